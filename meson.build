@@ -1,0 +1,30 @@
+project(
+  'fwpy',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.2',
+  default_options: ['buildtype=release', 'c_std=c11', 'warning_level=2'],
+)
+
+subdir('src/fwcore/c')
+
+if get_option('python')
+  add_languages('cython', native: false)
+  python = import('python').find_installation(pure: false)
+  python.extension_module(
+    '_kernels',
+    'src/fwcore/_kernels.pyx',
+    dependencies: kernels,
+    subdir: 'fwcore',
+    install: true,
+  )
+  install_subdir(
+    'src',
+    install_dir: python.get_install_dir(),
+    strip_directory: true,
+    exclude_directories: ['fwcore/c'],
+    exclude_files: ['fwcore/_kernels.pyx'],
+    install_tag: 'python-runtime',
+  )
+endif

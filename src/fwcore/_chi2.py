@@ -1,0 +1,38 @@
+"""χ² distances."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fwcore import _kernels
+from fwcore._arrays import Floats, matrix, packed
+from fwcore._threads import run, spans, thread_count
+
+_ROWS_A_TASK = 2048
+_TERMS_A_TASK = 1 << 30
+_TERMS_A_THREAD = 1 << 23
+
+
+def chi2_distances(X: ArrayLike, Y: ArrayLike, *, n_jobs: int = 1) -> Floats:
+    """Σ (x − y)² / (x + y) between each row of ``X`` and each of ``Y``, where 0/0 is 0.
+
+    Values must not be negative. The result has shape ``(len(X), len(Y))``.
+
+    >>> chi2_distances([[1, 0, 0]], [[1, 0, 0], [0, 2, 0]]).round(3).tolist()
+    [[0.0, 3.0]]
+    """
+    first = packed(matrix(X, "X"))
+    second = packed(matrix(Y, "Y", first.shape[1]))
+    out = np.empty((len(first), len(second)), np.float32)
+    threads = min(thread_count(n_jobs), 1 + first.size * len(second) // _TERMS_A_THREAD)
+
+    def work(task: tuple[int, int, int, int]) -> None:
+        top, bottom, left, right = task
+        _kernels.chi2_distances(first[top:bottom], second[left:right], out[top:bottom], left)
+
+    # An empty side still makes a task, so that the other side's values are checked.
+    tall = len(first) >= len(second)
+    rows = spans(len(first), _ROWS_A_TASK, threads if tall else 1) or [(0, 0)]
+    width = _TERMS_A_TASK // max(1, rows[0][1] * first.shape[1])
+    columns = spans(len(second), width, 1 if tall else threads) or [(0, 0)]
+    run(work, [(*down, *across) for down in rows for across in columns], threads)
+    return out

@@ -1,0 +1,49 @@
+"""Haar detail and packet energy."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fwcore import _kernels
+from fwcore._arrays import Floats, image_range, image_stack, whole
+from fwcore._threads import run, spans, thread_count
+
+_PIXELS_IN_PLACE = 1 << 26
+_PIXELS_CONVERTED = 1 << 16
+_PIXELS_A_THREAD = 1 << 21
+
+
+def wavelet_energy(
+    images: ArrayLike, block: int = 32, levels: int = 3, packet_level: int = 2, *, n_jobs: int = 1
+) -> Floats:
+    """Imani et al.'s features: ``(..., H, W)`` to ``(..., blocks, 3 × levels + 4^packet_level)``.
+
+    Blocks of ``block`` pixels square come in row-major order. Each has the sums of squares of its
+    orthonormal Haar details (finest first; H, V, D as PyWavelets names them), then the mean squares
+    of its packets in natural order.
+
+    >>> features = wavelet_energy(np.ones((128, 128)))
+    >>> features.shape, float(features[0, 9])
+    ((16, 25), 16.0)
+    """
+    stack, threads = image_stack(images), thread_count(n_jobs)
+    block, levels = whole(block, "block"), whole(levels, "levels", 0, 24)
+    packet_level = whole(packet_level, "packet_level", 0, 24)
+    *batch, height, width = stack.shape
+    if block % (1 << max(levels, packet_level)):
+        raise ValueError(f"a block of {block} cannot be halved {max(levels, packet_level)} times")
+    if height % block or width % block:
+        raise ValueError(f"the sides {height} and {width} must be multiples of the block, {block}")
+    count, pixels = math.prod(batch), height * width
+    each = pixels // block**2, 3 * levels + 4**packet_level
+    out = np.empty((count, *each), np.float32)
+
+    def work(span: tuple[int, int]) -> None:
+        chunk = image_range(stack, *span)
+        _kernels.wavelet_energy(chunk, block, levels, packet_level, out[span[0] : span[1]])
+
+    ready = stack.dtype == np.float32 and stack.flags.c_contiguous
+    threads = min(threads, 1 + count * pixels // _PIXELS_A_THREAD)
+    run(work, spans(count, (_PIXELS_IN_PLACE if ready else _PIXELS_CONVERTED) // pixels, threads), threads)
+    return out.reshape(*batch, *each)

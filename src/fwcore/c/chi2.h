@@ -1,0 +1,42 @@
+/* The chi-squared product of a few rows with a panel, shared by the matrix and the search.
+ *
+ *   sum (x - y)^2 / (x + y),   as   d * (d / s),
+ *
+ * which neither overflows nor underflows from 1e-30 to 1e30. A panel holds PANEL gallery rows
+ * transposed, so that lanes are independent outputs and nothing is summed across a vector. */
+#ifndef FW_CHI2_H
+#define FW_CHI2_H
+
+#include "kernels.h"
+#include "scratch.h"
+#include "simd.h"
+
+enum { PANEL_VECTORS = REGISTERS / 8, PANEL = PANEL_VECTORS * LANES, CHI2_ROWS = 4, CHI2_RUN = 256 };
+
+/* Added to x in the denominator alone, this makes 0/0 come out as 0. */
+#define CHI2_FLOOR 2e-38f
+#define CHI2_LIMIT 1e37f
+
+INLINE int chi2_allows(const float *values, int64_t count) {
+    vfloat lowest = {0};
+    for (int64_t i = 0; i < count; i += LANES)
+        lowest = minimum(lowest, load_some(values + i, count - i));
+    return largest_lane(-lowest) <= 0 && within(values, count, CHI2_LIMIT);
+}
+
+INLINE void chi2_pack(const float *rows, int64_t count, int64_t features, float *panel) {
+    if (count < PANEL)
+        memset(panel, 0, (size_t)(features * PANEL) * 4);
+    for (int64_t start = 0; start < features; start += 64) {
+        for (int64_t i = 0; i < lesser(count, PANEL); i++) {
+            for (int64_t f = start; f < lesser(start + 64, features); f++)
+                panel[f * PANEL + i] = rows[i * features + f];
+        }
+    }
+}
+
+/* out[row * stride + i] is the distance from each of at most CHI2_ROWS rows to row i of the panel. */
+void TARGETED(chi2_panel)(const float *rows, int64_t count, int64_t features, const float *panel,
+                          float *out, int64_t stride);
+
+#endif

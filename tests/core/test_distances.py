@@ -1,0 +1,114 @@
+import pickle
+
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_allclose, assert_array_equal
+
+import fwcore
+from fwcore import _knn
+
+METRICS = ["euclidean", "chi2", "cosine"]
+
+
+def check_search(queries, gallery, k, metric):
+    exact = reference.distances(queries, gallery, metric)
+    expected = np.sort(exact, axis=1)[:, :k]
+    for distances, indices in (
+        fwcore.knn(queries, gallery, k, metric),
+        fwcore.KNNIndex(gallery, metric).query(queries, k),
+    ):
+        floor = 1e-11 if metric == "cosine" else 0
+        assert_allclose(distances, expected, rtol=1e-6, atol=floor)
+        assert_allclose(np.take_along_axis(exact, indices, 1), expected, rtol=1e-11, atol=floor)
+        assert all(len(set(row)) == k for row in indices)
+
+
+@pytest.mark.parametrize("rows", [1, 3, 7, 8, 9, 15, 16, 17, 63, 64, 65, 700])
+@pytest.mark.parametrize("features", [1, 17, 120, 600])
+def test_chi2_sizes(rng, rows, features):
+    x, y = (rng.random((n, features)) * (rng.random((n, features)) > 0.3) for n in (6, rows))
+    assert_allclose(fwcore.chi2_distances(x, y), reference.distances(x, y, "chi2"), rtol=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e-12, 1e12, 1e30])
+def test_chi2_holds_over_sixty_decades(rng, scale):
+    x, y = (1 + rng.random((2, 9, 40))) * scale
+    assert_allclose(fwcore.chi2_distances(x, y), reference.distances(x, y, "chi2"), rtol=1e-4)
+
+
+def test_chi2_threads_and_batches_change_no_bit(rng):
+    x, y = rng.random((101, 120)), rng.random((1500, 120))
+    alone = np.vstack([fwcore.chi2_distances(row[None], y) for row in x])
+    assert_array_equal(fwcore.chi2_distances(x, y, n_jobs=3), alone)
+    assert_array_equal(fwcore.chi2_distances(y, x, n_jobs=3), fwcore.chi2_distances(y, x))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(
+    ("queries", "rows", "features", "k"),
+    [(1, 1, 1, 1), (2, 15, 2, 15), (3, 17, 3, 4), (7, 63, 15, 10), (6, 65, 17, 1), (13, 1100, 33, 10), (5, 2100, 8, 300), (4, 600, 401, 7)],
+)
+def test_knn_sizes(rng, metric, queries, rows, features, k):
+    check_search(rng.random((queries, features)), rng.random((rows, features)), k, metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_clusters_far_from_the_origin_and_each_other(rng, metric):
+    centres = rng.random((4, 24)) * 1e5
+    points = centres[rng.integers(4, size=1520)] + rng.random((1520, 24))
+    check_search(points[:20], points[20:], 8, metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_rows_of_every_magnitude(rng, metric):
+    points = rng.random((420, 9)) * 10.0 ** rng.integers(-30, 30, (420, 1))
+    points[::50] = 0
+    check_search(points[:20], points[20:], 5, metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_ties_go_to_the_lower_index(rng, metric, monkeypatch):
+    gallery, queries = rng.integers(3, size=(3000, 4)), rng.integers(3, size=(9, 4))
+    expected = reference.distances(queries, gallery, metric).round(9).argsort(kind="stable")[:, :60]
+    assert_array_equal(fwcore.knn(queries, gallery, 60, metric)[1], expected)
+    monkeypatch.setattr(_knn, "_VALUES_A_SHARD", 200)
+    monkeypatch.setattr(_knn, "_TERMS_A_THREAD", 1)
+    assert_array_equal(fwcore.knn(queries, gallery, 60, metric, n_jobs=3)[1], expected)
+    assert_array_equal(fwcore.KNNIndex(gallery, metric).query(queries, 60, n_jobs=2)[1], expected)
+
+
+def test_an_index_owns_its_rows_and_pickles(rng):
+    gallery = rng.random((50, 6), np.float32)
+    queries, index = gallery[:3].copy(), fwcore.KNNIndex(gallery)
+    gallery[:] = 0
+    assert pickle.loads(pickle.dumps(index)).query(queries, 1)[1].ravel().tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("k", [0, -1, 4, 1.5])
+def test_an_impossible_k_is_refused(k):
+    with pytest.raises(ValueError, match="k, in a gallery of 3 rows"):
+        fwcore.knn(np.ones((1, 2)), np.ones((3, 2)), k)
+
+
+@pytest.mark.parametrize("queries", [1, 9])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -1e-9])
+def test_bad_values_are_refused_on_either_side(bad, queries):
+    for side in (0, 1):
+        pair = [np.ones((queries, 19)), np.ones((1400, 19))]
+        pair[side][-1, -1] = bad
+        with pytest.raises(ValueError, match="NaN"):
+            fwcore.chi2_distances(*pair)
+        for metric in ["chi2"] if bad < 0 else METRICS:
+            with pytest.raises(ValueError, match="NaN"):
+                fwcore.knn(*pair, 1, metric)
+            with pytest.raises(ValueError, match="NaN"):
+                fwcore.KNNIndex(pair[1], metric).query(pair[0], 1)
+
+
+def test_empty_inputs():
+    assert fwcore.chi2_distances(np.ones((0, 3)), np.ones((2, 3))).shape == (0, 2)
+    assert fwcore.chi2_distances(np.ones((2, 3)), np.ones((0, 3))).shape == (2, 0)
+    assert fwcore.knn(np.ones((0, 3)), np.ones((2, 3)), 2)[1].shape == (0, 2)
+    with pytest.raises(ValueError, match="gallery of 0 rows"):
+        fwcore.knn(np.ones((1, 3)), np.ones((0, 3)), 1)
