@@ -1,0 +1,175 @@
+"""One reader for every kind of source."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from fwcore.runs import Grey
+from fwpy.errors import ImageError, InputError, naming_file
+from fwpy.io.pixels import grey_from_array, grey_from_pillow
+from fwpy.io.raster import RasterDocument, decoding, raster_format
+
+HEAD_BYTES = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """A decoded page.
+
+    Attributes
+    ----------
+    pixels : uint8 grey, turned as the file's metadata says.
+    dpi : pixels an inch, or None if unknown.
+    source : the file's path, if it had one.
+    index : the page's place in that file, from 0.
+
+    >>> read_page(np.ones((2, 3)), dpi=300).pixels.tolist()
+    [[255, 255, 255], [255, 255, 255]]
+    """
+
+    pixels: Grey = field(repr=False)
+    dpi: float | None = None
+    source: str | None = None
+    index: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pixels", grey_from_array(np.asarray(self.pixels), self.name))
+        object.__setattr__(self, "dpi", _checked_dpi(self.dpi))
+
+    @property
+    def name(self) -> str:
+        """How messages refer to the page."""
+        return (self.source or "the image") + (f", page {self.index + 1}" if self.index else "")
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the size and the pixels, which is the same whatever file held them."""
+        digest = hashlib.sha256("{}x{}".format(*self.pixels.shape).encode())
+        digest.update(self.pixels.data)
+        return digest.hexdigest()
+
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any] | Page"
+
+
+class _Document(Protocol):
+    def __len__(self) -> int: ...
+    def read(self, index: int, dpi: float | None) -> tuple[Grey, float | None]: ...
+    def close(self) -> None: ...
+
+
+def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
+    """Read one page, counted from 0, of a path, bytes, a file object, a PIL image or an array.
+
+    PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF and HEIC are told apart by their content.
+    ``dpi`` replaces the resolution that the file states.
+
+    >>> page = read_page("examples/page.png")
+    >>> page.pixels.dtype, page.dpi
+    (dtype('uint8'), 300.0)
+    """
+    dpi = _checked_dpi(dpi)
+    if isinstance(source, Page | np.ndarray | Image.Image):
+        if page:
+            raise InputError(f"a decoded image has only page 0, not page {page}")
+        return _decoded(source, dpi)
+    with _opened(source) as (document, path):
+        if not 0 <= page < len(document):
+            raise InputError(f"{path or 'the image'}: has {len(document)} pages, so none at index {page}")
+        return Page(*document.read(page, dpi), path, page)
+
+
+def read_pages(source: Source, dpi: float | None = None) -> Iterator[Page]:
+    """Read every page, one at a time, so that a long file takes no more memory than a short one.
+
+    >>> len(list(read_pages("examples/page.png")))
+    1
+    """
+    dpi = _checked_dpi(dpi)
+    if isinstance(source, Page | np.ndarray | Image.Image):
+        yield _decoded(source, dpi)
+        return
+    with _opened(source) as (document, path):
+        for index in range(len(document)):
+            yield Page(*document.read(index, dpi), path, index)
+
+
+def count_pages(source: Source) -> int:
+    if isinstance(source, Page | np.ndarray | Image.Image):
+        return 1
+    with _opened(source) as (document, _):
+        return len(document)
+
+
+def file_format(head: bytes) -> str | None:
+    return raster_format(head) or ("PDF" if b"%PDF-" in head else None)
+
+
+def _checked_dpi(dpi: float | None) -> float | None:
+    if dpi is not None and not 0 < dpi < 1e6:
+        raise InputError(f"dpi must be a positive number, not {dpi}")
+    return None if dpi is None else float(dpi)
+
+
+def _decoded(source: "Page | NDArray[Any] | Image.Image", dpi: float | None) -> Page:
+    if isinstance(source, Page):
+        return source if dpi is None else replace(source, dpi=dpi)
+    if isinstance(source, np.ndarray):
+        return Page(source, dpi)
+    path = os.fsdecode(getattr(source, "filename", "")) or None
+    with decoding(path or "the image"):
+        pixels, stated = grey_from_pillow(source, path or "the image")
+    return Page(pixels, dpi or stated, path)
+
+
+@contextmanager
+def _opened(source: object) -> Iterator[tuple[_Document, str | None]]:
+    with ExitStack() as stack:
+        named = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+        path = os.fsdecode(named) if isinstance(named, str | os.PathLike) else None
+        name = path or "the image"
+        with naming_file(name):
+            file = _seekable(source, stack)
+            head = file.read(HEAD_BYTES)
+            file.seek(0)
+        kind = file_format(head)
+        if kind is None:
+            known = "PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF or HEIC"
+            raise ImageError(f"{name}: " + (f"not an image ({known})" if head else "the file is empty"))
+        document: _Document
+        if kind == "PDF":
+            from fwpy.io.pdf import PdfDocument
+
+            document = PdfDocument(file, name)
+        else:
+            document = RasterDocument(file, kind, name)
+        with closing(document):
+            yield document, path
+
+
+def _seekable(source: object, stack: ExitStack) -> IO[bytes]:
+    file: Any = source
+    if isinstance(source, bytes | bytearray | memoryview):
+        return io.BytesIO(source)
+    if isinstance(source, str | os.PathLike):
+        file = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
+    if not hasattr(file, "read") or isinstance(file, io.TextIOBase):
+        raise InputError(
+            "an image is a path, bytes, a binary file, a PIL image, an array or a Page, "
+            f"not {type(source).__name__}"
+        )
+    if not (isinstance(file, io.IOBase) and file.seekable()):
+        return io.BytesIO(file.read())
+    seekable: Any = file
+    seekable.seek(0)
+    return seekable  # type: ignore[no-any-return]

@@ -1,0 +1,105 @@
+"""Any decoded image as 8-bit grey."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
+
+from fwcore.runs import Grey
+from fwpy.errors import ImageError
+
+MAX_PIXELS = 160_000_000
+MAX_SIDE = 65_535
+# What cameras and programs write when they know no resolution.
+_PLACEHOLDER_DPI = (72, 96)
+_MIN_IS_WHITE = 0
+
+
+def check_size(width: float, height: float, name: str) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise ImageError(
+            f"{name}: {width:.0f} × {height:.0f} pixels is over the limit of "
+            f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE} a side"
+        )
+    if min(width, height) < 1:
+        raise ImageError(f"{name}: the image has no pixels")
+
+
+def grey_from_array(array: NDArray[Any], name: str) -> Grey:
+    """Grey, grey with alpha, RGB or RGBA values of any depth, laid on white."""
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.dtype.kind not in "biuf" or not (array.ndim == 2 or array.shape[2:] in ((2,), (3,), (4,))):
+        raise ImageError(
+            f"{name}: expected numbers of shape (H, W) or (H, W, 2 to 4), "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    check_size(array.shape[1], array.shape[0], name)
+    levels = np.ascontiguousarray(_eight_bits(array, name))
+    return levels if levels.ndim == 2 else _flatten(Image.fromarray(levels))
+
+
+def grey_from_pillow(image: Image.Image, name: str) -> tuple[Grey, float | None]:
+    """The image upright and with square pixels, and its resolution if it states a real one."""
+    check_size(*image.size, name)
+    across, down = _stated_dpi(image)
+    tags = getattr(image, "tag_v2", {})
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if orientation in (5, 6, 7, 8):
+        across, down = down, across
+    image.load()
+    upright = image if orientation == 1 else ImageOps.exif_transpose(image) or image
+    if upright.mode in ("I", "F") or upright.mode.startswith("I;16"):
+        values = np.asarray(upright)
+        pixels = _eight_bits(values, name)
+        if tags.get(ExifTags.Base.PhotometricInterpretation) == _MIN_IS_WHITE:
+            pixels = ~pixels
+        if "transparency" in upright.info:
+            pixels = np.where(values == upright.info["transparency"], np.uint8(255), pixels)
+    else:
+        pixels = _flatten(upright)
+    if not (across and down):
+        return pixels, None
+    dpi = max(across, down)
+    if dpi > 1.02 * min(across, down):
+        size = round(pixels.shape[1] * dpi / across), round(pixels.shape[0] * dpi / down)
+        check_size(*size, name)
+        pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
+    return pixels, None if round(dpi) in _PLACEHOLDER_DPI else tidy_dpi(dpi)
+
+
+def tidy_dpi(dpi: float) -> float:
+    """Undo the rounding of formats that count pixels by the metre or pages by the point."""
+    return float(round(dpi)) if abs(dpi - round(dpi)) < 0.15 else dpi
+
+
+def _stated_dpi(image: Image.Image) -> tuple[float, float]:
+    across, down = (float(value) for value in image.info.get("dpi", (0, 0)))
+    return (across, down) if 50 <= across <= 20_000 and 50 <= down <= 20_000 else (0, 0)
+
+
+def _flatten(image: Image.Image) -> Grey:
+    if image.mode == "LAB":
+        image = image.getchannel("L")
+    if image.has_transparency_data:
+        layer = image.convert("LA" if image.mode == "La" else "RGBA")
+        image = Image.new("L", image.size, 255)
+        image.paste(layer.convert("L"), mask=layer.getchannel("A"))
+    return np.asarray(image if image.mode == "L" else image.convert("L"))
+
+
+def _eight_bits(values: NDArray[Any], name: str) -> Grey:
+    """Scale by the smallest usual range that holds the values: 1, 8, 12 or 16 bits."""
+    if values.dtype == np.uint8 and (values[:: max(1, len(values) // 4)].max() > 1 or values.max() > 1):
+        return values
+    if values.dtype == np.bool_:
+        return values * np.uint8(255)
+    low, high = float(values.min()), float(values.max())
+    # Interpolation leaves floats a little outside their range.
+    slack = 0.25 if values.dtype.kind == "f" else 0
+    for white in (1, 255, 4095, 65535):
+        if -slack * white <= low and high <= (1 + slack) * white:
+            scaled = values.astype(np.float32) * np.float32(255 / white)
+            return np.asarray(np.rint(scaled.clip(0, 255, out=scaled), out=scaled), np.uint8)
+    raise ImageError(f"{name}: values from {low} to {high} fit none of 0–1, 0–255 and 0–65535")

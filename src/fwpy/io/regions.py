@@ -1,0 +1,89 @@
+"""The part of a page that a user wants judged."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw
+
+from fwpy.errors import InputError
+from fwpy.io.pages import Page, read_page
+
+
+@dataclass(frozen=True)
+class Zones:
+    """The zones of an ALTO or PAGE file, as a region.
+
+    ``names`` chooses zones by type or id; without it every text zone counts but stamps.
+
+    >>> Zones("page.xml", ("MainZone",)).names
+    ('MainZone',)
+    """
+
+    path: str
+    names: tuple[str, ...] = ()
+
+
+Region: TypeAlias = "ArrayLike | Zones | str"
+
+_NUMBERS = re.compile(r"[-\d\s,;.()\[\]]+")
+
+
+def parse_region(text: str) -> "NDArray[np.float64] | Zones | str":
+    """Read ``x0,y0,x1,y1``, a polygon's ``x,y x,y ...``, ``layout.xml#Zone,Zone`` or a mask's path."""
+    if _NUMBERS.fullmatch(text):
+        try:
+            numbers = np.array([float(n) for n in re.findall(r"[-\d.]+", text)])
+            return numbers if len(numbers) == 4 else numbers.reshape(-1, 2)
+        except ValueError:
+            raise InputError(f"the region {text!r} is neither x0,y0,x1,y1 nor pairs of x,y") from None
+    if match := re.fullmatch(r"(.*\.xml)(?:#(.*))?", text, re.IGNORECASE):
+        return Zones(match[1], tuple(re.findall(r"[^,\s]+", match[2] or "")))
+    return text
+
+
+def region_mask(region: Any, page: Page) -> NDArray[np.bool_]:
+    """Which of the page's pixels a box, a polygon, a mask or a layout's zones cover."""
+    shape = page.pixels.shape
+    if hasattr(region, "__fspath__"):
+        region = str(region)
+    if isinstance(region, str):
+        region = parse_region(region)
+    if isinstance(region, str | Image.Image):
+        region = read_page(region).pixels > 127
+    if isinstance(region, Zones):
+        from fwpy.io.layouts import read_layout
+
+        polygons = read_layout(region.path).zones(page, region.names)
+        return polygon_mask(polygons, shape)
+    values = np.asarray(region)
+    if values.shape == shape or (values.ndim == 2 and (values.dtype == bool or values.shape[1] > 2)):
+        if values.shape != shape:
+            raise InputError(f"{page.name}: the mask has shape {values.shape} and the page {shape}")
+        return values.astype(bool)
+    mask = polygon_mask([polygon_of(values)], shape)
+    if not mask.any():
+        raise InputError(f"{page.name}: the region lies outside the page of {shape[1]} × {shape[0]} pixels")
+    return mask
+
+
+def polygon_of(shape: ArrayLike) -> NDArray[np.float64]:
+    """The corners of a box (x0, y0, x1, y1), or of a polygon of (x, y) pairs."""
+    values = np.asarray(shape)
+    if values.dtype.kind in "iuf" and (np.abs(values) < 1e7).all():
+        if values.shape == (4,) and values[0] <= values[2] and values[1] <= values[3]:
+            return values[[[0, 1], [2, 1], [2, 3], [0, 3]],].astype(float)
+        if values.ndim == 2 and values.shape[1] == 2 and len(values) >= 3:
+            return values.astype(float)
+    raise InputError(f"expected a box (x0, y0, x1, y1) or at least three (x, y) corners, not {shape!r}")
+
+
+def polygon_mask(polygons: list[NDArray[np.float64]], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    image = Image.new("L", (shape[1], shape[0]))
+    for polygon in polygons:
+        # Pillow includes the far edges, which a box does not.
+        corners = np.minimum(polygon, polygon.max(axis=0) - 1)
+        ImageDraw.Draw(image).polygon(corners.ravel().tolist(), fill=1)
+    return np.asarray(image).astype(bool)

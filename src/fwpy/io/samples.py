@@ -1,0 +1,124 @@
+"""A sample: where a page is, and what the user knows about it."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from fwpy.errors import FwpyError, InputError, naming_file
+from fwpy.io.labels import Label
+from fwpy.io.pages import HEAD_BYTES, Page, Source, count_pages, file_format, read_page
+
+_SUFFIXES = set(".png .jpg .jpeg .jpe .tif .tiff .jp2 .j2k .jpx .webp .bmp .pnm .pbm .pgm .ppm .pdf .heic .heif".split())  # noqa: SIM905
+_SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "~$", "$RECYCLE.BIN")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """An image with its details. Every method that takes images takes these too.
+
+    Attributes
+    ----------
+    image : a path, bytes, a PIL image, an array or a Page. It is read only when needed.
+    label : the writer or font, if known.
+    page : the page's index in the file, from 0.
+    region : a box (x0, y0, x1, y1), a polygon or a mask in the page's pixels, or ``Zones``.
+    dpi : replaces the resolution that the file states.
+    columns : the user's own fields, which a gallery keeps.
+
+    >>> Sample("examples/page.png", region=(0, 0, 900, 400)).read().dpi
+    300.0
+    """
+
+    image: Source
+    label: Label | None = None
+    page: int = 0
+    region: Any = None
+    dpi: float | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def path(self) -> str | None:
+        if isinstance(self.image, Page):
+            return self.image.source
+        return os.fsdecode(self.image) if isinstance(self.image, str | os.PathLike) else None
+
+    def read(self) -> Page:
+        """Decode the page."""
+        return read_page(self.image, self.page, self.dpi)
+
+
+ImageLike: TypeAlias = "Source | Sample"
+
+
+def as_sample(image: ImageLike, region: Any = None) -> Sample:
+    sample = image if isinstance(image, Sample) else Sample(image)
+    return sample if region is None else replace(sample, region=region)
+
+
+def as_samples(images: "ImageLike | Iterable[ImageLike]") -> list[Sample]:
+    """A list of samples from many images or from one."""
+    given: Any = images
+    if isinstance(given, np.ndarray):
+        single = given.dtype.kind in "biuf" and (given.ndim == 2 or (given.ndim == 3 and given.shape[2] <= 4))
+    else:
+        single = isinstance(given, str | bytes | bytearray | os.PathLike | Image.Image | Page | Sample)
+        single = single or isinstance(given, memoryview) or hasattr(given, "read") or not isinstance(given, Iterable)
+    return [as_sample(image) for image in ([given] if single else given)]
+
+
+def each_page(sample: Sample) -> list[Sample]:
+    """A sample for each page of the file. One that cannot be opened fails when it is read."""
+    try:
+        count = count_pages(sample.image)
+    except FwpyError:
+        count = 1
+    return [replace(sample, page=page) for page in range(max(count, 1))]
+
+
+def find_pages(paths: Iterable[str | os.PathLike[str]], dpi: float | None = None) -> Iterator[Sample]:
+    """Every page of the files and folders, in order, without decoding any.
+
+    >>> [Path(sample.path).name for sample in find_pages(["examples/page.png"])]
+    ['page.png']
+    """
+    for path in map(Path, paths):
+        files = image_files(path) if path.is_dir() else [path]
+        if not files:
+            raise InputError(f"{path}: the folder holds no images")
+        for file in files:
+            yield from each_page(Sample(file, dpi=dpi))
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    with naming_file(folder):
+        return sorted(path for path in folder.iterdir() if not path.name.startswith(_SYSTEM_PREFIXES))
+
+
+def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    inside = ancestors | {folder.resolve()}
+    for path in visible_entries(folder):
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in inside:
+            yield from visible_files(path, inside)
+
+
+def image_files(folder: Path) -> list[Path]:
+    return [path for path in visible_files(folder) if is_image(path)]
+
+
+def is_image(path: Path) -> bool:
+    """A file named as an image counts even if it is broken, so that it gets reported."""
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    # Notes can begin like a BMP or a PNM, or mention a PDF; no text has a zero byte.
+    return file_format(head) is not None and (b"\0" in head or head.startswith(b"%PDF-"))

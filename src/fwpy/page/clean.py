@@ -1,0 +1,92 @@
+"""What is not text: specks, scanner borders, pictures, and panels of light text on dark."""
+
+import numpy as np
+from scipy import ndimage
+
+from fwcore.runs import CELL, Grey
+from fwpy.page.binarize import Shades
+from fwpy.page.components import Components, Flags
+
+SPECK_AREA = 0.16  # in squared stroke widths; a dot has about 1
+HUGE = 9.0  # in letter sizes, both ways
+PICTURE_SIDE = 4.0  # in letter sizes
+PICTURE_COVER = 0.55  # of the area that a region spans
+CROWD = 12  # pieces in a square of one letter size, which only a halftone has
+SOFT = 0.4  # of the step in grey at a typical letter's edge
+EDGE_STRIDE = 3
+MAX_PANELS = 64
+
+
+def invert_panels(pixels: Grey, pieces: Components) -> Grey | None:
+    """The page with its dark panels of light text inverted, if it has any."""
+    solid = (pieces.area > 0.55 * pieces.width * pieces.height) & (pieces.width > 3 * pieces.size)
+    holed = (pieces.run_count > 3 * pieces.height) & (pieces.height > max(12, 1.1 * pieces.size))
+    inverted = None
+    for index in np.flatnonzero(solid & holed)[:MAX_PANELS]:
+        x0, y0, x1, y1 = (int(edge[index]) for edge in (pieces.left, pieces.top, pieces.right, pieces.bottom))
+        panel = pixels[y0:y1, x0:x1]
+        dark, light = np.percentile(panel[::2, ::2], (30, 99))
+        # A photograph has every shade; a panel has two.
+        if (np.abs(panel[::2, ::2] - (dark + light) / 2) < (light - dark) / 4).mean() < 0.1:
+            inverted = pixels.copy() if inverted is None else inverted
+            inverted[y0:y1, x0:x1] = np.clip(light + dark - panel, 0, 255)
+    return inverted
+
+
+def text_pieces(pieces: Components, shades: Shades, shape: tuple[int, ...]) -> Flags:
+    """Which pieces may be text."""
+    size, stroke = pieces.size, pieces.stroke
+    breadth = np.minimum(pieces.width, pieces.height)
+    speck = pieces.area < SPECK_AREA * stroke**2
+    # A title's letters are large and thick alike; a frame or a drawing is large and thin.
+    huge = (breadth > HUGE * size) | ((breadth > 5 * size) & (pieces.length > 90 * pieces.thickness) & (pieces.length > HUGE * 1.5 * size))
+    blot = (pieces.thickness > 5 * stroke) & (pieces.thickness > 1.1 * size)
+    bar = (pieces.length > 4 * size) & (pieces.length > 14 * breadth) & (breadth < 2.5 * pieces.thickness + 1)
+    sideways = (pieces.left <= 0) | (pieces.right >= shape[1])
+    endways = (pieces.top <= 0) | (pieces.bottom >= shape[0])
+    border = (sideways & (pieces.height > 4 * size)) | (endways & (pieces.width > 8 * size) & (pieces.width > 0.25 * shape[1]))
+    # A crop of one word touches every edge.
+    border &= min(shape) > 6 * size
+    soft = _are_soft(pieces, shades)
+    seeds = (huge | blot | (soft & (breadth > size))) & ~border
+    return ~(speck | huge | blot | bar | border | soft | _in_pictures(pieces, shades.toned, seeds))
+
+
+def _are_soft(pieces: Components, shades: Shades) -> Flags:
+    """Pieces without the sharp edges of ink: shading, the dark parts of a photograph, show-through."""
+    runs, labels = pieces.runs[::EDGE_STRIDE], pieces.labels[::EDGE_STRIDE]
+    cells = runs[:, 0] // CELL * shades.span.shape[1] + runs[:, 1] // CELL
+    steps = shades.span.take(cells) / (shades.lightest.take(cells) + np.float32(40))
+    samples = np.bincount(labels, minlength=len(pieces))
+    sharpness = np.bincount(labels, steps, len(pieces)) / np.maximum(samples, 1)
+    return np.asarray((samples >= 5) & (sharpness < SOFT * pieces.typical(sharpness)))
+
+
+def _in_pictures(pieces: Components, toned: Flags, seeds: Flags) -> Flags:
+    """The pieces among crowds of specks, or among half-tones that have blots in them."""
+    step = max(1, round(pieces.size / CELL))
+    side, grid = step * CELL, (len(toned) // step + 1, toned.shape[1] // step + 1)
+    rows, columns = (pieces.y / side).astype(int), (pieces.x / side).astype(int)
+    busy = np.bincount(rows * grid[1] + columns, minlength=grid[0] * grid[1]).reshape(grid) > CROWD
+    if not seeds.any() and busy.sum() < PICTURE_SIDE**2:
+        return np.zeros(len(pieces), bool)
+    runs = pieces.runs_of(seeds)
+    for end in (runs[:, 1], (runs[:, 1] + runs[:, 2]) // 2, runs[:, 2] - 1):
+        busy[runs[:, 0] // side, end // side] = True
+    grown, (y, x) = busy.copy(), np.nonzero(toned)
+    grown[y // step, x // step] = True
+    regions, _ = ndimage.label(grown | ndimage.binary_closing(grown, np.ones((3, 3)), 2), np.ones((3, 3)))
+    boxes, pictured = ndimage.find_objects(regions), np.zeros(grid, bool)
+    for number in np.unique(regions[busy]):
+        box = boxes[number - 1]
+        own = regions[box] == number
+        if min(own.shape) >= PICTURE_SIDE:
+            hull = _between(own) & _between(own.T).T
+            # A frame, a border or a stained page spans much and covers little.
+            solid = (own & grown[box]).sum() > PICTURE_COVER * hull.sum()
+            pictured[box] |= hull if solid else own & busy[box]
+    return np.asarray(pictured[rows, columns])
+
+
+def _between(mask: Flags) -> Flags:
+    return np.logical_or.accumulate(mask) & np.logical_or.accumulate(mask[::-1])[::-1]

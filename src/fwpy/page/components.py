@@ -1,0 +1,118 @@
+"""Connected pieces of ink, and the size of the text that they make."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwcore.runs import Runs, label_runs, measure_runs
+
+Values = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.integer[Any]]
+
+ELONGATED = 3.8  # a letter is longer than this many of its own stroke widths; a dot is not
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Runs grouped into pieces, measured in the frame where lines at ``angle`` are level."""
+
+    runs: Runs
+    labels: NDArray[np.int32]
+    angle: float
+    left: Values
+    top: Values
+    right: Values
+    bottom: Values
+    area: Values
+    x: Values
+    y: Values
+    run_count: Values
+
+    @classmethod
+    def find(cls, runs: Runs, angle: float = 0.0) -> "Components":
+        return cls.measure(runs, *label_runs(runs), angle)
+
+    @classmethod
+    def measure(cls, runs: Runs, labels: Indices, count: int, angle: float) -> "Components":
+        owners = labels.astype(np.int32, copy=False)
+        return cls(runs, owners, angle, *measure_runs(runs, owners, count, angle).T.copy())
+
+    def __len__(self) -> int:
+        return len(self.area)
+
+    def turned(self, angle: float) -> "Components":
+        return self if angle == self.angle else self.measure(self.runs, self.labels, len(self), angle)
+
+    def only(self, kept: Flags) -> "Components":
+        if kept.all():
+            return self
+        chosen = np.flatnonzero(kept.take(self.labels))
+        labels = (np.cumsum(kept, dtype=np.int32) - 1).take(self.labels.take(chosen))
+        measures = self.left, self.top, self.right, self.bottom, self.area, self.x, self.y, self.run_count
+        return Components(self.runs.take(chosen, 0), labels, self.angle, *(m[kept] for m in measures))
+
+    def runs_of(self, chosen: Flags) -> Runs:
+        return self.runs.compress(chosen.take(self.labels), 0)
+
+    @cached_property
+    def width(self) -> Values:
+        return self.right - self.left
+
+    @cached_property
+    def height(self) -> Values:
+        return self.bottom - self.top
+
+    @cached_property
+    def length(self) -> Values:
+        return np.maximum(self.width, self.height)
+
+    @cached_property
+    def thickness(self) -> Values:
+        """The stroke width: the area over an estimate of the strokes' length."""
+        across = self.width if abs(np.cos(self.angle)) > 0.7 else self.height
+        return 1.3 * self.area / np.maximum(self.run_count + across, 1)
+
+    @cached_property
+    def letters(self) -> Flags:
+        """The pieces that say how large the text is: neither dots nor rules, frames or pictures."""
+        plausible = (self.length > ELONGATED * self.thickness) & (self.length >= 4)
+        plausible &= self.length < 16 * np.minimum(self.width, self.height)
+        if plausible.sum() > 8:
+            plausible &= self.length < 8 * np.quantile(self.length[plausible], 0.8)
+        return plausible if plausible.any() else np.ones(len(self), bool)
+
+    def typical(self, values: Values, share: float = 0.5) -> float:
+        """A quantile over the letters, with larger ones counting for more."""
+        return weighted_quantile(values[self.letters], np.sqrt(self.area[self.letters]), share)
+
+    @cached_property
+    def stroke(self) -> float:
+        return self.typical(self.thickness)
+
+    @cached_property
+    def size(self) -> float:
+        """A letter's size in pixels, whichever way the page is turned."""
+        return self.typical(np.sqrt(self.width * self.height))
+
+    @cached_property
+    def text_height(self) -> float:
+        """A typical letter's height in pixels: about two thirds of the font size in print."""
+        return self.typical(self.height, 0.7)
+
+
+def weighted_quantile(values: Values, weights: Values, share: float) -> float:
+    if not len(values):
+        return 0.0
+    order = values.argsort()
+    totals = weights[order].cumsum()
+    return float(values[order[totals.searchsorted(totals[-1] * share)]])
+
+
+def expand(starts: Indices, counts: Indices) -> tuple[Indices, Indices]:
+    """For ranges given by start and count: each element's range, and the element."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts - (np.cumsum(counts) - counts))[owners]

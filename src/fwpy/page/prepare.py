@@ -1,0 +1,169 @@
+"""The page preparation that both jobs share. No image is rotated or resampled on the way."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fwcore.outlines import Outlines, trace_runs
+from fwcore.runs import Grey, Runs, mask_runs, paint_runs, threshold_runs
+from fwpy.io.pages import Page
+from fwpy.io.regions import region_mask
+from fwpy.io.samples import ImageLike, as_sample
+from fwpy.page.binarize import Shades, find_thresholds
+from fwpy.page.clean import invert_panels, text_pieces
+from fwpy.page.components import Components, Flags, Indices, Values
+from fwpy.page.lines import find_lines, level_frame
+from fwpy.page.order import reading_order
+from fwpy.page.rules import remove_rules
+from fwpy.page.skew import line_direction
+from fwpy.page.upright import is_upside_down
+from fwpy.results import Box
+
+NOISE_RUNS = 0.15  # runs a pixel; the smallest legible print has about 0.08
+MIN_TEXT_HEIGHT = 4.0  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line of text: its ``box`` (x0, y0, x1, y1) in the page's pixels, and its ink as ``runs``.
+
+    >>> x0, y0, x1, y1 = prepare_page("examples/page.png").lines[1].box
+    >>> x1 - x0 > 10 * (y1 - y0)
+    True
+    """
+
+    box: Box
+    runs: Runs = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedPage:
+    """A page's text, and the stages that led to it.
+
+    Attributes
+    ----------
+    page : the page as read.
+    lines : in reading order.
+    angle : how far the text is turned clockwise, in radians: its skew plus any quarter turns.
+    text_height : a typical letter's height in pixels, or 0 on a blank page.
+
+    >>> prepared = prepare_page("examples/page.png")
+    >>> bool(prepared.ink().any()), abs(prepared.angle) < 0.1
+    (True, True)
+    """
+
+    page: Page
+    grey: tuple[Grey, Grey] = field(repr=False)  # dark ink on light, and its thresholds
+    found: Runs = field(repr=False)  # all that was darker than the threshold
+    rules: Values = field(repr=False)
+    pieces: Components = field(repr=False)  # what cleaning left
+    line_of_run: Indices = field(repr=False)  # for the pieces' runs; −1 is in no line
+
+    @property
+    def angle(self) -> float:
+        return self.pieces.angle
+
+    @property
+    def text_height(self) -> float:
+        return self.pieces.text_height
+
+    @cached_property
+    def runs(self) -> Runs:
+        """The ink of the lines, as rows of (row, start, stop)."""
+        return self.pieces.runs.compress(self.line_of_run >= 0, 0)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        count = int(self.line_of_run.max(initial=-1)) + 1
+        boxes = Components.measure(self.pieces.runs, self.line_of_run, count, 0.0)
+        order = np.argsort(self.line_of_run.astype(np.int16 if count < 2**15 else np.int32), kind="stable")
+        ends = np.cumsum(boxes.run_count.astype(int))
+        runs = self.pieces.runs.take(order[len(order) - int(boxes.run_count.sum()) :], 0)
+        corners = np.array([boxes.left, boxes.top, boxes.right, boxes.bottom], int).T.tolist()
+        return [Line(tuple(box), part) for box, part in zip(corners, np.split(runs, ends[:-1]), strict=False)]
+
+    def ink(self) -> Flags:
+        """A mask of the lines' ink, in the page's pixels."""
+        height, width = self.page.pixels.shape
+        return paint_runs(self.runs, (height, width))
+
+    def outlines(self, runs: Runs | None = None) -> Outlines:
+        """The outlines of the lines' ink, or of some runs, placed between pixels by the grey."""
+        return trace_runs(self.runs if runs is None else runs, self.grey)[0]
+
+    def keeping(self, kept: Flags) -> "PreparedPage":
+        """The page with only some of its pieces, levelled and parted into lines again."""
+        return self if kept.all() else _arranged(self, self.pieces.only(kept), self.angle)
+
+
+def prepare_page(image: ImageLike, region: Any = None, *, angle: float | None = None) -> PreparedPage:
+    """Binarise a page, clean it, and find its direction and its lines.
+
+    ``region`` limits the work to a box (x0, y0, x1, y1), a polygon, a mask or ``Zones``. ``angle``
+    says which way up the text is, in radians clockwise; only the skew around it is then sought.
+
+    >>> len(prepare_page("examples/page.png").lines)
+    9
+    """
+    sample = as_sample(image, region)
+    page = sample.read()
+    inside = None if sample.region is None else region_mask(sample.region, page)
+    grey, shades, pieces = _binarized(page.pixels, inside)
+    if (inverted := invert_panels(grey[0], pieces)) is not None:
+        grey, shades, pieces = _binarized(inverted, inside)
+    found = pieces.runs
+    runs, rules = remove_rules(pieces)
+    if runs is not found:
+        pieces = Components.find(runs)
+    prepared = PreparedPage(page, grey, found, rules, pieces, np.empty(0, np.int32))
+    return _arranged(prepared, pieces.only(text_pieces(pieces, shades, page.pixels.shape)), angle)
+
+
+def _binarized(pixels: Grey, inside: Flags | None) -> tuple[tuple[Grey, Grey], Shades, Components]:
+    if inside is not None and inside.any():
+        # What lies outside must not decide which is paper or how dark the ink is.
+        pixels = np.where(inside, pixels, np.uint8(np.median(pixels[inside][::7])))
+    pixels, thresholds, shades = find_thresholds(pixels)
+    runs = threshold_runs(pixels, thresholds)
+    if inside is not None:
+        runs = mask_runs(paint_runs(runs, (inside.shape[0], inside.shape[1])) & inside)
+    return (pixels, thresholds), shades, Components.find(runs[: 0 if len(runs) > NOISE_RUNS * pixels.size + 64 else None])
+
+
+def _arranged(page: PreparedPage, pieces: Components, way_up: float | None) -> PreparedPage:
+    if pieces.size < MIN_TEXT_HEIGHT:
+        return replace(page, pieces=Components.find(pieces.runs[:0]), line_of_run=np.empty(0, np.int32))
+    pieces = _levelled(pieces, way_up)
+    rules = (page.rules.reshape(-1, 2) @ level_frame(pieces.angle).T).reshape(-1, 4)
+    line_of_run, count = find_lines(pieces, rules)
+    lines = Components.measure(pieces.runs, line_of_run, count, pieces.angle)
+    real = ~_are_scraps(lines, pieces, page.page.pixels.shape)
+    order = reading_order(lines, rules)
+    numbers = np.full(count + 1, -1, np.int32)
+    numbers[order[real[order]]] = np.arange(real.sum())
+    return replace(page, pieces=pieces, line_of_run=numbers.take(line_of_run))
+
+
+def _levelled(pieces: Components, way_up: float | None) -> Components:
+    if way_up is not None:
+        quarters = round(way_up / (np.pi / 2))
+        return pieces.turned(line_direction(pieces.runs, pieces.size, quarters))
+    level = pieces.turned(line_direction(pieces.runs, pieces.size))
+    if is_upside_down(level, came_turned=level.angle > 1):
+        return level.turned(level.angle - np.pi)
+    return level
+
+
+def _are_scraps(lines: Components, pieces: Components, shape: tuple[int, ...]) -> Flags:
+    """Lines that are a stray mark, or the sliver of a neighbour at the edge of a crop."""
+    if not len(lines):
+        return np.zeros(0, bool)
+    main, text_height, stroke = lines.run_count.argmax(), pieces.text_height, pieces.stroke
+    stray = (lines.length < 0.8 * text_height) | (lines.height < 0.45 * text_height)
+    stray |= (lines.thickness > 3 * stroke) & (lines.area > 0.4 * lines.width * lines.height)
+    corners = np.array([[0, 0], [shape[1], shape[0]]]) @ level_frame(lines.angle)[1]
+    cut = (lines.top < corners.min() + 1) | (lines.bottom > corners.max() - 1)
+    sliver = cut & (lines.height < 0.65 * lines.height[main]) & (lines.height < 1.3 * text_height)
+    return np.asarray((lines.area == 0) | ((stray | sliver) & (np.arange(len(lines)) != main)))

@@ -1,0 +1,40 @@
+"""Whether text is upside down.
+
+Turning a page over shifts each direction of its outlines by half a turn, so it permutes their hinge
+histogram. A linear score of the difference between the two readings is the log odds that the text
+stands upright. The weights were fitted on Persian and Latin print and handwriting.
+"""
+
+import numpy as np
+
+import fwcore
+from fwcore.outlines import trace_runs
+from fwpy.io.weights import load_weights
+from fwpy.page.components import Components, Values
+from fwpy.page.lines import level_frame
+
+HEIGHT = 20.0  # of the text, in the outlines' units
+LEGS = (2, 5, 10)
+DIRECTIONS = 16
+MOST_RUNS = 9000
+SURE = 3.0  # the log odds needed to overrule the way that the page came
+FEWEST_POINTS = 600
+
+
+def upright_features(pieces: Components) -> tuple[Values, int]:
+    """The asymmetry of the hinges, and how many outline points it rests on."""
+    stride = len(pieces.runs) // MOST_RUNS + 1
+    chosen = (np.arange(len(pieces)) % stride == 0) & (pieces.run_count < MOST_RUNS)
+    outlines, _ = trace_runs(pieces.runs_of(chosen))
+    matrix = np.column_stack([level_frame(pieces.angle) * HEIGHT / max(pieces.text_height, 4), [0, 0]])
+    outlines = outlines.resample(matrix)
+    counts = fwcore.hinge_histograms(outlines, LEGS, DIRECTIONS)
+    shares = np.sqrt(counts / np.maximum(counts.sum((1, 2), keepdims=True), 1))
+    turned = np.roll(shares, DIRECTIONS // 2, (1, 2))
+    return (shares - turned)[:, : DIRECTIONS // 2].ravel().astype(float), len(outlines.points)
+
+
+def is_upside_down(pieces: Components, came_turned: bool) -> bool:
+    features, points = upright_features(pieces)
+    odds = float(features @ load_weights("upright")["weights"])
+    return odds < 0 if came_turned else odds < -SURE and points > FEWEST_POINTS

@@ -1,0 +1,1 @@
+Box = tuple[int, int, int, int]
