@@ -1,0 +1,57 @@
+"""Which font is this printed in, and who wrote this by hand? Persian and Arabic script first."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fwpy.errors import FileError, FwpyError, ImageError, InputError, MissingExtraError, NoInkError, StoreError
+    from fwpy.fonts.recognizer import FontRecognizer
+    from fwpy.io.batch import process_pages
+    from fwpy.io.dataset import read_dataset
+    from fwpy.io.pages import Page, read_page, read_pages
+    from fwpy.io.regions import Zones
+    from fwpy.io.samples import Sample, find_pages
+    from fwpy.learn.neighbors import KNNClassifier
+    from fwpy.learn.rbf import RBFNetworkClassifier
+    from fwpy.learn.targets import LabelledKFold
+    from fwpy.learn.vote import MajorityVoteSelfTraining
+    from fwpy.page.prepare import prepare_page
+    from fwpy.writers.identifier import WriterIdentifier
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FileError", "FontRecognizer", "FwpyError", "ImageError", "InputError", "KNNClassifier", "LabelledKFold", "MajorityVoteSelfTraining", "MissingExtraError", "NoInkError", "Page", "RBFNetworkClassifier", "Sample", "StoreError", "WriterIdentifier", "Zones", "find_pages", "prepare_page", "process_pages", "read_dataset", "read_page", "read_pages",
+]
+
+# Names load on first use, so that importing fwpy costs nothing.
+_MODULES = {
+    "FontRecognizer": "fonts.recognizer",
+    "KNNClassifier": "learn.neighbors",
+    "LabelledKFold": "learn.targets",
+    "MajorityVoteSelfTraining": "learn.vote",
+    "Page": "io.pages",
+    "RBFNetworkClassifier": "learn.rbf",
+    "Sample": "io.samples",
+    "WriterIdentifier": "writers.identifier",
+    "Zones": "io.regions",
+    "find_pages": "io.samples",
+    "prepare_page": "page.prepare",
+    "process_pages": "io.batch",
+    "read_dataset": "io.dataset",
+    "read_page": "io.pages",
+    "read_pages": "io.pages",
+}
+_PACKAGES = ("evaluate", "features", "ocr", "plot", "report", "results", "synth")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"fwpy.{name}")
+    if name not in __all__:
+        raise AttributeError(f"module 'fwpy' has no attribute {name!r}")
+    return getattr(import_module(f"fwpy.{_MODULES.get(name, 'errors')}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_PACKAGES])

@@ -59,7 +59,7 @@ class Page:
         return digest.hexdigest()
 
 
-Source: TypeAlias = "str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any] | Page"
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any] | Page
 
 
 class _Document(Protocol):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,8 +25,6 @@ class Zones:
     path: str
     names: tuple[str, ...] = ()
 
-
-Region: TypeAlias = "ArrayLike | Zones | str"
 
 _NUMBERS = re.compile(r"[-\d\s,;.()\[\]]+")
 

@@ -52,7 +52,7 @@ class Sample:
         return read_page(self.image, self.page, self.dpi)
 
 
-ImageLike: TypeAlias = "Source | Sample"
+ImageLike: TypeAlias = Source | Sample
 
 
 def as_sample(image: ImageLike, region: Any = None) -> Sample:
@@ -60,7 +60,7 @@ def as_sample(image: ImageLike, region: Any = None) -> Sample:
     return sample if region is None else replace(sample, region=region)
 
 
-def as_samples(images: "ImageLike | Iterable[ImageLike]") -> list[Sample]:
+def as_samples(images: ImageLike | Iterable[ImageLike]) -> list[Sample]:
     """A list of samples from many images or from one."""
     given: Any = images
     if isinstance(given, np.ndarray):

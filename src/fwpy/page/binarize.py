@@ -49,7 +49,8 @@ def find_thresholds(pixels: Grey) -> tuple[Grey, Grey, Shades]:
     limits = level - np.maximum(EDGE * step, 0.6 * least) + 0.5
     limits *= step >= least
     span = lightest - darkest
-    toned = (lightest < distant - distant // 6) & (span < distant // 4)
+    usual = np.minimum(distant, np.uint8(np.median(paper[::5, ::5])))
+    toned = (lightest < usual - usual // 6) & (span < usual // 4)
     return pixels, limits.astype(np.uint8), Shades(toned, span, lightest)
 
 

@@ -1,5 +1,6 @@
 """The page preparation that both jobs share. No image is rotated or resampled on the way."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from fwcore.outlines import Outlines, trace_runs
 from fwcore.runs import Grey, Runs, mask_runs, paint_runs, threshold_runs
+from fwpy.errors import NoInkError
 from fwpy.io.pages import Page
 from fwpy.io.regions import region_mask
 from fwpy.io.samples import ImageLike, as_sample
@@ -55,8 +57,9 @@ class PreparedPage:
     """
 
     page: Page
+    inside: Flags | None = field(repr=False)  # the user's region
     grey: tuple[Grey, Grey] = field(repr=False)  # dark ink on light, and its thresholds
-    found: Runs = field(repr=False)  # all that was darker than the threshold
+    found: Components = field(repr=False)  # all that was darker than the threshold
     rules: Values = field(repr=False)
     pieces: Components = field(repr=False)  # what cleaning left
     line_of_run: Indices = field(repr=False)  # for the pieces' runs; −1 is in no line
@@ -84,6 +87,18 @@ class PreparedPage:
         corners = np.array([boxes.left, boxes.top, boxes.right, boxes.bottom], int).T.tolist()
         return [Line(tuple(box), part) for box, part in zip(corners, np.split(runs, ends[:-1]), strict=False)]
 
+    @property
+    def digest(self) -> str:
+        """Identifies the input: the page's hash, joined with the region's if there is one."""
+        if self.inside is None:
+            return self.page.digest
+        return hashlib.sha256(self.page.digest.encode() + np.packbits(self.inside).tobytes()).hexdigest()
+
+    def require_ink(self) -> "PreparedPage":
+        if not len(self.runs):
+            raise NoInkError(f"{self.page.name}: no text was found")
+        return self
+
     def ink(self) -> Flags:
         """A mask of the lines' ink, in the page's pixels."""
         height, width = self.page.pixels.shape
@@ -91,7 +106,18 @@ class PreparedPage:
 
     def outlines(self, runs: Runs | None = None) -> Outlines:
         """The outlines of the lines' ink, or of some runs, placed between pixels by the grey."""
-        return trace_runs(self.runs if runs is None else runs, self.grey)[0]
+        return self.traced[0] if runs is None else trace_runs(runs, self.grey)[0]
+
+    @cached_property
+    def traced(self) -> tuple[Outlines, Indices]:
+        """The outlines of the lines' ink, and the piece that each belongs to."""
+        outlines, owners = trace_runs(self.runs, self.grey)
+        return outlines, self.pieces.labels[self.line_of_run >= 0][owners]
+
+    def only_lines(self, lines: slice) -> "PreparedPage":
+        """The page as if it had been cut down to some of its lines."""
+        kept = np.isin(self.line_of_run, np.arange(len(self.lines))[lines])
+        return _arranged(self, Components.find(self.pieces.runs[kept]), self.angle)
 
     def keeping(self, kept: Flags) -> "PreparedPage":
         """The page with only some of its pieces, levelled and parted into lines again."""
@@ -113,11 +139,11 @@ def prepare_page(image: ImageLike, region: Any = None, *, angle: float | None = 
     grey, shades, pieces = _binarized(page.pixels, inside)
     if (inverted := invert_panels(grey[0], pieces)) is not None:
         grey, shades, pieces = _binarized(inverted, inside)
-    found = pieces.runs
+    found = pieces
     runs, rules = remove_rules(pieces)
-    if runs is not found:
+    if runs is not found.runs:
         pieces = Components.find(runs)
-    prepared = PreparedPage(page, grey, found, rules, pieces, np.empty(0, np.int32))
+    prepared = PreparedPage(page, inside, grey, found, rules, pieces, np.empty(0, np.int32))
     return _arranged(prepared, pieces.only(text_pieces(pieces, shades, page.pixels.shape)), angle)
 
 

@@ -11,7 +11,7 @@ import fwcore
 from fwcore.outlines import trace_runs
 from fwpy.io.weights import load_weights
 from fwpy.page.components import Components, Values
-from fwpy.page.lines import level_frame
+from fwpy.page.normalize import level_matrix
 
 HEIGHT = 20.0  # of the text, in the outlines' units
 LEGS = (2, 5, 10)
@@ -26,8 +26,7 @@ def upright_features(pieces: Components) -> tuple[Values, int]:
     stride = len(pieces.runs) // MOST_RUNS + 1
     chosen = (np.arange(len(pieces)) % stride == 0) & (pieces.run_count < MOST_RUNS)
     outlines, _ = trace_runs(pieces.runs_of(chosen))
-    matrix = np.column_stack([level_frame(pieces.angle) * HEIGHT / max(pieces.text_height, 4), [0, 0]])
-    outlines = outlines.resample(matrix)
+    outlines = outlines.resample(level_matrix(pieces.angle, HEIGHT / max(pieces.text_height, 4)))
     counts = fwcore.hinge_histograms(outlines, LEGS, DIRECTIONS)
     shares = np.sqrt(counts / np.maximum(counts.sum((1, 2), keepdims=True), 1))
     turned = np.roll(shares, DIRECTIONS // 2, (1, 2))

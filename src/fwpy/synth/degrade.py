@@ -28,9 +28,11 @@ def degrade(pixels: Grey, device: Device = "scanner", seed: Seed = None, *, scal
     if device not in ("printer", "scanner", "fax", "phone"):
         raise InputError(f"device must be printer, scanner, fax or phone, not {device!r}")
     rng = np.random.default_rng(seed)
-    light = ndimage.gaussian_filter(pixels.astype(np.float32) / 255, rng.uniform(0.4, 0.8))
+    darkest, span = float(pixels.min()), max(float(np.ptp(pixels)), 1)
+    light = ndimage.gaussian_filter((pixels.astype(np.float32) - darkest) / span, rng.uniform(0.4, 0.8))
     rough = rng.uniform(0, 0.1) * _noise(rng, light.shape) * 4 * light * (1 - light)
     light = np.clip((light + rough - rng.uniform(0.4, 0.62)) * 2.5 + 0.5, 0, 1)
+    light = (darkest + span * light) / 255
     if scale != 1:
         size = max(1, round(light.shape[1] * scale)), max(1, round(light.shape[0] * scale))
         light = np.asarray(Image.fromarray(light).resize(size, Image.Resampling.BOX))

@@ -1,0 +1,37 @@
+"""Pages to textures, as a step of a pipeline."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwpy.errors import InputError
+from fwpy.features.transformer import Stateless
+from fwpy.io.batch import map_pages
+from fwpy.io.samples import ImageLike, as_samples
+from fwpy.page.prepare import prepare_page
+from fwpy.page.textures import handwriting_blocks, print_textures
+
+_CUTTERS = {"handwriting": handwriting_blocks, "print": print_textures}
+
+
+class TextureBlocks(Stateless):
+    """Turn each image into 128 × 128 textures, with ink as 1 and paper as 0.
+
+    "handwriting" gives the writer paper's six blocks a page, and "print" a texture a line.
+
+    >>> TextureBlocks().transform(["examples/questioned.png"])[0].shape
+    (6, 128, 128)
+    """
+
+    def __init__(self, kind: Literal["handwriting", "print"] = "handwriting", n_jobs: int = 1) -> None:
+        self.kind = kind
+        self.n_jobs = n_jobs
+
+    def transform(self, X: Iterable[ImageLike]) -> list[NDArray[np.uint8]]:
+        """A stack of textures for each image."""
+        if self.kind not in _CUTTERS:
+            raise InputError(f"kind must be 'handwriting' or 'print', not {self.kind!r}")
+        cut = _CUTTERS[self.kind]
+        return map_pages(lambda sample: cut(prepare_page(sample).require_ink()), as_samples(X), self.n_jobs)

@@ -1,0 +1,90 @@
+"""The descriptor that both jobs share: hinges, rings and pooled patches of normalised outlines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import fwcore
+from fwcore.outlines import Outlines
+
+Vector = NDArray[np.float32]
+
+DIRECTIONS = 16
+PATCH_STEP = 3  # outline points between patches
+MOST_PATCHES = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeDescriptor:
+    """Counts add up over pieces of text, and :meth:`finish` turns them into a vector.
+
+    ``legs`` and ``radii`` are in the outlines' units. The histograms' shares are square-rooted, so
+    that Euclidean distance is Hellinger's, and weigh ``weight`` against each codebook's 1.
+    """
+
+    legs: tuple[int, ...]
+    radii: tuple[int, ...]
+    codebooks: tuple[fwcore.PatchCodebook, ...]
+    weight: float
+
+    def count(self, outlines: Outlines) -> Vector:
+        every = max(PATCH_STEP, len(outlines.points) // MOST_PATCHES)
+        parts = [fwcore.hinge_histograms(outlines, self.legs, DIRECTIONS), _rings(outlines, self.radii)]
+        parts += [book.encode(outlines, every)[:, :-1] * every for book in self.codebooks]
+        return np.concatenate([part.ravel() for part in parts])
+
+    def finish(self, counts: Vector) -> Vector:
+        """Vectors from counts, along the last axis."""
+        shapes = [(len(self.legs), DIRECTIONS**2), (len(self.radii), 512)]
+        shapes += [book.centres.T.shape for book in self.codebooks]
+        vectors, start = np.empty_like(counts), 0
+        for index, (rows, columns) in enumerate(shapes):
+            place = np.s_[..., start : start + rows * columns]
+            block = counts[place].reshape(*counts.shape[:-1], rows, columns)
+            if index < 2:
+                block = np.sqrt(block / (block.sum(-1, keepdims=True) * rows + 1)) * self.weight
+            else:
+                # A shape that is merely frequent must not drown the others.
+                lengths = np.sqrt(np.einsum("...i,...i", block, block))[..., None]
+                block = block / np.sqrt((lengths + 1e-6) * (lengths.sum(-2, keepdims=True) + 1e-6))
+            vectors[place] = block.reshape(*counts.shape[:-1], rows * columns)
+            start += rows * columns
+        return vectors
+
+
+def stored_codebooks(arrays: Mapping[str, NDArray[Any]]) -> tuple[fwcore.PatchCodebook, ...]:
+    parts = zip(arrays["patch_cells"], arrays["patch_projections"], arrays["patch_centres"], strict=True)
+    return tuple(fwcore.PatchCodebook(float(cell), *rest) for cell, *rest in parts)
+
+
+def select_curves(outlines: Outlines, chosen: NDArray[np.bool_]) -> Outlines:
+    sizes = np.diff(outlines.starts)
+    return Outlines(outlines.points.compress(chosen.repeat(sizes), 0), np.append(0, sizes[chosen].cumsum()))
+
+
+def join_outlines(parts: Sequence[Outlines]) -> Outlines:
+    sizes = np.concatenate([np.diff(part.starts) for part in parts])
+    return Outlines(np.concatenate([part.points for part in parts]), np.append(0, sizes.cumsum()))
+
+
+def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
+    if not (radii and len(outlines.points)):
+        return np.zeros((len(radii), 512), np.float32)
+    x, y = outlines.points.T
+    corner, margin = np.array([x.min(), y.min()], np.float32), max(radii)
+    shape = int(y.max() - corner[1]) + 2 * margin + 1, int(x.max() - corner[0]) + 2 * margin + 1
+    counts = fwcore.ring_patterns(Outlines(outlines.points + (margin - corner), outlines.starts).fill(shape), radii)
+    counts[:, 0, 0] = 0  # blank paper says nothing
+    return counts
+
+
+def halves(outlines: Outlines) -> list[NDArray[np.intp]]:
+    """The indices of the curves on the left and on the right, about equally long in all."""
+    sizes = np.diff(outlines.starts)
+    curves = np.flatnonzero(sizes)
+    order = curves[np.argsort(outlines.points[outlines.starts[curves], 0], kind="stable")]
+    middle = np.searchsorted(sizes[order].cumsum() - sizes[order] / 2, len(outlines.points) / 2)
+    return [np.sort(half) for half in np.split(order, [middle])]

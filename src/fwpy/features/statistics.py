@@ -1,0 +1,88 @@
+"""The two feature sets that count neighbouring pixels: co-occurrence and Sobel-Roberts."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwpy.features.transformer import Features, TextureTransformer
+
+_STEPS = {0: (0, 1), 45: (1, -1), 90: (1, 0), 135: (1, 1)}  # down and right, for pairs either way
+GRID, DIRECTIONS = 4, 16
+
+
+class Cooccurrence(TextureTransformer):
+    """The shares of paper-paper, paper-ink and ink-ink pairs, by distance in pixels and by angle.
+
+    Values above one half are ink.
+
+    >>> features = Cooccurrence().transform([np.ones((9, 9))])
+    >>> features.shape, features[0, :3].tolist()
+    ((1, 48), [0.0, 0.0, 1.0])
+    """
+
+    PIXELS_AT_A_TIME = 1 << 19
+
+    def __init__(self, distances: Sequence[int] = (1, 2, 3, 4)) -> None:
+        self.distances = distances
+
+    def _features(self, textures: NDArray[Any]) -> Features:
+        _, height, width = textures.shape
+        if not 0 < min(self.distances) <= max(self.distances) < min(height, width):
+            raise ValueError(f"the distances must be positive and less than the sides, {height} and {width}")
+        ink, columns = _finite(textures) > (0.5 if textures.dtype.kind == "f" else 0), []
+        for distance in self.distances:
+            for down, right in (np.array(step) * distance for step in _STEPS.values()):
+                first = ink[:, : height - down, max(0, -right) : width - max(0, right)]
+                second = ink[:, down:, max(0, right) : width - max(0, -right)]
+                both, one = (np.array(list(map(np.count_nonzero, pairs))) / first[0].size for pairs in (first & second, first ^ second))
+                columns += [np.maximum(1 - both - one, 0), one / 2, both]
+        return np.array(columns, np.float32).T
+
+    def _names(self) -> list[str]:
+        return [f"cooccurrence_d{d}_a{angle}_{pair}" for d in self.distances for angle in _STEPS for pair in ("00", "01", "11")]
+
+
+class SobelRoberts(TextureTransformer):
+    """Khosravi and Kabir's features: gradient magnitude summed by direction in a 4×4 grid of blocks.
+
+    The order is operator (Sobel, then Roberts), block, direction. Direction 0 is centred on the
+    operator's first axis, and there are 16.
+
+    >>> SobelRoberts().transform([np.eye(128)]).shape
+    (1, 512)
+    """
+
+    PIXELS_AT_A_TIME = 1 << 16
+
+    def _features(self, textures: NDArray[Any]) -> Features:
+        count, height, width = textures.shape
+        image = np.pad(_finite(textures).astype(np.float32), ((0, 0), (1, 1), (1, 1)), "reflect")
+        down, across = image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:], image[:, 2:] - image[:, :-2]
+        sobel = down[..., 2:] - down[..., :-2], across[..., :-2] + 2 * across[..., 1:-1] + across[..., 2:]
+        roberts = image[:, 2:, 2:] - image[:, 1:-1, 1:-1], image[:, 2:, 1:-1] - image[:, 1:-1, 2:]
+        sums = []
+        for x, y in (sobel, roberts):
+            at = np.flatnonzero((x != 0) | (y != 0))
+            x, y = x.take(at), y.take(at)
+            direction = np.rint(np.arctan2(y, x) * (DIRECTIONS / 2 / np.pi)).astype(int) % DIRECTIONS
+            cells = _blocks(count, height, width).take(at) + direction
+            sums.append(np.bincount(cells, np.sqrt(x * x + y * y), count * GRID**2 * DIRECTIONS).reshape(count, -1))
+        return np.hstack(sums).astype(np.float32)
+
+    def _names(self) -> list[str]:
+        return [f"{operator}_b{block}_d{d}" for operator in ("sobel", "roberts") for block in range(GRID**2) for d in range(DIRECTIONS)]
+
+
+@lru_cache(maxsize=4)
+def _blocks(count: int, height: int, width: int) -> NDArray[np.intp]:
+    image, y, x = np.ogrid[:count, :height, :width]
+    return np.asarray(((image * GRID + y * GRID // height) * GRID + x * GRID // width) * DIRECTIONS)
+
+
+def _finite(textures: NDArray[Any]) -> NDArray[Any]:
+    if textures.dtype.kind == "f" and not np.isfinite(textures).all():
+        raise ValueError("the input holds NaN or infinity")
+    return textures

@@ -1,0 +1,64 @@
+"""What the texture transformers share."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from fwpy.errors import InputError
+
+Features = NDArray[np.float32]
+
+
+class Stateless(TransformerMixin, BaseEstimator):
+    def fit(self, X: Any, y: Any = None) -> Any:
+        """Nothing is learned."""
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+class TextureTransformer(Stateless, ABC):
+    PIXELS_AT_A_TIME = 1 << 22
+
+    def transform(self, X: Any) -> Features:
+        """A row of features for each sample, with ink as 1 and paper as 0.
+
+        A sample is one texture (H, W), or several (K, H, W) whose features are averaged.
+        """
+        count = len(self._names())
+        if isinstance(X, np.ndarray) and X.ndim == 2:
+            raise InputError("expected a sequence of textures; wrap a single one in a list")
+        stacks = [np.asarray(sample) for sample in X]
+        if not all(stack.ndim in (2, 3) and stack.size and stack.dtype.kind in "biuf" for stack in stacks):
+            raise InputError("each sample must be numbers of shape (H, W) or (K, H, W); TextureBlocks makes them from pages")
+        out, start = np.empty((len(stacks), count), np.float32), 0
+        while start < len(stacks):
+            shape, stop = stacks[start].shape, start + 1
+            most = min(len(stacks), start + self.PIXELS_AT_A_TIME // stacks[start].size)
+            while stop < most and stacks[stop].shape == shape:
+                stop += 1
+            batch = X[start:stop] if isinstance(X, np.ndarray) and X.ndim > 2 else np.array(stacks[start:stop])
+            try:
+                features = self._features(batch.reshape(-1, *shape[-2:]))
+            except ValueError as error:
+                raise InputError(f"{type(self).__name__}: {error}") from error
+            out[start:stop], start = features.reshape(stop - start, -1, count).mean(1), stop
+        return out
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """A name for each column."""
+        return np.array(self._names(), object)
+
+    @abstractmethod
+    def _features(self, textures: NDArray[Any]) -> Features:
+        """(N, H, W) to (N, features)."""
+
+    @abstractmethod
+    def _names(self) -> list[str]: ...

@@ -1,0 +1,1 @@
+"""Which font is this printed in?"""

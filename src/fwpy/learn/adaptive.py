@@ -1,0 +1,101 @@
+"""Self-training that pays: the font paper's vote, in a metric that the unlabelled samples teach.
+
+1. The halves of each line differ by their text alone, so their differences say what to damp. What
+   is left varies mostly by font, and its main axes are a small space where classes are clusters.
+2. Three voters label the rest: labels spread over the neighbour graph with equal mass a class, the
+   nearest class mean, and an RBF network.
+3. Each round admits a larger share of every class, surest first, and refits the metric on them.
+   A sample that no label's mass reaches, as in a font that has no label, is never admitted.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+import fwcore
+from fwpy.learn.rbf import RBFNetworkClassifier
+from fwpy.learn.vote import majority
+from fwpy.learn.whitening import Rows, Whitener, group_means, principal_axes, unit_rows
+
+Indices = NDArray[np.intp]
+
+TEXT_SOFTNESS, TEXT_RANK = 0.05, 600
+DIMENSIONS = 40
+CLASS_SOFTNESS = 0.3
+NEIGHBOURS, SPREADING, SPREAD_STEPS = 10, 0.95, 60
+ADMITTED = (0.4, 0.6, 0.8, 0.95, 1.0)
+LEAST_MASS = 0.08  # of what a typical member of the class gets
+
+
+def learn_projection(rows: Rows, splits: Rows, weights: Rows, classes: Indices) -> tuple[Rows, Rows]:
+    """A mean and a matrix that take descriptors to the small space. Class −1 is unlabelled."""
+    mean, roots = np.average(rows, 0, weights).astype(np.float32), np.sqrt(weights)[:, None]
+    whitener = Whitener.fit(splits * roots, TEXT_SOFTNESS, TEXT_RANK)
+    whitened, known = whitener(rows - mean), classes >= 0
+    # The class means must lie in the space even if the classes differ little.
+    means = group_means(whitened[known], np.unique(classes[known], return_inverse=True)[1], weights[known])
+    emphasis = np.float32(np.sqrt(known.sum() / len(means)))
+    axes = principal_axes(np.vstack([whitened * roots, means * emphasis]), DIMENSIONS + len(means))[1]
+    return mean, whitener(axes).T
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """Class means, compared by cosine once the variation within classes is damped."""
+
+    whitener: Whitener
+    means: Rows
+
+    @classmethod
+    def fit(cls, points: Rows, classes: Indices, weights: Rows) -> "Discriminant":
+        means = group_means(points, classes, weights)
+        deviations = (points - means[classes]) * np.sqrt(weights)[:, None]
+        # A covariance from few samples is trusted less.
+        softness = CLASS_SOFTNESS + 2 * points.shape[1] / max(len(points) - len(means), 1)
+        whitener = Whitener.fit(deviations, softness, points.shape[1])
+        return cls(whitener, unit_rows(whitener(means)))
+
+    def place(self, points: Rows) -> Rows:
+        return unit_rows(self.whitener(points))
+
+    def cosines(self, points: Rows) -> Rows:
+        return np.asarray(self.place(points) @ self.means.T)
+
+
+def self_train(points: Rows, given: Indices, weights: Rows, plausible: NDArray[np.bool_]) -> Indices:
+    """Each sample's class at the end, or −1. Only ``plausible`` samples can gain one."""
+    classes, waiting = given, (given < 0) & plausible
+    if not waiting.any() or given.max() == 0:
+        return given
+    for share in ADMITTED:
+        known = classes >= 0
+        model = Discriminant.fit(points[known], classes[known], weights[known])
+        placed = model.place(points)
+        mass, cosines = _spread(placed, given), placed @ model.means.T
+        network = RBFNetworkClassifier().fit(placed[known], classes[known])
+        agreed = majority(np.array([mass.argmax(1), cosines.argmax(1), network.predict(placed)]))
+        own = np.arange(len(points)), agreed
+        confidence = mass[own] / (mass.sum(1) + 1e-30) + cosines[own]
+        classes = given.copy()
+        for code in range(given.max() + 1):
+            members = np.flatnonzero(waiting & (agreed == code))
+            if len(members):
+                members = members[mass[members, code] > LEAST_MASS * np.average(mass[members, code], weights=mass[members, code] + 1e-30)]
+                classes[members[np.argsort(-confidence[members])[: int(np.ceil(share * len(members)))]]] = code
+    return classes
+
+
+def _spread(points: Rows, given: Indices) -> NDArray[np.float64]:
+    """Each class's mass at each sample, after spreading over the neighbour graph; it sums to 1."""
+    count = min(NEIGHBOURS + 1, 1 + len(points) // (given.max() + 1))
+    nearest = fwcore.knn(points, points, count)[1]
+    graph = sparse.csr_matrix((np.ones(nearest.size), nearest.ravel(), np.arange(0, nearest.size + 1, count)), (len(points),) * 2)
+    graph = graph + graph.T
+    scale = sparse.diags(np.asarray(graph.sum(1)).ravel() ** -0.5)
+    graph = SPREADING * (scale @ graph @ scale)
+    mass = seeds = (given[:, None] == np.arange(given.max() + 1)).astype(float)
+    for _ in range(SPREAD_STEPS):
+        mass = graph @ mass + seeds
+    return np.asarray(mass / mass.sum(0))

@@ -1,0 +1,70 @@
+"""Targets in which some samples have no label."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_random_state, column_or_1d
+
+from fwpy.errors import InputError
+from fwpy.io.labels import is_unlabelled, label_array
+
+
+def split_targets(y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+    """Which rows have a label, and those labels."""
+    if y is None:
+        raise InputError("this estimator requires y to be passed, but the target y is None")
+    values = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y), warn=True)
+    if values.dtype.kind in "iuf":
+        known = (values != -1) & ~np.isnan(values)
+    else:
+        # np.array(["a", -1]) has already turned the marker into text, and pandas has its own.
+        known = np.array([not is_unlabelled(v) and str(v) not in ("-1", "nan", "<NA>") for v in values], bool)
+    return known, label_array(values[known]) if values.dtype == object else values[known]
+
+
+class LabelledScoreMixin(ClassifierMixin):
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the labelled samples that are predicted rightly."""
+        predicted = self.predict(X)
+        known, labels = split_targets(y)
+        if -1 in self.classes_.tolist():
+            known, labels = np.ones_like(known), np.ravel(y)
+        if len(known) != len(predicted) or not known.any():
+            raise InputError(f"scoring {len(predicted)} samples needs as many labels, and one known")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(np.average(predicted[known].astype(object) == labels.astype(object), weights=weights))
+
+
+class LabelledKFold(BaseCrossValidator):
+    """Stratified folds of the labelled samples; the unlabelled ones are in every training fold.
+
+    A class's only sample is never tested, as nothing could teach it.
+
+    >>> y = ["a", "a", "b", "b", None]
+    >>> [train.tolist() for train, _ in LabelledKFold(2).split(np.zeros((5, 1)), y)]
+    [[1, 3, 4], [0, 2, 4]]
+    """
+
+    def __init__(self, n_splits: int = 5, shuffle: bool = False, random_state: Any = None) -> None:
+        self.n_splits = n_splits
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def _iter_test_indices(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[NDArray[np.intp]]:
+        known, labels = split_targets(y)
+        _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        order = np.flatnonzero(counts[codes] > 1)
+        if not 2 <= self.n_splits <= len(order):
+            raise InputError(f"cannot make {self.n_splits} folds of {len(order)} testable samples")
+        if self.shuffle:
+            order = check_random_state(self.random_state).permutation(order)
+        rows = np.flatnonzero(known)[order[np.argsort(codes[order], kind="stable")]]
+        for fold in range(self.n_splits):
+            yield rows[fold :: self.n_splits]

@@ -1,0 +1,106 @@
+"""Self-training by majority vote (Imani, Keyvanpour and Azmi)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from fwpy.errors import InputError
+from fwpy.learn.neighbors import KNNClassifier
+from fwpy.learn.rbf import RBFNetworkClassifier
+from fwpy.learn.svm import GaussianSVM
+from fwpy.learn.targets import LabelledScoreMixin, split_targets
+
+FINAL_ESTIMATORS = {"svm": GaussianSVM, "rbf": RBFNetworkClassifier}
+
+
+class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
+    """Label the unlabelled samples on which most classifiers agree, and train again.
+
+    ``None``, NaN or −1 in ``y`` marks a sample as unlabelled. Scale the features first.
+
+    Parameters
+    ----------
+    estimators : three or more classifiers; by default a Gaussian SVM, an RBF network and KNN.
+    final_estimator : "svm", "rbf" or a classifier, fitted at the end on all that has a label.
+    max_iter : the most rounds; 0 is supervised learning.
+
+    Attributes
+    ----------
+    transduction_ : each sample's label at the end, or None.
+    labeled_iter_ : the round that labelled it: 0 if given, −1 if none did.
+    termination_condition_ : "all_labeled", "no_change" or "max_iter".
+
+    >>> vote = MajorityVoteSelfTraining().fit([[0], [1], [8], [9]], ["a", None, None, "b"])
+    >>> vote.transduction_.tolist(), vote.labeled_iter_.tolist(), vote.termination_condition_
+    (['a', 'a', 'b', 'b'], [0, 1, 1, 0], 'all_labeled')
+    """
+
+    def __init__(self, estimators: Sequence[Any] | None = None, final_estimator: Any = "svm", max_iter: int = 10) -> None:
+        self.estimators = estimators
+        self.final_estimator = final_estimator
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any) -> "MajorityVoteSelfTraining":
+        """Vote until nothing is left or nothing changes, then fit the final estimator."""
+        voters, final = self._checked_estimators()
+        rows = validate_data(self, X, dtype=[np.float64, np.float32])
+        known, labels = split_targets(y)
+        check_consistent_length(rows, known)
+        if not known.any():
+            raise InputError("y holds only NaN, None or -1: at least one sample needs a label")
+        check_classification_targets(labels)
+        codes = np.full(len(rows), -1)
+        self.classes_, codes[known] = np.unique(labels, return_inverse=True)
+        self.labeled_iter_ = np.where(known, 0, -1)
+        self.n_iter_, self.termination_condition_ = 0, "max_iter"
+        fitted: list[Any] = []
+        while self.n_iter_ < self.max_iter:
+            self.n_iter_ += 1
+            known, waiting = codes >= 0, np.flatnonzero(codes < 0)
+            if not len(waiting):
+                break
+            fitted = [clone(voter).fit(rows[known], codes[known]) for voter in voters]
+            agreed = majority(np.array([voter.predict(rows[waiting]) for voter in fitted]))
+            if (agreed < 0).all():
+                self.termination_condition_ = "no_change"
+                break
+            codes[waiting], self.labeled_iter_[waiting[agreed >= 0]] = agreed, self.n_iter_
+            fitted = []
+            if (codes >= 0).all():
+                break
+        known = codes >= 0
+        if known.all():
+            self.termination_condition_ = "all_labeled"
+        self.transduction_ = np.where(known, self.classes_.astype(object)[codes], None)  # type: ignore[call-overload]
+        # After a round that changed nothing, a voter may already be the final estimator.
+        ready = [model for model, voter in zip(fitted, voters, strict=False) if voter is final]
+        self.estimator_ = ready[0] if ready else clone(final).fit(rows[known], codes[known])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The final estimator's labels."""
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        return np.asarray(self.classes_[self.estimator_.predict(rows)])
+
+    def _checked_estimators(self) -> tuple[list[Any], Any]:
+        named = {name: kind() for name, kind in FINAL_ESTIMATORS.items()}
+        voters = [*named.values(), KNNClassifier()] if self.estimators is None else list(self.estimators)
+        if len(voters) < 3 or self.max_iter < 0:
+            raise InputError("a vote needs three or more estimators, and max_iter of 0 or more")
+        if not isinstance(self.final_estimator, str):
+            return voters, self.final_estimator
+        if self.final_estimator not in named:
+            raise InputError(f"final_estimator must be 'svm', 'rbf' or a classifier, not {self.final_estimator!r}")
+        return voters, named[self.final_estimator]
+
+
+def majority(votes: NDArray[np.intp]) -> NDArray[np.intp]:
+    """In each column, the value that more than half hold (which is then the median), or −1."""
+    middle = np.sort(votes, axis=0)[len(votes) // 2]
+    return np.where(2 * (votes == middle).sum(0) > len(votes), middle, -1)

@@ -1,0 +1,52 @@
+"""Whitening that damps the directions of some observed variation and keeps all the others.
+
+Galleries have far fewer samples than descriptors have dimensions. Plain PCA whitening would discard
+everything outside the samples' span, where much of a new writer lies. Here the covariance is
+shrunk towards the identity, so its inverse square root is the identity plus a low-rank term.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+Rows = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Whitener:
+    axes: Rows  # orthonormal rows, strongest first
+    gains: Rows  # what each axis is multiplied by
+
+    @classmethod
+    def fit(cls, deviations: Rows, softness: float, rank: int) -> "Whitener":
+        """An axis whose variance is ``softness`` times the average one's is damped by √2."""
+        variances, axes = principal_axes(deviations, rank)
+        average = float(np.einsum("ij,ij", deviations, deviations)) / max(1, min(deviations.shape))
+        return cls(axes, ((1 + variances / (softness * average + 1e-20)) ** -0.5).astype(np.float32))
+
+    def __call__(self, rows: Rows) -> Rows:
+        return rows + ((rows @ self.axes.T) * (self.gains - 1)) @ self.axes
+
+
+def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
+    """The largest sums of squares along an axis, and those axes as rows."""
+    if not len(deviations):
+        return np.zeros(0, np.float32), deviations
+    wide = len(deviations) < deviations.shape[1]
+    values, vectors = linalg.eigh(deviations @ deviations.T if wide else deviations.T @ deviations, driver="evd")
+    kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-12))[::-1][:rank]
+    values, vectors = values[kept], vectors[:, kept].T
+    return values, np.ascontiguousarray((vectors / np.sqrt(values)[:, None]) @ deviations if wide else vectors)
+
+
+def unit_rows(rows: Rows) -> Rows:
+    return np.asarray(rows / (np.sqrt(np.einsum("...i,...i", rows, rows))[..., None] + np.float32(1e-12)))
+
+
+def group_means(rows: Rows, groups: NDArray[np.integer], weights: Rows | None = None) -> Rows:
+    """The mean row of each group, numbered from 0."""
+    shares = np.ones(len(rows), rows.dtype) if weights is None else weights
+    shares = (shares / np.bincount(groups, shares)[groups]).astype(rows.dtype)
+    return np.asarray(sparse.csr_matrix((shares, (groups, np.arange(len(rows))))) @ rows)

@@ -1,0 +1,68 @@
+"""Printed lines and handwritten pages as level outlines of a standard size."""
+
+from dataclasses import dataclass
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fwcore.outlines import Outlines
+from fwpy.page.components import Components, Values
+from fwpy.page.lines import level_frame
+
+if TYPE_CHECKING:
+    from fwpy.page.prepare import PreparedPage
+
+SPREAD = 6.0  # the outlines' mean distance from their middle height; an em is then about 36 units
+STRIDE = 3
+CURVED = 2.0  # how far a line must bend, in spreads, to be straightened
+LONG = 35.0  # spreads; a shorter line's bend cannot be told from its letters
+MOST_ENLARGED = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class LineShape:
+    outlines: Outlines
+    unit: float  # pixels
+
+    @property
+    def amount(self) -> int:
+        """How much text there is, in outline points: about 60 a letter."""
+        return len(self.outlines.points)
+
+
+def standard_line(traced: Outlines, angle: float, unit: float | None = None) -> LineShape:
+    """Level, straighten and scale a line, to ``unit`` pixels a unit or by its own height."""
+    frame = level_frame(angle)
+    if not len(traced.points):
+        return LineShape(traced, 1.0)
+    x, y = frame @ traced.points[::STRIDE].T
+    spread = _spread(y)
+    if np.ptp(x) > LONG * spread and len(x) > 100:
+        curve = np.polynomial.Polynomial.fit(x[::4], y[::4], 3 if np.ptp(x) > 4 * LONG * spread else 1)
+        bend = curve(x)
+        if np.ptp(bend) > CURVED * spread:
+            spread, points = _spread(y - bend), traced.points @ frame.T
+            points[:, 1] -= curve(points[:, 0])
+            traced, frame = Outlines(points, traced.starts), np.eye(2)
+    unit = unit or max(spread / SPREAD, 1 / MOST_ENLARGED)
+    return LineShape(traced.resample(np.column_stack([frame / unit, [0, 0]])), unit)
+
+
+def standard_lines(page: "PreparedPage") -> list[LineShape]:
+    return [standard_line(page.outlines(line.runs), page.angle) for line in page.lines]
+
+
+def hand_height(pieces: Components) -> float:
+    """The size of handwriting in pixels: the geometric mean height of its letters, by their ink."""
+    letters = pieces.letters
+    return float(np.exp(np.average(np.log(pieces.height[letters]), weights=pieces.area[letters])))
+
+
+def level_matrix(angle: float, scale: float) -> Values:
+    """The map that levels lines at ``angle`` and scales them."""
+    return np.column_stack([level_frame(angle) * scale, [0, 0]])
+
+
+def _spread(heights: Values) -> float:
+    return float(np.abs(heights - heights.mean()).mean())

@@ -1,0 +1,192 @@
+"""The samples of a model, in memory or bound to a file."""
+
+import os
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Protocol
+from weakref import WeakSet
+
+from fwpy.errors import StoreError
+from fwpy.io.output import replacing
+from fwpy.page.prepare import PreparedPage
+from fwpy.store.contents import Change, Contents
+from fwpy.store.database import PRIVATE, Database, transaction
+from fwpy.store.ink import Ink, unpack_ink
+
+
+class Describer(Protocol):
+    @property
+    def version(self) -> str: ...
+    def describe(self, page: PreparedPage) -> bytes: ...
+
+
+class Collection:
+    """A bound collection writes each change as one transaction and sees other processes' changes.
+
+    It reads descriptors only when a query needs them, and ink only for a report or a migration.
+    """
+
+    def __init__(self, kind: str, settings: Mapping[str, Any], path: Path | None = None) -> None:
+        self.kind, self.path = kind, path
+        self._contents = Contents(settings)
+        self._descriptors: dict[int, bytes] = {}
+        self._inks: dict[int, bytes] = {}
+        self._renew_lock()
+
+    def contents(self) -> Contents:
+        with self._current():
+            return self._contents
+
+    def change(self, plan: Callable[[Contents], Change], version: str, scrub: bool = False) -> Change:
+        """Make the change that ``plan`` derives from the latest contents."""
+        with self.lock:
+            with self._current(write=True, scrub=scrub) as database:
+                change = plan(self._contents)
+                if not change and self._contents.revision:
+                    return change
+                after = self._contents.after(change, secrets.token_hex(8))
+                descriptors = {entry.sample.id: entry.descriptor for entry in change.added}
+                inks = {entry.sample.id: entry.ink for entry in change.added}
+                if database is not None:
+                    if database.header() is None:
+                        database.create()
+                    database.delete(change.removed)
+                    database.put_samples([*change.relabelled, *(entry.sample for entry in change.added)])
+                    database.put_descriptors(descriptors.items(), version)
+                    database.put_ink(inks.items())
+                    database.put_header(self._header(after))
+            self._contents = after
+            self._descriptors.update(descriptors)
+            self._inks.update(inks if self.path is None else {})
+            for number in change.removed:
+                self._descriptors.pop(number, None)
+                self._inks.pop(number, None)
+        return change
+
+    def described(self, method: Describer) -> tuple[Contents, list[bytes]]:
+        """The contents and each sample's descriptor. One of another version is made anew from its ink."""
+        with self.lock:
+            with self._current() as database:
+                renewed = self._fill(database, method)
+                contents = self._contents
+                descriptors = [self._descriptors[sample.id] for sample in contents.samples]
+            if renewed:
+                # A file that cannot be written is still whole; the work is only done again next time.
+                with suppress(StoreError), self._current(write=True) as database:
+                    if database is not None and self._contents.lineage == contents.lineage:
+                        database.put_descriptors(renewed.items(), method.version)
+        return contents, descriptors
+
+    def ink(self, number: int) -> Ink:
+        with self._current() as database:
+            return unpack_ink(self._inks[number] if database is None else database.ink(number))
+
+    def detach(self, method: Describer) -> None:
+        """Copy everything into memory and let go of the file."""
+        with self._current() as database:
+            if database is not None:
+                self._fill(database, method)
+                self._inks = {sample.id: database.ink(sample.id) for sample in self._contents.samples}
+            self.path = None
+
+    def save(self, path: str | os.PathLike[str], method: Describer) -> None:
+        """Write a snapshot, which replaces the file only once it is whole."""
+        target = Path(path)
+        with self.lock:
+            if self.path is not None and target.exists() and self.path.exists() and target.samefile(self.path):
+                return
+            if target.is_file():
+                # This also rolls back a dead writer's journal, which would corrupt the new file.
+                with transaction(target) as old:
+                    self._check_kind(old, old.header())
+            with replacing(target, PRIVATE) as draft, self._current() as source, transaction(draft, write=True) as copy:
+                self._fill(source, method)
+                numbers = [sample.id for sample in self._contents.samples]
+                copy.create()
+                copy.put_header({**self._header(self._contents), "lineage": secrets.token_hex(8)})
+                copy.put_samples(self._contents.samples)
+                copy.put_descriptors(((n, self._descriptors[n]) for n in numbers), method.version)
+                copy.put_ink((n, self._inks[n] if source is None else source.ink(n)) for n in numbers)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self.lock:
+            state = {**self.__dict__, "_descriptors": dict(self._descriptors), "_inks": dict(self._inks)}
+        del state["lock"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._renew_lock()
+
+    def _renew_lock(self) -> None:
+        self.lock = threading.RLock()
+        _collections.add(self)
+
+    @contextmanager
+    def _current(self, write: bool = False, scrub: bool = False) -> Iterator[Database | None]:
+        """Hold the lock and, if bound, a transaction in which the contents are up to date."""
+        with self.lock:
+            if self.path is None or not (write or self._contents.lineage or self.path.exists()):
+                yield None
+                return
+            with transaction(self.path, write, scrub) as database:
+                self._catch_up(database)
+                yield database
+
+    def _catch_up(self, database: Database) -> None:
+        header, known = database.header(), self._contents
+        self._check_kind(database, header)
+        match header:
+            case None:
+                self._contents, self._descriptors = Contents(known.settings) if known.lineage else known, {}
+            case {"revision": int(revision), "lineage": str(lineage), "last_id": int(last), "count": int(count), "settings": dict(settings)}:
+                if (lineage, revision) == (known.lineage, known.revision):
+                    return
+                if lineage != known.lineage or revision < known.revision:
+                    known, self._descriptors = Contents({}), {}
+                samples = known.samples + tuple(database.samples(known.last_id))
+                if len(samples) != count or (samples and samples[-1].id > last) or not 0 <= last < 2**62:
+                    raise database.damaged(f"it has {len(samples)} of its {count} samples")
+                self._contents = Contents(settings, samples, revision, last, lineage)
+            case _:
+                raise database.damaged("its header is incomplete")
+
+    def _check_kind(self, database: Database, header: dict[str, Any] | None) -> None:
+        if header is not None and header.get("kind") != self.kind:
+            raise StoreError(f"{database.path}: is a {header.get('kind')}, not a {self.kind}")
+
+    def _fill(self, database: Database | None, method: Describer) -> dict[int, bytes]:
+        missing = [sample.id for sample in self._contents.samples if sample.id not in self._descriptors]
+        if not missing or database is None:
+            return {}
+        self._descriptors.update(database.descriptors(missing[0], method.version))
+        stale = (number for number in missing if number not in self._descriptors)
+        renewed = {number: method.describe(unpack_ink(database.ink(number)).prepared()) for number in stale}
+        self._descriptors.update(renewed)
+        return renewed
+
+    def _header(self, contents: Contents) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "revision": contents.revision,
+            "lineage": contents.lineage,
+            "last_id": contents.last_id,
+            "count": len(contents.samples),
+            "settings": dict(contents.settings),
+        }
+
+
+_collections: WeakSet[Collection] = WeakSet()
+
+
+def _renew_locks() -> None:
+    """A child of ``fork`` has none of the threads that held the locks."""
+    for collection in list(_collections):
+        collection._renew_lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
