@@ -3,17 +3,18 @@
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from fwpy.errors import InputError
+from fwpy.errors import FwpyError, InputError
 from fwpy.fonts.judge import Judge
 from fwpy.fonts.specimens import Variant, draw_specimen, variants
 from fwpy.fonts.teaching import FAMILY, SIZE, STYLE, VARIANT
 from fwpy.io.labels import Label
-from fwpy.io.samples import Sample
+from fwpy.io.samples import Sample, font_files
 from fwpy.learn.whitening import unit_rows
 from fwpy.page.prepare import prepare_page
 from fwpy.store.collection import Describer
@@ -38,9 +39,21 @@ def read_families(paths: Iterable[str | os.PathLike[str]]) -> dict[str, list[Fac
     return dict(families)
 
 
+def usable_files(paths: Iterable[Path], report: Callable[[FwpyError], None]) -> list[Path]:
+    """The font files that can be added; the others are reported."""
+    usable = []
+    for file in (file for path in paths for file in (font_files(path) if path.is_dir() else [path])):
+        try:
+            read_families([file])
+            usable.append(file)
+        except FwpyError as error:
+            report(error)
+    return usable
+
+
 def draw_entries(variant: Variant, method: Describer) -> list[Entry]:
     face = variant.face
-    name = f"{os.path.basename(face.path)} {face.index} {face.weight} {variant.bold} {variant.italic}"  # noqa: PTH119
+    name = f"{Path(face.path).name} {face.index} {face.weight} {variant.bold} {variant.italic}"
     rng, entries = np.random.default_rng(zlib.crc32(name.encode(errors="replace"))), []
     for _ in range(round(LINES * variant.share)):
         specimen = draw_specimen(random_text(WORDS, rng), variant, rng)

@@ -6,7 +6,7 @@ columns estimate weight, slant and size without knowing the font.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,10 @@ class Embedded:
     points: Rows
     traits: Rows
     amount: Rows
+
+    @classmethod
+    def joined(cls, parts: Sequence["Embedded"]) -> "Embedded":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.points)
@@ -84,5 +88,4 @@ class FontSpace:
 
     def embed_packed(self, packed: PackedVectors) -> Embedded:
         blocks = [slice(start, start + 1024) for start in range(0, len(packed.owners) or 1, 1024)]
-        parts = [self.embed(packed.vectors(rows), *packed.numbers[:, rows]) for rows in blocks]
-        return Embedded(np.vstack([p.points for p in parts]), np.vstack([p.traits for p in parts]), packed.numbers[0])
+        return Embedded.joined([self.embed(packed.vectors(rows), *packed.numbers[:, rows]) for rows in blocks])

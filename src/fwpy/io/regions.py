@@ -16,7 +16,7 @@ from fwpy.io.pages import Page, read_page
 class Zones:
     """The zones of an ALTO or PAGE file, as a region.
 
-    ``names`` chooses zones by type or id; without it every text zone counts but stamps.
+    ``names`` chooses zones by type or id; without it, those typed MainZone or else all but stamps.
 
     >>> Zones("page.xml", ("MainZone",)).names
     ('MainZone',)

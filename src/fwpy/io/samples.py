@@ -14,6 +14,7 @@ from fwpy.io.labels import Label
 from fwpy.io.pages import HEAD_BYTES, Page, Source, count_pages, file_format, read_page
 
 _SUFFIXES = set(".png .jpg .jpeg .jpe .tif .tiff .jp2 .j2k .jpx .webp .bmp .pnm .pbm .pgm .ppm .pdf .heic .heif".split())  # noqa: SIM905
+_FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
 _SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "~$", "$RECYCLE.BIN")
 
 
@@ -110,6 +111,14 @@ def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Ite
 
 def image_files(folder: Path) -> list[Path]:
     return [path for path in visible_files(folder) if is_image(path)]
+
+
+def font_files(folder: Path) -> list[Path]:
+    return [path for path in visible_files(folder) if path.suffix.lower() in _FONT_SUFFIXES]
+
+
+def is_font_source(path: Path) -> bool:
+    return bool(font_files(path)) if path.is_dir() else path.suffix.lower() in _FONT_SUFFIXES
 
 
 def is_image(path: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 from weakref import WeakSet
 
-from fwpy.errors import StoreError
+from fwpy.errors import StoreError, naming_file
 from fwpy.io.output import replacing
 from fwpy.page.prepare import PreparedPage
 from fwpy.store.contents import Change, Contents
@@ -98,10 +98,7 @@ class Collection:
         with self.lock:
             if self.path is not None and target.exists() and self.path.exists() and target.samefile(self.path):
                 return
-            if target.is_file():
-                # This also rolls back a dead writer's journal, which would corrupt the new file.
-                with transaction(target) as old:
-                    self._check_kind(old, old.header())
+            self.check_target(target)
             with replacing(target, PRIVATE) as draft, self._current() as source, transaction(draft, write=True) as copy:
                 self._fill(source, method)
                 numbers = [sample.id for sample in self._contents.samples]
@@ -110,6 +107,15 @@ class Collection:
                 copy.put_samples(self._contents.samples)
                 copy.put_descriptors(((n, self._descriptors[n]) for n in numbers), method.version)
                 copy.put_ink((n, self._inks[n] if source is None else source.ink(n)) for n in numbers)
+
+    def check_target(self, path: Path) -> None:
+        """Refuse to replace what is not a file of this kind, or to write where no folder is."""
+        with naming_file(path.parent):
+            path.parent.stat()
+        if path.is_file():
+            # This also rolls back a dead writer's journal, which would corrupt the new file.
+            with transaction(path) as old:
+                self._check_kind(old, old.header())
 
     def __getstate__(self) -> dict[str, Any]:
         with self.lock:

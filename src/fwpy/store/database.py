@@ -138,6 +138,12 @@ def transaction(path: Path, write: bool = False, scrub: bool = False) -> Iterato
         raise StoreError(f"{path}: {_explained(error)}") from error
 
 
+def is_database(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+    return False
+
+
 def _encoded(value: dict[str, Any]) -> tuple[str, int]:
     text = json.dumps(value)
     return text, zlib.crc32(text.encode())

@@ -100,6 +100,15 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
         contents = self._samples().contents()
         return [*contents.samples] if label is None else contents.labelled(label)
 
+    def ink(self, sample: int) -> NDArray[np.uint8]:
+        """The ink kept for the sample with this ``id``, black on white and cropped."""
+        if all(found.id != sample for found in self.list()):
+            raise InputError(f"there is no sample {sample}")
+        ink = self._samples().ink(sample)
+        top, left, _ = ink.runs.min(0)
+        bottom, _, right = ink.runs.max(0)
+        return ink.pixels()[top : bottom + 1, left:right]
+
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels that can be predicted, sorted."""

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from fwpy.errors import InputError, naming_file
-from fwpy.io.samples import visible_files
+from fwpy.io.samples import font_files
 from fwpy.synth.shaper import harfbuzz
 
-FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 PERSIAN_LETTERS = "ابپتثجچحخدذرزژسشصضطظعغفقکگلمنوهی"
 # Older Persian fonts draw these letters at the Arabic code points.
 _FALLBACKS = {"ک": "ك", "ی": "ي", **dict(zip("۰۱۲۳۴۵۶۷۸۹", "٠١٢٣٤٥٦٧٨٩", strict=True))}
@@ -80,10 +79,6 @@ def load_faces(path: str | os.PathLike[str]) -> list[Face]:
     if first is None or not first.glyph_count:
         raise InputError(f"{source}: not a TTF, OTF or TTC font, or a damaged one")
     return [face for index in range(first.count) for face in _faces(source, index, changed)]
-
-
-def font_files(folder: Path) -> list[Path]:
-    return [file for file in visible_files(folder) if file.suffix.lower() in FONT_SUFFIXES]
 
 
 @lru_cache(maxsize=16)

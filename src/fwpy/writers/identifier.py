@@ -53,6 +53,8 @@ class WriterIdentifier(StoredModel[Matcher]):
     _STORED_PARAMETERS: ClassVar[tuple[str, ...]] = ("method", "distance", "keep_print")
     _own_prior: HandPrior | None = None  # cross-validation puts a prior fitted without its writers here
 
+    _own_calibration: Calibration | None = None  # for one command, without changing the gallery
+
     def __init__(self, method: str = "auto", *, distance: Distance = "chi2", keep_print: bool = False, n_jobs: int | None = 1) -> None:
         self.method = method
         self.distance = distance
@@ -199,6 +201,8 @@ class WriterIdentifier(StoredModel[Matcher]):
 
     def _calibration(self, contents: Contents | None) -> Calibration:
         stored = contents.settings.get("calibration") if contents else None
+        if self._own_calibration:
+            return self._own_calibration
         return Calibration.from_settings(stored) if stored else self._prior().calibration
 
     def _provenance(self, method: str, contents: Contents | None, pages: Sequence[PreparedPage], calibrated: bool) -> Provenance:

@@ -1,0 +1,49 @@
+"""The command line. Commands import what they need when they run, so that ``--help`` is instant."""
+
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from fwpy import __version__
+from fwpy.cli.evaluate import evaluate_fonts, evaluate_writers
+from fwpy.cli.font import font
+from fwpy.cli.system import bench, info, stages
+from fwpy.cli.writer import writer
+from fwpy.errors import FileError, FwpyError, InputError
+
+
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+        except FwpyError as error:
+            click.echo(f"fwpy: {error}", err=True)
+            ctx.exit(2 if isinstance(error, InputError) and not isinstance(error, FileError) else 1)
+        ctx.exit(1 if ctx.meta.get("failures") else 0)
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="fwpy")
+def program() -> None:
+    """Which font is this printed in, and who wrote this by hand?
+
+    Exits with 0, with 1 when some inputs failed, and with 2 on a wrong call.
+    """
+
+
+font.add_command(evaluate_fonts)
+writer.add_command(evaluate_writers)
+for _command in (font, writer, stages, info, bench):
+    program.add_command(_command)
+
+
+def main() -> None:
+    # The process is ours here. --jobs alone decides how many cores work, and output is UTF-8.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    program(prog_name="fwpy")

@@ -1,0 +1,112 @@
+"""One method's answers, and the figures drawn from them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwpy.io.labels import Label
+from fwpy.io.output import write_csv
+from fwpy.io.samples import Sample
+
+Values = NDArray[np.float64]
+Indices = NDArray[np.intp]
+RESAMPLES = 1000
+
+
+class Estimate(NamedTuple):
+    """A share from 0 to 1, with its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A row for each query. Figures are averaged by label, so that none outweighs the rest.
+
+    Attributes
+    ----------
+    scores : by query and label; higher is likelier.
+    truth : each query's place in ``labels``.
+    precisions : each query's average precision.
+    units : what the intervals resample: writers, or documents of print.
+
+    >>> scores = fwpy.evaluate.evaluate_writers("examples/writers")["auto"]
+    >>> scores.top(1).value, scores.confusion().shape
+    (1.0, (3, 3))
+    """
+
+    labels: list[Label]
+    queries: Sequence[Sample]
+    scores: Values
+    truth: Indices
+    precisions: Values
+    units: Indices
+
+    @cached_property
+    def ranks(self) -> Indices:
+        """Where the truth stands, from 1. It loses ties."""
+        return np.asarray((self.scores >= self.scores[np.arange(len(self.truth)), self.truth, None]).sum(1))
+
+    def top(self, k: int) -> Estimate:
+        """The share of queries whose label is among the first ``k``."""
+        return self._estimate(self.ranks <= k)
+
+    def mean_average_precision(self) -> Estimate:
+        """For writers, of the ranked gallery pages; for fonts, of the queries ranked by each font's score."""
+        return self._estimate(self.precisions)
+
+    def cmc(self, depth: int = 20) -> Values:
+        """The top-k shares for k from 1."""
+        return np.array([np.average(self.ranks <= k + 1, weights=self._weights) for k in range(min(depth, len(self.labels)))])
+
+    def confusion(self) -> Indices:
+        """Counts by true label (rows) and answer (columns)."""
+        count = len(self.labels)
+        return np.bincount(self.truth * count + self.scores.argmax(1), minlength=count**2).reshape(count, count)
+
+    @property
+    def _weights(self) -> Values:
+        return 1 / np.bincount(self.truth)[self.truth]
+
+    def _estimate(self, values: NDArray[np.floating] | NDArray[np.bool_]) -> Estimate:
+        units = np.unique(self.units, return_inverse=True)[1]
+        sums, totals = np.bincount(units, self._weights * values), np.bincount(units, self._weights)
+        rng = np.random.default_rng(0)
+        draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
+        low, high = np.percentile([sums[draw].sum() / totals[draw].sum() for draw in draws], (2.5, 97.5))
+        return Estimate(float(sums.sum() / totals.sum()), float(low), float(high))
+
+
+def average_precision(relevant: NDArray[np.bool_]) -> float:
+    """Of a ranked list."""
+    places = np.flatnonzero(relevant) + 1
+    return float(np.mean(np.arange(1, len(places) + 1) / places)) if len(places) else 0.0
+
+
+def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -> None:
+    """Write a CSV file with a row for each method and query, and a column of scores for each label.
+
+    >>> export_scores(fwpy.evaluate.evaluate_writers("examples/writers"), tmp_path / "scores.csv")
+    """
+    labels = dict.fromkeys(f"score:{label}" for scores in results.values() for label in scores.labels)
+    records = (
+        {
+            "method": method,
+            "file": query.path,
+            "page": query.page + 1,
+            "truth": scores.labels[truth],
+            "answer": scores.labels[row.argmax()],
+            "rank": int(rank),
+            **{f"score:{label}": float(score) for label, score in zip(scores.labels, row, strict=True) if np.isfinite(score)},
+        }
+        for method, scores in results.items()
+        for query, row, truth, rank in zip(scores.queries, scores.scores, scores.truth, scores.ranks, strict=True)
+    )
+    write_csv(path, ["method", "file", "page", "truth", "answer", "rank", *labels], records)

@@ -1,0 +1,79 @@
+"""Annotating a layout file with the fonts of its image."""
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fwpy.errors import InputError
+from fwpy.fonts.recognizer import FontRecognizer
+from fwpy.io.layouts import read_layout
+from fwpy.io.output import refuse_overwrite, replacing
+from fwpy.io.pages import Source, count_pages, read_pages
+from fwpy.io.samples import image_files, visible_files
+from fwpy.ocr.alto import write_alto
+from fwpy.ocr.hocr import write_hocr
+from fwpy.ocr.pagexml import write_page
+from fwpy.ocr.styles import Mark, marks
+from fwpy.results import FontAnalysis
+
+PathLike = str | os.PathLike[str]
+_WRITERS = {"hocr": write_hocr, "alto": write_alto, "page": write_page}
+_LAYOUT_SUFFIXES = (".xml", ".hocr", ".html", ".xhtml", ".alto", ".page")
+
+
+def annotate(
+    layout: PathLike, image: Source, output: PathLike, model: FontRecognizer | None = None, *, dpi: float | None = None, in_place: bool = False
+) -> list[FontAnalysis]:
+    """Write ``layout`` to ``output`` with each line's family, weight, slant and size in points.
+
+    The layout is hOCR, ALTO 2 to 4 or PAGE, and its pages pair in order with those of ``image``.
+    Everything else in it is kept. ``output`` may be the layout itself only with ``in_place``.
+
+    >>> pages = annotate("examples/page.hocr", "examples/page.png", tmp_path / "fonts.hocr")
+    >>> pages[0].lines[0].family
+    'Titr'
+    """
+    refuse_overwrite(output, [None if in_place else layout, image if isinstance(image, str | os.PathLike) else None])
+    document, fonts, count = read_layout(layout), model or FontRecognizer.pretrained(), count_pages(image)
+    if count != len(document.pages):
+        raise InputError(f"{layout}: has {len(document.pages)} pages, but its image has {count}")
+    found: list[Mark] = []
+    analyses = []
+    for sheet, page in zip(document.pages, read_pages(image, dpi), strict=True):
+        scale, size = sheet.scale_to(page, layout), np.array(page.pixels.shape[::-1])
+        # A stated size has been checked, so a box that strays is the host's slip and not a misfit.
+        boxes = [(line.polygon * scale).clip(0, size if sheet.size else None) for line in sheet.lines]
+        words = [[word.polygon * scale for word in line.parts] for line in sheet.lines]
+        analyses.append(fonts.analyze(replace(page, dpi=page.dpi or sheet.dpi_at(scale)), boxes, words))
+        found += [mark for line, font in zip(sheet.lines, analyses[-1].lines, strict=True) for mark in marks(line, font)]
+    content = _WRITERS[document.kind](document, found)
+    with replacing(output) as draft:
+        draft.write_bytes(content)
+    return analyses
+
+
+def pair_files(layouts: PathLike, images: PathLike) -> list[tuple[Path, list[Path]]]:
+    """Each layout file of a folder, with the images of the same name and subfolder: ideally one.
+
+    ``scan.hocr``, ``scan.alto.xml`` and ``scan.tif.xml`` all belong to ``scan.tif``.
+
+    >>> [(layout.name, found[0].name) for layout, found in pair_files("examples", "examples")]
+    [('page.hocr', 'page.png')]
+    """
+    by_name = defaultdict(list)
+    for image in image_files(Path(images)):
+        name = image.relative_to(images)
+        for key in {name, name.with_suffix("")}:
+            by_name[key].append(image)
+    pairs = []
+    for layout in visible_files(Path(layouts)):
+        name = layout.relative_to(layouts)
+        if name.suffix.lower() in _LAYOUT_SUFFIXES:
+            name = name.with_suffix("")
+            while name not in by_name and name.suffix.lower() in _LAYOUT_SUFFIXES:
+                name = name.with_suffix("")
+            pairs.append((layout, by_name.get(name, [])))
+    return pairs

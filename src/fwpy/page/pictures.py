@@ -1,0 +1,40 @@
+"""Pictures of a prepared page, for the plots and the reports."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from fwcore.runs import Runs, paint_runs
+from fwpy.page.prepare import PreparedPage
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, then two more.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#8c6d31")
+LEFT_OUT = "#f4a6a0"
+
+
+def painted(page: PreparedPage, layers: Iterable[tuple[Sequence[Runs], str]]) -> Image.Image:
+    """The page faded, with each layer's runs in its colour."""
+    height, width = page.page.pixels.shape
+    picture = Image.fromarray(page.grey[0] // 6 + 213).convert("RGB")
+    for parts, colour in layers:
+        runs = np.vstack([np.empty((0, 3), np.int32), *parts])
+        runs = runs[np.lexsort((runs[:, 1], runs[:, 0]))]
+        picture.paste(ImageColor.getrgb(colour), mask=Image.fromarray(paint_runs(runs, (height, width))))
+    return picture
+
+
+def used_ink(page: PreparedPage) -> Image.Image:
+    """The ink that is judged in blue, and what was left out in pale red."""
+    return painted(page, [([page.found.runs], LEFT_OUT), ([page.runs], PALETTE[0])])
+
+
+def coloured_lines(page: PreparedPage) -> Image.Image:
+    lines = [line.runs for line in page.lines]
+    return painted(page, [(lines[index::4], colour) for index, colour in enumerate(PALETTE[:4])])
+
+
+def reduced(picture: Image.Image, side: int) -> Image.Image:
+    small = picture.copy()
+    small.thumbnail((side, side), Image.Resampling.LANCZOS)
+    return small

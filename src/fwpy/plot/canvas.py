@@ -1,0 +1,27 @@
+"""Figures that touch none of pyplot's global state."""
+
+import os
+from typing import Any
+
+from fwpy.errors import needs_extra
+from fwpy.io.output import replacing
+
+with needs_extra("plot", "plotting"):
+    from matplotlib.figure import Figure
+
+__all__ = ["Figure", "new_figure", "plain", "save_figure"]
+
+
+def new_figure(width: float, height: float, columns: int = 1) -> tuple[Figure, Any]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.subplots(1, columns)
+
+
+def plain(text: object) -> str:
+    """A user's text, which must not be read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=110, format=draft.suffix[1:] or "png")

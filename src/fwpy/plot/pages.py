@@ -1,0 +1,49 @@
+"""What page preparation did."""
+
+import numpy as np
+from PIL import Image
+
+from fwpy.io.samples import ImageLike
+from fwpy.page.pictures import coloured_lines, painted, reduced, used_ink
+from fwpy.page.prepare import PreparedPage, prepare_page
+from fwpy.plot.canvas import Figure, new_figure
+
+SIDE = 1400  # pixels
+
+
+def stages(image: ImageLike | PreparedPage) -> Figure:
+    """The page as read, binarised, cleaned, and parted into numbered lines.
+
+    >>> len(stages("examples/page.png").axes)
+    4
+    """
+    page = image if isinstance(image, PreparedPage) else prepare_page(image)
+    pictures = {
+        "As read": Image.fromarray(page.page.pixels).convert("RGB"),
+        "Binarised": painted(page, [([page.found.runs], "black")]),
+        "Cleaned (red is left out)": used_ink(page),
+        f"{len(page.lines)} lines at {np.degrees(page.angle):.1f}°": coloured_lines(page),
+    }
+    figure = _panels(page, pictures)
+    for number, line in enumerate(page.lines, 1):
+        figure.axes[-1].text(line.box[2], (line.box[1] + line.box[3]) / 2, f" {number}", size=7, va="center")
+    return figure
+
+
+def ink(page: PreparedPage) -> Figure:
+    """The ink that a result rests on, from ``WriterIdentifier.prepare``.
+
+    >>> len(ink(writers.prepare("examples/questioned.png")).axes)
+    1
+    """
+    return _panels(page, {"Used ink in blue; left out in red": used_ink(page)})
+
+
+def _panels(page: PreparedPage, pictures: dict[str, Image.Image]) -> Figure:
+    height, width = page.page.pixels.shape
+    inches = 16 / max(len(pictures), 2)
+    figure, _ = new_figure(inches * len(pictures), 0.5 + inches * float(np.clip(height / width, 0.1, 2)), len(pictures))
+    for panel, (title, picture) in zip(figure.axes, pictures.items(), strict=True):
+        panel.imshow(np.asarray(reduced(picture, SIDE)), extent=(0, width, height, 0))
+        panel.set(title=title, xticks=[], yticks=[])
+    return figure

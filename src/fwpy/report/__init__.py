@@ -1,0 +1,7 @@
+"""Things to look at: overlays as pictures, and reports as one self-contained HTML page."""
+
+from fwpy.report.document import Report, open_report
+from fwpy.report.fonts import font_overlay, font_section
+from fwpy.report.writers import writer_section
+
+__all__ = ["Report", "font_overlay", "font_section", "open_report", "writer_section"]

@@ -1,0 +1,72 @@
+"""The HTML page around a report's sections."""
+
+import base64
+import html
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from PIL import Image
+
+from fwpy.io.output import replacing
+from fwpy.page.pictures import reduced
+
+_HEAD = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width"><title>{title}</title><style>
+body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; max-width: 1400px; margin: 2em auto; padding: 0 1em }}
+h2 {{ font-size: 1.1em; border-top: 1px solid #ccc; padding-top: 1em; overflow-wrap: anywhere }}
+img {{ max-width: 100%; border: 1px solid #ddd; vertical-align: middle }}
+.sides {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(380px, 1fr)); gap: 1.5em; align-items: start }}
+table {{ border-collapse: collapse; width: 100% }}
+td, th {{ white-space: nowrap; text-align: start; padding: .3em .5em; border-bottom: 1px solid #e4e4e4 }}
+td img {{ max-height: 2.2em; border: 0; float: right }}
+figure {{ margin: 0 0 1.2em }} figure img {{ max-height: 20em }}
+.key {{ display: inline-block; width: .9em; height: .9em; margin-inline-end: .4em; border-radius: 2px }}
+.doubtful {{ background: #fff4dc }} .note {{ color: #666; font-size: .88em; overflow-wrap: anywhere }}
+</style></head><body><h1>{title}</h1>
+"""
+
+
+class Report:
+    """An open report. Sections are written as they come, so a long one takes no more memory.
+
+    >>> from fwpy.report import font_section
+    >>> with open_report(tmp_path / "fonts.html", "Fonts") as report:
+    ...     page = fwpy.read_page("examples/page.png")
+    ...     report.add(font_section(page, fonts.analyze(page)))
+    """
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def add(self, section: str) -> None:
+        """Append the result of ``font_section`` or ``writer_section``."""
+        self._file.write(section)
+
+
+@contextmanager
+def open_report(path: str | os.PathLike[str], title: str, *, private: bool = False) -> Iterator[Report]:
+    """Write one HTML file that needs no other. ``private`` makes it readable by its owner alone.
+
+    >>> with open_report(tmp_path / "empty.html", "Nothing yet"):
+    ...     pass
+    """
+    with replacing(path, 0o600 if private else 0o666) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
+        file.write(_HEAD.format(title=html.escape(title)))
+        yield Report(file)
+        file.write("</body></html>\n")
+
+
+def text(value: object) -> str:
+    """A user's text, escaped and in its own direction."""
+    return f'<bdi dir="auto">{html.escape(str(value))}</bdi>'
+
+
+def picture(image: Image.Image, side: int, description: str) -> str:
+    file = io.BytesIO()
+    reduced(image, side).save(file, "JPEG", quality=80)
+    return f'<img alt="{description}" src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}">'
