@@ -25,7 +25,6 @@ from fwpy.synth.degrade import compress, rule, shade, skew
 from scripts import corpus, train_fonts
 
 
-
 def each(work, items):
     return [outcome.result for outcome in fwpy.process_pages(work, items, -1)]
 
@@ -51,7 +50,11 @@ def freetype_line(text, face, size):
 def rendered(data, words, count, scanned=False):
     """Lines of held-out prose from FreeType, as (face, pixels), at 9 to 18 points and 300 dpi."""
     prose, rng = corpus.Prose(data / "text", held_out=True), np.random.default_rng(words)
-    lines = [(face, freetype_line(prose.draw(words, rng), face, rng.integers(38, 76))) for face in synth.load_faces(data / "fonts") for _ in range(count)]
+    lines = [
+        (face, freetype_line(prose.draw(words, rng), face, rng.integers(38, 76)))
+        for face in synth.load_faces(data / "fonts")
+        for _ in range(count)
+    ]
     return [(face, office_scan(pixels, rng) if scanned else pixels) for face, pixels in lines]
 
 
@@ -74,10 +77,23 @@ def by_design(labels, right):
 def paper_models(data):
     """The papers' methods, trained on lines of every shipped face."""
     rng, prose = np.random.default_rng(0), corpus.Prose(data / "text")
-    variants = [v for v in train_fonts.all_variants(corpus.families(data / "fonts")) if v.face.bold == v.bold and v.face.italic == v.italic]
-    lines = [(design(v.face), train_fonts.draw_specimen(prose.draw(10, rng), v, rng).pixels) for v in variants for _ in range(60)]
+    variants = [
+        v
+        for v in train_fonts.all_variants(corpus.families(data / "fonts"))
+        if v.face.bold == v.bold and v.face.italic == v.italic
+    ]
+    lines = [
+        (design(v.face), train_fonts.draw_specimen(prose.draw(10, rng), v, rng).pixels)
+        for v in variants
+        for _ in range(60)
+    ]
     lines = [(label, pixels) for label, pixels in lines if fwpy.prepare_page(pixels).lines]
-    return {name: fwpy.FontRecognizer(name, n_jobs=-1).fit([p for _, p in lines], [label for label, _ in lines]) for name in ("wavelet", "sobel-roberts")}
+    return {
+        name: fwpy.FontRecognizer(name, n_jobs=-1).fit(
+            [p for _, p in lines], [label for label, _ in lines]
+        )
+        for name in ("wavelet", "sobel-roberts")
+    }
 
 
 def pdf_lines(data, peers=True):
@@ -100,7 +116,9 @@ def pdf_lines(data, peers=True):
     for name, (images, dpi) in conditions.items():
         results = each(model.identify, [fwpy.Page(pixels, dpi) for pixels in images])
         right, sizes = best(results) == truth, np.array([result.size_pt or 0 for result in results])
-        stated = np.array([result.candidates[0].probability if result.candidates else 0 for result in results])
+        stated = np.array(
+            [result.candidates[0].probability if result.candidates else 0 for result in results]
+        )
         rows.append(
             [
                 name,
@@ -111,11 +129,28 @@ def pdf_lines(data, peers=True):
                 refused(results)[known].mean(),
                 refused(results)[~known].mean(),
                 calibration_error(stated[~refused(results)], right[~refused(results)]),
-                *((best(each(other.identify, images)) == truth)[known].mean() for other in others.values()),
+                *(
+                    (best(each(other.identify, images)) == truth)[known].mean()
+                    for other in others.values()
+                ),
             ]
         )
-    header = ["Lines", "Top-1", "Top-1, untuned documents", "Bold", "Size", "Known refused", "Others refused", "Calibration error", *others]
-    table(f"PDF lines ({known.sum()} in shipped designs, {(known & ~tuned).sum()} untuned; {(~known).sum()} others)", header, rows)
+    header = [
+        "Lines",
+        "Top-1",
+        "Top-1, untuned documents",
+        "Bold",
+        "Size",
+        "Known refused",
+        "Others refused",
+        "Calibration error",
+        *others,
+    ]
+    table(
+        f"PDF lines ({known.sum()} in shipped designs, {(known & ~tuned).sum()} untuned; {(~known).sum()} others)",
+        header,
+        rows,
+    )
     return others
 
 
@@ -125,10 +160,29 @@ def other_rasteriser(data, peers=None):
         faces, images = zip(*rendered(data, words, 20, scanned), strict=True)
         truth, results = np.array([design(face) for face in faces]), each(model.identify, images)
         judged = np.array([result.status != "too-little-text" for result in results])
-        italic = balanced(np.array([face.italic for face in faces])[judged], np.array([bool(r.italic) for r in results])[judged])
-        others = [by_design(truth, best(each(other.identify, images)) == truth) for other in (peers or {}).values()]
-        rows.append([f"{words}{', scanned' * scanned}", by_design(truth, best(results) == truth), italic, refused(results)[judged].mean(), 1 - judged.mean(), *others])
-    table("FreeType renders of unseen text", ["Words", "Top-1", "Italic", "Refused", "Too little", *(peers or {})], rows)
+        italic = balanced(
+            np.array([face.italic for face in faces])[judged],
+            np.array([bool(r.italic) for r in results])[judged],
+        )
+        others = [
+            by_design(truth, best(each(other.identify, images)) == truth)
+            for other in (peers or {}).values()
+        ]
+        rows.append(
+            [
+                f"{words}{', scanned' * scanned}",
+                by_design(truth, best(results) == truth),
+                italic,
+                refused(results)[judged].mean(),
+                1 - judged.mean(),
+                *others,
+            ]
+        )
+    table(
+        "FreeType renders of unseen text",
+        ["Words", "Top-1", "Italic", "Refused", "Too little", *(peers or {})],
+        rows,
+    )
 
 
 def known_fonts(data):
@@ -137,32 +191,66 @@ def known_fonts(data):
 
 def unknown_fonts(data):
     """Each fifth of the designs is left out of the projection, the prototypes and the calibration."""
-    statistics = train_fonts.Statistics(train_fonts.cached_lines(data / "fonts", data / "text", os.environ.get("FWPY_CACHE")))
+    statistics = train_fonts.Statistics(
+        train_fonts.cached_lines(data / "fonts", data / "text", os.environ.get("FWPY_CACHE"))
+    )
     names, counts, adding = np.unique(statistics.lines.labels), {}, []
     sets = {"clean": rendered(data, 10, 10), "scanned": rendered(data, 10, 10, scanned=True)}
     for fold in range(5):
         model, left_out = fwpy.FontRecognizer.pretrained(), tuple(names[fold::5])
         model._own_base = Judge.from_arrays(train_fonts.fit(statistics, left_out))
         for name, lines in sets.items():
-            results, truth = each(model.identify, [pixels for _, pixels in lines]), np.array([design(face) for face, _ in lines])
+            results, truth = (
+                each(model.identify, [pixels for _, pixels in lines]),
+                np.array([design(face) for face, _ in lines]),
+            )
             out = np.isin(truth, left_out)
-            counts.setdefault(name, []).append([by_design(truth[side], refused(results)[side]) for side in (out, ~out)])
+            counts.setdefault(name, []).append(
+                [by_design(truth[side], refused(results)[side]) for side in (out, ~out)]
+            )
         before = by_design(truth[~out], (best(results) == truth)[~out])
         files = {face.path: face.family for face, _ in lines if design(face) in left_out}
         start = time.perf_counter()
         model.add_fonts(files)
-        seconds, labels = (time.perf_counter() - start) / len(files), {f.family: f.label for f in model.added_fonts_}
+        seconds, labels = (
+            (time.perf_counter() - start) / len(files),
+            {f.family: f.label for f in model.added_fonts_},
+        )
         results = each(model.identify, [pixels for _, pixels in lines])
-        right = best(results) == np.array([labels.get(face.family, design(face)) for face, _ in lines])
-        print([(f.family, f.duplicate_of) for f in model.added_fonts_ if f.duplicate_of], file=sys.stderr)
-        adding.append([seconds, by_design(truth[out], right[out]), refused(results)[out].mean(), before - by_design(truth[~out], right[~out])])
-    table("Designs left out of training", ["Lines", "Theirs refused", "Known refused"], [[name, *np.mean(c, 0)] for name, c in counts.items()])
+        right = best(results) == np.array(
+            [labels.get(face.family, design(face)) for face, _ in lines]
+        )
+        print(
+            [(f.family, f.duplicate_of) for f in model.added_fonts_ if f.duplicate_of],
+            file=sys.stderr,
+        )
+        adding.append(
+            [
+                seconds,
+                by_design(truth[out], right[out]),
+                refused(results)[out].mean(),
+                before - by_design(truth[~out], right[~out]),
+            ]
+        )
+    table(
+        "Designs left out of training",
+        ["Lines", "Theirs refused", "Known refused"],
+        [[name, *np.mean(c, 0)] for name, c in counts.items()],
+    )
     seconds, *shares = np.mean(adding, 0)
-    table("The same designs added from their files", ["Seconds a face", "Top-1", "Refused", "Points that the others lose"], [[f"{seconds:.2f}", *shares]])
+    table(
+        "The same designs added from their files",
+        ["Seconds a face", "Top-1", "Refused", "Points that the others lose"],
+        [[f"{seconds:.2f}", *shares]],
+    )
     model = fwpy.FontRecognizer.pretrained()
     rows = []
     for name in ("ahawp", "pohdb", "csafe"):
-        lines = [line for page in each(model.analyze, corpus.hands(data / "handwriting", name)[::3]) for line in page.lines]
+        lines = [
+            line
+            for page in each(model.analyze, corpus.hands(data / "handwriting", name)[::3])
+            for line in page.lines
+        ]
         rows.append([name, np.mean([line.status != "ok" for line in lines])])
     table("Handwritten lines", ["Set", "Refused"], rows)
 
@@ -170,31 +258,78 @@ def unknown_fonts(data):
 def books(data):
     """The first half of each book's lines to train on, and the second half to test."""
     samples = fwpy.read_dataset(data / "printed/book_lines/manifest.csv")
-    place = np.concatenate([np.arange(count) / count for count in np.unique([s.label for s in samples], return_counts=True)[1]])
-    return sorted(samples, key=lambda sample: (sample.label, sample.path)), [(place < 0.5, place >= 0.5)]
+    place = np.concatenate(
+        [
+            np.arange(count) / count
+            for count in np.unique([s.label for s in samples], return_counts=True)[1]
+        ]
+    )
+    return sorted(samples, key=lambda sample: (sample.label, sample.path)), [
+        (place < 0.5, place >= 0.5)
+    ]
 
 
 def self_training(data):
     (samples, split), counts = books(data), [1, 2, 3, 5, 10, 25, 60]
-    curves = font_learning_curves(samples, counts, ["auto", "wavelet", "sobel-roberts"], split=split, seeds=8, n_jobs=-1)
-    table("Scanned books, by labels a book", ["Method", *counts], [[name, *shares.mean(0)] for name, shares in curves.items()])
-    train, test = ([s for s, chosen in zip(samples, side, strict=True) if chosen] for side in split[0])
+    curves = font_learning_curves(
+        samples, counts, ["auto", "wavelet", "sobel-roberts"], split=split, seeds=8, n_jobs=-1
+    )
+    table(
+        "Scanned books, by labels a book",
+        ["Method", *counts],
+        [[name, *shares.mean(0)] for name, shares in curves.items()],
+    )
+    train, test = (
+        [s for s, chosen in zip(samples, side, strict=True) if chosen] for side in split[0]
+    )
     group, rows = {s.label: s.columns["typeface_group"] for s in samples}, []
-    prose, faces = corpus.Prose(data / "text"), [face for face in synth.load_faces(data / "fonts") if face.family in ("Nazli", "Amiri", "Homa")]
+    prose, faces = (
+        corpus.Prose(data / "text"),
+        [
+            face
+            for face in synth.load_faces(data / "fonts")
+            if face.family in ("Nazli", "Amiri", "Homa")
+        ],
+    )
     for seed in range(4):
         rng = np.random.default_rng(seed)
-        chosen = {id(s) for book in group for s in rng.choice([s for s in train if s.label == book], 3, replace=False)}
+        chosen = {
+            id(s)
+            for book in group
+            for s in rng.choice([s for s in train if s.label == book], 3, replace=False)
+        }
         mixed = [s if id(s) in chosen else replace(s, label=None) for s in train]
-        foreign = [fwpy.Sample(synth.degrade(freetype_line(prose.draw(10, rng), faces[i % len(faces)], 56), "fax", rng)) for i in range(400)]
+        foreign = [
+            fwpy.Sample(
+                synth.degrade(
+                    freetype_line(prose.draw(10, rng), faces[i % len(faces)], 56), "fax", rng
+                )
+            )
+            for i in range(400)
+        ]
         labelled = [s for s in mixed if s.label]
-        models = [fwpy.FontRecognizer(n_jobs=-1).fit(part) for part in (mixed, mixed + foreign)] + [fwpy.FontRecognizer.pretrained().enroll(labelled)]
+        models = [fwpy.FontRecognizer(n_jobs=-1).fit(part) for part in (mixed, mixed + foreign)] + [
+            fwpy.FontRecognizer.pretrained().enroll(labelled)
+        ]
         rows.append([])
         for model in models:
             results = each(model.identify, test)
             answers = best(results)
-            rows[-1].append([np.mean(answers == [s.label for s in test]), np.mean([group.get(a) == group[s.label] for a, s in zip(answers, test, strict=True)]), refused(results).mean()])
+            rows[-1].append(
+                [
+                    np.mean(answers == [s.label for s in test]),
+                    np.mean(
+                        [group.get(a) == group[s.label] for a, s in zip(answers, test, strict=True)]
+                    ),
+                    refused(results).mean(),
+                ]
+            )
     names = "fit", "fit, with 400 unlabelled lines of other fonts", "pretrained, then enroll"
-    table("Three labels a book", ["Model", "Book", "Typeface group", "Refused"], [[name, *row] for name, row in zip(names, np.mean(rows, 0), strict=True)])
+    table(
+        "Three labels a book",
+        ["Model", "Book", "Typeface group", "Refused"],
+        [[name, *row] for name, row in zip(names, np.mean(rows, 0), strict=True)],
+    )
 
 
 SECTIONS = {"known": known_fonts, "unknown": unknown_fonts, "self-training": self_training}

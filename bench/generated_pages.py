@@ -1,11 +1,18 @@
-"""Pages with known lines: columns, headings, rules, pictures, skew and shadow."""
+"""Pages with known lines: columns, headings, rules, pictures, skew and shadow.
+
+python -m bench.generated_pages DATA
+"""
+
+import sys
+from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 from PIL import Image
 from scipy import ndimage
 
 from fwcore.runs import paint_runs
-from fwpy import synth
+from fwpy import prepare_page, synth
 from fwpy.synth.degrade import rule, shade, skew
 
 
@@ -22,7 +29,9 @@ def generate(faces, seed):
         paragraphs.append((synth.random_text(rng.integers(15, 70), rng), face, size))
     shape, margin = (int(3508 * scale), int(2480 * scale)), int(200 * scale)
     leading, gutter = rng.uniform(1.5, 2), int(size * rng.uniform(1.3, 3))
-    page = synth.render_page(paragraphs, shape, columns=columns, leading=leading, margin=margin, gutter=gutter)
+    page = synth.render_page(
+        paragraphs, shape, columns=columns, leading=leading, margin=margin, gutter=gutter
+    )
     pixels, lines = page.pixels.copy(), page.lines.copy()
     extra = rng.choice(["plain", "ruled", "framed", "picture", "border"])
     if extra == "ruled":
@@ -65,5 +74,40 @@ def found_lines(prepared, truth):
     shared[:, 0] = 0
     total = np.bincount(truth.ravel(), minlength=count)
     best, most = shared.argmax(0), shared.max(0)
-    good = (most >= 0.97 * shared.sum(0)) & (most >= 0.75 * total) & (most >= 0.97 * shared.sum(1)[best])
+    good = (
+        (most >= 0.97 * shared.sum(0))
+        & (most >= 0.75 * total)
+        & (most >= 0.97 * shared.sum(1)[best])
+    )
     return np.where(good, best, -1)[1:][total[1:] > 0]
+
+
+def main(data, pages=120):
+    """Seeds from 1000 took no part in choosing the preparation's settings."""
+    faces = [
+        f
+        for f in synth.load_faces(data / "fonts")
+        if not any(style in f.family for style in ("Nastaliq", "Ruqaa"))
+    ]
+
+    def score(seed):
+        pixels, truth, _ = generate(faces, seed)
+        prepared = prepare_page(pixels)
+        found = found_lines(prepared, truth)
+        return (
+            len(found),
+            (found >= 0).sum(),
+            max(len(prepared.lines) - len(found), 0),
+            (np.diff(found[found >= 0]) > 0).all(),
+        )
+
+    lines, whole, extra, ordered = np.sum(
+        Parallel(-1)(delayed(score)(1000 + seed) for seed in range(pages)), 0
+    )
+    print(
+        f"{whole / lines:.2%} of {lines} lines whole and unmerged; {extra} extra lines; {ordered} of {pages} pages in order"
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

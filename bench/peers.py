@@ -14,7 +14,10 @@ import fwcore
 
 MIRROR = cv2.BORDER_REFLECT_101
 ONES, STEP, OUTER = np.float32([[1, 1, 1], [-1, 0, 1], [1, 0, 1]])
-MASKS = [np.outer(*pair) for pair in ((ONES, ONES), (STEP, ONES), (ONES, STEP), (OUTER, ONES), (STEP, STEP))]
+MASKS = [
+    np.outer(*pair)
+    for pair in ((ONES, ONES), (STEP, ONES), (ONES, STEP), (OUTER, ONES), (STEP, STEP))
+]
 
 
 @cache
@@ -22,7 +25,9 @@ def _taps(bank, wavelength, theta):
     x = np.arange(-bank.radius(wavelength), bank.radius(wavelength) + 1)
     envelope = np.exp(-(x**2) / (2 * (bank.sigma_ratio * wavelength) ** 2))
     waves = [np.exp(2j * np.pi * x * f / wavelength) for f in (np.cos(theta), -np.sin(theta))]
-    return [np.float32(part * envelope / envelope.sum()) for w in waves for part in (w.real, w.imag)]
+    return [
+        np.float32(part * envelope / envelope.sum()) for w in waves for part in (w.real, w.imag)
+    ]
 
 
 def opencv_energies(image, bank):
@@ -35,7 +40,10 @@ def opencv_energies(image, bank):
         cx, sx, cy, sy = _taps(bank, wavelength, theta)
         if k in (n / 2, n):
             pairs = [(cx, cy), (sx, cy) if k == n else (cx, sy)]
-            yield index, cv2.magnitude(*(cv2.sepFilter2D(image, -1, *p, borderType=MIRROR) for p in pairs))
+            yield (
+                index,
+                cv2.magnitude(*(cv2.sepFilter2D(image, -1, *p, borderType=MIRROR) for p in pairs)),
+            )
             continue
         pairs = (cx, cy), (sx, sy), (sx, cy), (cx, sy)
         cc, ss, sc, cs = (cv2.sepFilter2D(image, -1, *p, borderType=MIRROR) for p in pairs)
@@ -45,7 +53,9 @@ def opencv_energies(image, bank):
 
 @cache
 def _spectra(bank, shape):
-    return [fft.fft2(bank.kernel(*channel).astype(np.complex64), shape) for channel in bank.channels]
+    return [
+        fft.fft2(bank.kernel(*channel).astype(np.complex64), shape) for channel in bank.channels
+    ]
 
 
 def scipy_energies(image, bank):
@@ -56,7 +66,10 @@ def scipy_energies(image, bank):
     for index, gains in enumerate(_spectra(bank, shape)):
         start = margin + bank.radius(bank.channels[index][0])
         response = fft.ifft2(spectrum * gains, overwrite_x=True)
-        yield index, np.abs(response[start : start + image.shape[0], start : start + image.shape[1]])
+        yield (
+            index,
+            np.abs(response[start : start + image.shape[0], start : start + image.shape[1]]),
+        )
 
 
 def gabor_energy(energies, image, bank):
@@ -78,7 +91,9 @@ def gabor_moments(energies, image):
 
 def wavelet_energy(images):
     count, height, width = images.shape
-    blocks = images.reshape(count, height // 32, 32, width // 32, 32).swapaxes(2, 3).reshape(-1, 32, 32)
+    blocks = (
+        images.reshape(count, height // 32, 32, width // 32, 32).swapaxes(2, 3).reshape(-1, 32, 32)
+    )
 
     def step(planes):
         low, details = pywt.dwt2(planes, "haar")
@@ -108,7 +123,11 @@ def faiss_knn(queries, gallery, k):
 
 def opencv_preparation(pixels):
     """An adaptive threshold, one rotation and connected components."""
-    ink = cv2.adaptiveThreshold(pixels, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 51, 15)
+    ink = cv2.adaptiveThreshold(
+        pixels, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 51, 15
+    )
     height, width = ink.shape
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), 2, 1)
-    return cv2.connectedComponentsWithStats(cv2.warpAffine(ink, turn, (width, height), flags=cv2.INTER_NEAREST))
+    return cv2.connectedComponentsWithStats(
+        cv2.warpAffine(ink, turn, (width, height), flags=cv2.INTER_NEAREST)
+    )

@@ -12,7 +12,12 @@ PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
 def table(title, header, rows):
     print(f"\n### {title}\n")
     for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(percent(c) if isinstance(c, float | np.floating) else str(c) for c in row) + " |", flush=True)
+        print(
+            "| "
+            + " | ".join(percent(c) if isinstance(c, float | np.floating) else str(c) for c in row)
+            + " |",
+            flush=True,
+        )
 
 
 def percent(share):

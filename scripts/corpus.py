@@ -33,7 +33,9 @@ def families(folder: Path) -> dict[str, list[Face]]:
 
 
 def latin_faces(grouped: dict[str, list[Face]]) -> list[Face]:
-    return [face for faces in grouped.values() for face in faces if not face.missing("abcxyzABC0123=+<")]
+    return [
+        face for faces in grouped.values() for face in faces if not face.missing("abcxyzABC0123=+<")
+    ]
 
 
 class Prose:
@@ -43,7 +45,9 @@ class Prose:
         files = sorted(folder.glob("*.txt"))
         texts = [file.read_text("utf-8").split() for file in files]
         cuts = [int(len(words) * (1 - HELD_OUT_TEXT)) for words in texts]
-        self._texts = [words[cut:] if held_out else words[:cut] for words, cut in zip(texts, cuts, strict=True)]
+        self._texts = [
+            words[cut:] if held_out else words[:cut] for words, cut in zip(texts, cuts, strict=True)
+        ]
         shares = np.array([1.0 if file.name.startswith("pd_") else 3.5 for file in files])
         self._shares = shares / shares.sum()
 
@@ -73,13 +77,19 @@ def thinned(pixels: Grey) -> Grey:
 
 
 def fit_codebooks(
-    texts: Sequence[Outlines], cells: Sequence[float], dimensions: int, centres: int, whitening: float
+    texts: Sequence[Outlines],
+    cells: Sequence[float],
+    dimensions: int,
+    centres: int,
+    whitening: float,
 ) -> dict[str, Any]:
     """For each cell size, the patches' principal axes, partly whitened, and k-means centres in them."""
     every = max(1, sum(len(text.points) for text in texts) // PATCH_SAMPLES)
     projections, codebooks = [], []
     for cell in cells:
-        patches = np.vstack([fwcore.outline_patches(text, cell, PATCH_SIDE, every) for text in texts])
+        patches = np.vstack(
+            [fwcore.outline_patches(text, cell, PATCH_SIDE, every) for text in texts]
+        )
         mean = patches.mean(0)
         variances, axes = principal_axes(patches - mean, dimensions)
         basis = axes.T / (variances / len(patches)) ** (whitening / 2)
@@ -94,7 +104,9 @@ def fit_codebooks(
 
 
 def fingerprint(*arrays: Any) -> str:
-    return hashlib.sha256(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)).hexdigest()[:10]
+    return hashlib.sha256(
+        b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)
+    ).hexdigest()[:10]
 
 
 def save_weights(name: str, arrays: dict[str, Any]) -> None:

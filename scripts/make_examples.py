@@ -30,7 +30,11 @@ PARAGRAPHS = [
     ("روزنامه‌ها برای ستون‌های باریک خود قلمی فشرده و خوانا می‌خواهند.", "XBYagut-Regular.ttf", 12),
     ("و این سطر آخر را کج نوشته‌ایم تا تفاوت آن با سطرهای دیگر دیده شود.", "XBZar-Italic.ttf", 13),
 ]
-HANDS = {"hand-a": ("Vazirmatn-Regular.ttf", 3), "hand-b": ("DejaVuSans-Regular.ttf", 4), "hand-c": ("Rubik-Regular.ttf", 9)}
+HANDS = {
+    "hand-a": ("Vazirmatn-Regular.ttf", 3),
+    "hand-b": ("DejaVuSans-Regular.ttf", 4),
+    "hand-c": ("Rubik-Regular.ttf", 9),
+}
 FONTS = {"Nazanin": "Nazli-Regular.ttf", "Zar": "XBZar-Regular.ttf", "Homa": "Homa-Regular.ttf"}
 
 
@@ -44,7 +48,9 @@ def hocr(page: RenderedPage, lines: Grey) -> str:
     spans = []
     for number in range(1, len(page.baselines) + 1):
         y, x = np.nonzero(lines == number)
-        spans.append(f'<span class="ocr_line" id="line_{number}" title="bbox {x.min()} {y.min()} {x.max() + 1} {y.max() + 1}"></span>\n')
+        spans.append(
+            f'<span class="ocr_line" id="line_{number}" title="bbox {x.min()} {y.min()} {x.max() + 1} {y.max() + 1}"></span>\n'
+        )
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n<html xmlns="http://www.w3.org/1999/xhtml">\n'
         '<head><title>page</title><meta name="ocr-capabilities" content="ocr_page ocr_line"/></head>\n'
@@ -53,18 +59,27 @@ def hocr(page: RenderedPage, lines: Grey) -> str:
 
 
 def main(fonts: Path) -> None:
-    page = synth.render_page([(text, fonts / name, size * POINT) for text, name, size in PARAGRAPHS], (1150, 1640), margin=90)
+    page = synth.render_page(
+        [(text, fonts / name, size * POINT) for text, name, size in PARAGRAPHS],
+        (1150, 1640),
+        margin=90,
+    )
     save(skew(synth.degrade(page.pixels, "printer", 0), 0.8), "page.png")
     lines = np.asarray(Image.fromarray(page.lines.astype(np.uint8)).rotate(0.8, expand=True))
     (EXAMPLES / "page.hocr").write_text(hocr(page, lines))
     for name, (font, hand) in HANDS.items():
         for number in (1, 2):
-            save(synth.scrawl(fonts / font, hand, seed=10 * hand + number), f"writers/{name}/{number}.png")
+            save(
+                synth.scrawl(fonts / font, hand, seed=10 * hand + number),
+                f"writers/{name}/{number}.png",
+            )
     save(synth.scrawl(fonts / HANDS["hand-b"][0], HANDS["hand-b"][1], seed=0), "questioned.png")
     rng = np.random.default_rng(0)
     for name, font in FONTS.items():
         for number in range(1, 7):
-            line = synth.render_line(synth.random_text(10, rng), fonts / font, rng.uniform(11, 15) * POINT)
+            line = synth.render_line(
+                synth.random_text(10, rng), fonts / font, rng.uniform(11, 15) * POINT
+            )
             save(synth.degrade(line, "printer", rng), f"fonts/{name}/{number}.png")
 
 

@@ -43,32 +43,51 @@ class Described:
 def fit_patches(samples: Sequence[Sample]) -> dict[str, Any]:
     """Every other page is turned over, so that the codebooks favour no script."""
     hands = [Hand.of(prepare_page(sample, angle=0)) for sample in samples[::3]]
-    texts = [hand.outlines.resample(hand.matrix * (-1) ** index) for index, hand in enumerate(hands)]
+    texts = [
+        hand.outlines.resample(hand.matrix * (-1) ** index) for index, hand in enumerate(hands)
+    ]
     return corpus.fit_codebooks(texts, CELLS, DIMENSIONS, CENTRES, PATCH_WHITENING)
 
 
 def describe(source: str, sample: Sample, patches: dict[str, Any], seed: int) -> Described:
-    descriptor, rng = ShapeDescriptor(LEGS, (), stored_codebooks(patches), HINGE_WEIGHT), np.random.default_rng(seed)
+    descriptor, rng = (
+        ShapeDescriptor(LEGS, (), stored_codebooks(patches), HINGE_WEIGHT),
+        np.random.default_rng(seed),
+    )
     pixels = sample.read().pixels
     page = prepare_page(pixels, angle=0)
     parts = [describe_hand(Hand.of(part), descriptor) for part in excerpts(page)]
     hand, jitter = Hand.of(page), level_frame(rng.normal(0, 0.05)) * np.exp(rng.normal(0, 0.15))
     others = [replace(hand, matrix=jitter @ hand.matrix)]
     changed = (corpus.thickened(pixels), corpus.thinned(pixels), corpus.rescaled(pixels, 0.5))
-    others += [Hand.of(prepare_page(changed[index], angle=0)) for index in (seed % 3, (seed + 1) % 3)]
+    others += [
+        Hand.of(prepare_page(changed[index], angle=0)) for index in (seed % 3, (seed + 1) % 3)
+    ]
     vectors, splits, amounts = map(np.array, zip(*parts, strict=True))
-    return Described(source, f"{source}/{sample.label}", (vectors, splits, amounts), np.array([describe_hand(h, descriptor)[0] for h in others]))
+    return Described(
+        source,
+        f"{source}/{sample.label}",
+        (vectors, splits, amounts),
+        np.array([describe_hand(h, descriptor)[0] for h in others]),
+    )
 
 
 def describe_sets(sets: dict[str, list[Sample]], patches: dict[str, Any]) -> list[Described]:
     pages = [(name, sample) for name, samples in sets.items() for sample in samples]
-    return list(Parallel(-1)(delayed(describe)(name, sample, patches, seed) for seed, (name, sample) in enumerate(pages)))
+    return list(
+        Parallel(-1)(
+            delayed(describe)(name, sample, patches, seed)
+            for seed, (name, sample) in enumerate(pages)
+        )
+    )
 
 
 def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, Any]:
     """The prior's arrays, with a blank calibration."""
     wholes, splits = (np.array([page.excerpts[part][0] for page in pages]) for part in (0, 1))
-    _, writer, counts = np.unique([page.writer for page in pages], return_inverse=True, return_counts=True)
+    _, writer, counts = np.unique(
+        [page.writer for page in pages], return_inverse=True, return_counts=True
+    )
     means = group_means(wholes, writer)
     deviations = [
         (wholes - means[writer])[counts[writer] > 1],
@@ -77,23 +96,37 @@ def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, 
         *(page.variants - whole for page, whole in zip(pages, wholes, strict=True)),
     ]
     whitener = Whitener.fit(np.vstack(deviations), SOFTNESS, RANK)
-    axes = np.rint(whitener.axes * 127 / np.abs(whitener.axes).max(1, keepdims=True)).astype(np.int8)
-    all_splits, amounts = (np.concatenate([page.excerpts[part] for page in pages]) for part in (1, 2))
+    axes = np.rint(whitener.axes * 127 / np.abs(whitener.axes).max(1, keepdims=True)).astype(
+        np.int8
+    )
+    all_splits, amounts = (
+        np.concatenate([page.excerpts[part] for page in pages]) for part in (1, 2)
+    )
     return {
         **patches,
         "version": np.array(corpus.fingerprint(axes, *patches.values())),
         "mean": means.mean(0),
         "axes": axes,
         "gains": whitener.gains,
-        "noise_curve": np.polyfit(np.log(amounts + 50), np.log((whitener(all_splits) ** 2).sum(1)), 1),
+        "noise_curve": np.polyfit(
+            np.log(amounts + 50), np.log((whitener(all_splits) ** 2).sum(1)), 1
+        ),
         **Calibration((0.0,) * PAIR_MEASURES, (0.0,) * COHORT_MEASURES, (0.0, 0.0), "").settings(),
     }
 
 
 def population(space: dict[str, Any], pages: Sequence[Described]) -> Population:
     prior = HandPrior.from_arrays(space)
-    rows = [[prior.pack(*(part[i : i + 1] for part in page.excerpts)) for i in range(len(page.excerpts[2]))] for page in pages]
-    return population_of(prior, [(page.writer, parts) for page, parts in zip(pages, rows, strict=True)])
+    rows = [
+        [
+            prior.pack(*(part[i : i + 1] for part in page.excerpts))
+            for i in range(len(page.excerpts[2]))
+        ]
+        for page in pages
+    ]
+    return population_of(
+        prior, [(page.writer, parts) for page, parts in zip(pages, rows, strict=True)]
+    )
 
 
 def fit_calibration(pages: Sequence[Described], patches: dict[str, Any]) -> Calibration:
@@ -102,20 +135,33 @@ def fit_calibration(pages: Sequence[Described], patches: dict[str, Any]) -> Cali
     Each is also seen shifted as a whole, which is what a script that the prior never met looks like.
     """
     writers = sorted({page.writer for page in pages})
-    rng, populations, sources = np.random.default_rng(0), [], sorted({page.source for page in pages})
+    rng, populations, sources = (
+        np.random.default_rng(0),
+        [],
+        sorted({page.source for page in pages}),
+    )
     for half in (set(writers[::2]), set(writers[1::2])):
         space = fit_space([page for page in pages if page.writer not in half], patches)
         for source in sources:
-            plain = population(space, [page for page in pages if page.writer in half and page.source == source])
+            plain = population(
+                space, [page for page in pages if page.writer in half and page.source == source]
+            )
             shift = rng.standard_normal(plain.hands.vectors.shape[1], np.float32)
-            shifted = plain.hands.vectors + shift * np.float32(FOREIGN_SHIFT * rng.uniform(1, 2) / np.linalg.norm(shift))
+            shifted = plain.hands.vectors + shift * np.float32(
+                FOREIGN_SHIFT * rng.uniform(1, 2) / np.linalg.norm(shift)
+            )
             populations += [plain, replace(plain, hands=replace(plain.hands, vectors=shifted))]
     name = f"{len(writers)} writers, {len(pages)} pages of {' and '.join(sources)}"
     fitted = Calibration.fit(populations, name, TRIALS)
-    return replace(fitted, bounds=ratio_bounds(np.unique([page.writer for page in pages], return_counts=True)[1]))
+    return replace(
+        fitted,
+        bounds=ratio_bounds(np.unique([page.writer for page in pages], return_counts=True)[1]),
+    )
 
 
-def fit_prior(pages: Sequence[Described], patches: dict[str, Any], calibrated_on: Sequence[Described]) -> dict[str, Any]:
+def fit_prior(
+    pages: Sequence[Described], patches: dict[str, Any], calibrated_on: Sequence[Described]
+) -> dict[str, Any]:
     return {**fit_space(pages, patches), **fit_calibration(calibrated_on, patches).settings()}
 
 

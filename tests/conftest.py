@@ -1,3 +1,7 @@
+import os
+from pathlib import Path
+
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -5,7 +9,47 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
 
+ROOT = Path(__file__).parent.parent
+FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
+
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def sans():
+    return FONTS / "DejaVuSans.ttf"
+
+
+@pytest.fixture(scope="session")
+def mono():
+    return FONTS / "DejaVuSansMono.ttf"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real scans, fonts and schemas, which are not ours to ship."""
+    if not os.environ.get("FWPY_DATA"):
+        pytest.skip("FWPY_DATA does not name the folder of real data")
+    return Path(os.environ["FWPY_DATA"])
+
+
+@pytest.fixture(scope="session")
+def fonts():
+    import fwpy
+
+    return fwpy.FontRecognizer.pretrained()
+
+
+@pytest.fixture
+def writers(examples):
+    import fwpy
+
+    return fwpy.WriterIdentifier().fit(fwpy.read_dataset(examples / "writers"))

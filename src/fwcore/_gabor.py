@@ -93,7 +93,9 @@ def _filter(
         chunk = image_range(images, start, stop)
         if filters.aspect != 1:
             real = reduction > _STATISTICS["energy"]
-            for index, response in filter_by_fft(chunk, filters, real, range(part, channels, parts)):
+            for index, response in filter_by_fft(
+                chunk, filters, real, range(part, channels, parts)
+            ):
                 if reduction == _IMAGES:
                     out[start:stop, index] = response
                 else:
@@ -114,4 +116,6 @@ def _filter(
 
     pieces = spans(count, _PIXELS_A_TASK // pixels, threads)
     run(work, [(*span, part) for span in pieces for part in range(parts)], threads)
-    return out.reshape(*batch, *((channels, *each) if reduction == _IMAGES else (channels * each[0],)))
+    return out.reshape(
+        *batch, *((channels, *each) if reduction == _IMAGES else (channels * each[0],))
+    )

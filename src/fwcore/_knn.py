@@ -34,7 +34,9 @@ def knn(
     rows, threads = matrix(gallery, "gallery"), thread_count(n_jobs)
     asked = matrix(queries, "queries", rows.shape[1])
     # Threads that shared a long gallery would each pack it; a short one would double the selection.
-    cuts = threads if len(rows) > 16 * len(asked) and asked.size * len(rows) > _TERMS_A_THREAD else 1
+    cuts = (
+        threads if len(rows) > 16 * len(asked) and asked.size * len(rows) > _TERMS_A_THREAD else 1
+    )
     pieces = spans(len(rows), _VALUES_A_SHARD // rows.shape[1], cuts)
     return _search(asked, [(a, rows[a:b], None) for a, b in pieces], k, _code(metric), threads)
 
@@ -107,6 +109,8 @@ def _search(
         if len(found) > 1:
             distances, indices = (np.hstack(side) for side in zip(*found, strict=True))
             order = distances.argsort(axis=1, kind="stable")[:, :k]
-            found = [(np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1))]
+            found = [
+                (np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1))
+            ]
     distances, indices = found[0]
     return packed(distances), indices

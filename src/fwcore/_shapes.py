@@ -61,7 +61,10 @@ def ring_patterns(
     """
     sizes = np.array([whole(radius, "a radius", 1, 4096) for radius in radii], np.int64)
     return _each_mask(
-        ink, (len(sizes), 2, 256), lambda mask, out: _kernels.ring_patterns(mask, sizes, out), n_jobs
+        ink,
+        (len(sizes), 2, 256),
+        lambda mask, out: _kernels.ring_patterns(mask, sizes, out),
+        n_jobs,
     )
 
 

@@ -29,7 +29,10 @@ class Outlines:
         self._starts.flags.writeable = False
         if self._starts.ndim != 1 or self._starts[:1].tolist() != [0]:
             raise ValueError("starts must be a list that begins with 0")
-        if self._points.shape != (self._starts[-1], 2) or (self._starts[1:] < self._starts[:-1]).any():
+        if (
+            self._points.shape != (self._starts[-1], 2)
+            or (self._starts[1:] < self._starts[:-1]).any()
+        ):
             raise ValueError("points must have shape (N, 2), and starts must rise to N")
 
     @property
@@ -57,9 +60,15 @@ class Outlines:
         affine = packed(matrix, np.float64)
         if affine.shape != (2, 3):
             raise ValueError(f"matrix must have shape (2, 3), not {affine.shape}")
-        curves = np.arange(len(self), dtype=np.int64) if chosen is None else packed(np.ravel(chosen), np.int64)
+        curves = (
+            np.arange(len(self), dtype=np.int64)
+            if chosen is None
+            else packed(np.ravel(chosen), np.int64)
+        )
         starts = np.empty(len(curves) + 1, np.int64)
-        fill = partial(_kernels.resample_outlines, self._points, self._starts, curves, affine, spread, starts)
+        fill = partial(
+            _kernels.resample_outlines, self._points, self._starts, curves, affine, spread, starts
+        )
         sizes = self._starts.take(curves + 1, mode="clip") - self._starts.take(curves, mode="clip")
         stretch = min(16.0, float(np.abs(affine[:, :2]).sum(axis=1).max()))
         return Outlines(grown(fill, int(sizes.sum() * stretch) + 16, 2, np.float32), starts)

@@ -4,7 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fwpy.errors import FileError, FwpyError, ImageError, InputError, MissingExtraError, NoInkError, StoreError
+    from fwpy.errors import (
+        FileError,
+        FwpyError,
+        ImageError,
+        InputError,
+        MissingExtraError,
+        NoInkError,
+        StoreError,
+    )
     from fwpy.fonts.recognizer import FontRecognizer
     from fwpy.io.batch import process_pages
     from fwpy.io.dataset import read_dataset
@@ -21,7 +29,28 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "FileError", "FontRecognizer", "FwpyError", "ImageError", "InputError", "KNNClassifier", "LabelledKFold", "MajorityVoteSelfTraining", "MissingExtraError", "NoInkError", "Page", "RBFNetworkClassifier", "Sample", "StoreError", "WriterIdentifier", "Zones", "find_pages", "prepare_page", "process_pages", "read_dataset", "read_page", "read_pages",
+    "FileError",
+    "FontRecognizer",
+    "FwpyError",
+    "ImageError",
+    "InputError",
+    "KNNClassifier",
+    "LabelledKFold",
+    "MajorityVoteSelfTraining",
+    "MissingExtraError",
+    "NoInkError",
+    "Page",
+    "RBFNetworkClassifier",
+    "Sample",
+    "StoreError",
+    "WriterIdentifier",
+    "Zones",
+    "find_pages",
+    "prepare_page",
+    "process_pages",
+    "read_dataset",
+    "read_page",
+    "read_pages",
 ]
 
 # Names load on first use, so that importing fwpy costs nothing.

@@ -176,7 +176,11 @@ class FontAnalysis:
         for line in self.lines:
             amounts[line.family] = amounts.get(line.family, 0) + line.amount
         total = sum(amounts.values())
-        return {family: n / total for family, n in sorted(amounts.items(), key=lambda item: -item[1]) if n}
+        return {
+            family: n / total
+            for family, n in sorted(amounts.items(), key=lambda item: -item[1])
+            if n
+        }
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,16 @@ def test_chi2_threads_and_batches_change_no_bit(rng):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize(
     ("queries", "rows", "features", "k"),
-    [(1, 1, 1, 1), (2, 15, 2, 15), (3, 17, 3, 4), (7, 63, 15, 10), (6, 65, 17, 1), (13, 1100, 33, 10), (5, 2100, 8, 300), (4, 600, 401, 7)],
+    [
+        (1, 1, 1, 1),
+        (2, 15, 2, 15),
+        (3, 17, 3, 4),
+        (7, 63, 15, 10),
+        (6, 65, 17, 1),
+        (13, 1100, 33, 10),
+        (5, 2100, 8, 300),
+        (4, 600, 401, 7),
+    ],
 )
 def test_knn_sizes(rng, metric, queries, rows, features, k):
     check_search(rng.random((queries, features)), rng.random((rows, features)), k, metric)

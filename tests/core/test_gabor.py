@@ -17,7 +17,9 @@ BANKS = [
 ]
 
 
-@pytest.mark.parametrize("shape", [(5, w) for w in WIDTHS] + [(h, 6) for h in (1, 2, 8, 21, 32, 33, 70)])
+@pytest.mark.parametrize(
+    "shape", [(5, w) for w in WIDTHS] + [(h, 6) for h in (1, 2, 8, 21, 32, 33, 70)]
+)
 def test_sizes_around_the_vector_and_the_strip(rng, shape):
     image = rng.random(shape)
     assert_allclose(fwcore.gabor_energy(image), abs(reference.gabor_responses(image)), **TOLERANCE)
@@ -49,7 +51,9 @@ def test_statistics(rng, response, aspect):
     planes = {
         "energy": abs(responses),
         "even": abs(responses.real),
-        "sigmoid": [reference.convolve(abs(np.tanh(r.real)), np.ones((3, 3)) / 9) for r in responses],
+        "sigmoid": [
+            reference.convolve(abs(np.tanh(r.real)), np.ones((3, 3)) / 9) for r in responses
+        ],
     }[response]
     expected = np.ravel([(plane.mean(), plane.std()) for plane in planes])
     found = fwcore.gabor_statistics(image, fwcore.GaborBank(aspect=aspect), response, gain=3)

@@ -68,7 +68,9 @@ def test_outlines_enclose_the_ink_and_its_holes(mask):
 
 def test_grey_places_the_outline_between_pixels():
     y, x = np.mgrid[:40, :40] + 0.5
-    grey = np.clip(127.5 + 80 * (np.hypot(x - 20.3, y - 19.6) - 9.2), 0, 255).round().astype(np.uint8)
+    grey = (
+        np.clip(127.5 + 80 * (np.hypot(x - 20.3, y - 19.6) - 9.2), 0, 255).round().astype(np.uint8)
+    )
     page = grey, np.full((5, 5), 128, np.uint8)
     outlines, _ = trace_runs(runs.threshold_runs(*page), page)
     assert_allclose(np.hypot(*(outlines.points - [20.3, 19.6]).T), 9.2, atol=0.03)
@@ -107,8 +109,12 @@ def test_patches_and_their_pooling(blobs, rng, side):
     tents = [np.maximum(0, 1 - abs(place[:, axis, None] - np.arange(50))) for axis in (1, 0)]
     direction = np.maximum(0, 1 - abs((8 * angle[:, None] - np.arange(8) + 4) % 8 - 4))
     grid = np.einsum("py,px,pd->yxd", *tents, direction, optimize=True)
-    offsets = np.mgrid[:side, :side, :8].reshape(3, -1) - np.array([[side - 1], [side - 1], [0]]) / 2
-    shares = np.array([ndimage.map_coordinates(grid, offsets + [[y], [x], [0]], order=1) for x, y in place[::7]])
+    offsets = (
+        np.mgrid[:side, :side, :8].reshape(3, -1) - np.array([[side - 1], [side - 1], [0]]) / 2
+    )
+    shares = np.array(
+        [ndimage.map_coordinates(grid, [*offsets, [y], [x], [0]], order=1) for x, y in place[::7]]
+    )
     patches = fwcore.outline_patches(blobs, cell, side, every=7)
     assert_allclose(patches**2, shares / shares.sum(1, keepdims=True), atol=2e-5)
 
@@ -117,10 +123,14 @@ def test_patches_and_their_pooling(blobs, rng, side):
     lengths, expected = np.linalg.norm(residuals, axis=2), np.zeros((16, 49))
     for row, centre in enumerate(lengths.argmin(1)):
         expected[centre] += [*residuals[row, centre] / lengths[row, centre], 1]
-    assert_allclose(fwcore.PatchCodebook(cell, projection, centres).encode(blobs, 7), expected, atol=1e-3)
+    assert_allclose(
+        fwcore.PatchCodebook(cell, projection, centres).encode(blobs, 7), expected, atol=1e-3
+    )
 
 
-@pytest.mark.parametrize("bad", [[[1, 0, 2], [0, 0, 2]], [[0, 0, 2], [0, 2, 4]], [[0, 3, 3]], [[-1, 0, 1]]])
+@pytest.mark.parametrize(
+    "bad", [[[1, 0, 2], [0, 0, 2]], [[0, 0, 2], [0, 2, 4]], [[0, 3, 3]], [[-1, 0, 1]]]
+)
 def test_runs_out_of_order_are_refused(bad):
     for kernel in (runs.label_runs, trace_runs):
         with pytest.raises(ValueError, match="order"):
@@ -129,6 +139,10 @@ def test_runs_out_of_order_are_refused(bad):
 
 def test_outlines_that_are_not_finite_are_refused():
     broken = Outlines([[0, 0], [np.nan, 9], [9, 9], [9, 0]], [0, 4])
-    for call in (broken.resample, lambda: broken.fill((9, 9)), lambda: fwcore.outline_patches(broken, 2)):
+    for call in (
+        broken.resample,
+        lambda: broken.fill((9, 9)),
+        lambda: fwcore.outline_patches(broken, 2),
+    ):
         with pytest.raises(ValueError, match="NaN"):
             call()

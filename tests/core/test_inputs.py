@@ -33,12 +33,16 @@ def awkward_arrays(draw, shapes):
     values = np.random.default_rng(draw(st.integers(0, 99))).random(full) * 3
     offset = draw(st.integers(0, 1))
     memory = bytes(offset) + values.round(1 if dtype.kind == "f" else 0).astype(dtype).tobytes()
-    array = np.frombuffer(memory, dtype, offset=offset).reshape(full, order=draw(st.sampled_from("CF")))
+    array = np.frombuffer(memory, dtype, offset=offset).reshape(
+        full, order=draw(st.sampled_from("CF"))
+    )
     return array[tuple(slice(None, None, step) for step in steps)]
 
 
 sides = st.sampled_from([8, 16, 24])
-stacks = st.tuples(st.lists(st.integers(0, 2), max_size=2), sides, sides).map(lambda s: (*s[0], *s[1:]))
+stacks = st.tuples(st.lists(st.integers(0, 2), max_size=2), sides, sides).map(
+    lambda s: (*s[0], *s[1:])
+)
 
 
 @pytest.mark.parametrize("kernel", IMAGE_KERNELS)
@@ -75,7 +79,9 @@ def test_values_that_would_overflow_are_refused(kernel, huge):
 
 
 @pytest.mark.parametrize("kernel", IMAGE_KERNELS)
-@pytest.mark.parametrize("images", [np.zeros(8), np.zeros((0, 8)), np.zeros((8, 8), complex), [["a"]]])
+@pytest.mark.parametrize(
+    "images", [np.zeros(8), np.zeros((0, 8)), np.zeros((8, 8), complex), [["a"]]]
+)
 def test_what_is_no_image_is_refused(kernel, images):
     with pytest.raises(ValueError, match="images must"):
         kernel(images)
@@ -93,5 +99,7 @@ def test_a_batch_is_converted_a_piece_at_a_time():
 def test_the_environment_forces_a_target(target):
     command = [sys.executable, "-c", "import fwcore; print(fwcore.simd_target())"]
     for name, expected in ((target, target), ("mmx", "FWCORE_SIMD=mmx is not a target")):
-        done = subprocess.run(command, env={**os.environ, "FWCORE_SIMD": name}, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env={**os.environ, "FWCORE_SIMD": name}, capture_output=True, text=True
+        )
         assert expected in done.stdout + done.stderr

@@ -8,7 +8,18 @@ import fwcore
 
 @pytest.mark.parametrize(
     ("block", "levels", "packet_level"),
-    [(32, 3, 2), (8, 3, 2), (16, 3, 2), (24, 3, 2), (64, 3, 2), (32, 5, 1), (32, 1, 3), (2, 1, 1), (36, 2, 0), (4, 0, 2)],
+    [
+        (32, 3, 2),
+        (8, 3, 2),
+        (16, 3, 2),
+        (24, 3, 2),
+        (64, 3, 2),
+        (32, 5, 1),
+        (32, 1, 3),
+        (2, 1, 1),
+        (36, 2, 0),
+        (4, 0, 2),
+    ],
 )
 def test_agrees_with_pywavelets(rng, block, levels, packet_level):
     image = rng.random((2 * block, 3 * block))

@@ -9,16 +9,20 @@ INLINE void chi2_product(const float *rows, int count, int64_t features, const f
     for (int64_t start = 0; start < features; start += CHI2_RUN) {
         vfloat sums[CHI2_ROWS][PANEL_VECTORS] = {{{0}}};
         for (int64_t f = start; f < lesser(start + CHI2_RUN, features); f++) {
-            UNROLL for (int row = 0; row < count; row++) {
+            UNROLL
+            for (int row = 0; row < count; row++) {
                 vfloat x = splat(rows[row * features + f]), floored = x + CHI2_FLOOR;
-                UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
+                UNROLL
+                for (int i = 0; i < PANEL_VECTORS; i++) {
                     vfloat y = load(panel + f * PANEL + i * LANES);
                     sums[row][i] += (x - y) * quotient(x - y, floored + y);
                 }
             }
         }
-        UNROLL for (int row = 0; row < count; row++) {
-            UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
+        UNROLL
+        for (int row = 0; row < count; row++) {
+            UNROLL
+            for (int i = 0; i < PANEL_VECTORS; i++) {
                 float *to = out + row * stride + i * LANES;
                 store(to, start ? load(to) + sums[row][i] : sums[row][i]);
             }

@@ -11,7 +11,12 @@
 #include "scratch.h"
 #include "simd.h"
 
-enum { PANEL_VECTORS = REGISTERS / 8, PANEL = PANEL_VECTORS * LANES, CHI2_ROWS = 4, CHI2_RUN = 256 };
+enum {
+    PANEL_VECTORS = REGISTERS / 8,
+    PANEL = PANEL_VECTORS * LANES,
+    CHI2_ROWS = 4,
+    CHI2_RUN = 256
+};
 
 /* Added to x in the denominator alone, this makes 0/0 come out as 0. */
 #define CHI2_FLOOR 2e-38f
@@ -35,7 +40,8 @@ INLINE void chi2_pack(const float *rows, int64_t count, int64_t features, float 
     }
 }
 
-/* out[row * stride + i] is the distance from each of at most CHI2_ROWS rows to row i of the panel. */
+/* out[row * stride + i] is the distance from each of at most CHI2_ROWS rows to row i of the panel.
+ */
 void TARGETED(chi2_panel)(const float *rows, int64_t count, int64_t features, const float *panel,
                           float *out, int64_t stride);
 

@@ -23,7 +23,9 @@ INLINE vfloat chord_turns(const fw_point *from, const fw_point *to) {
     ratio = keep(ratio <= 1, ratio);
     /* Abramowitz and Stegun 4.4.47, over 2 pi. */
     vfloat t = ratio * ratio;
-    vfloat turns = ratio * (0.15913362f + t * (-0.05256880f + t * (0.02867033f + t * (-0.01354934f + t * 0.00331601f))));
+    vfloat turns =
+        ratio * (0.15913362f +
+                 t * (-0.05256880f + t * (0.02867033f + t * (-0.01354934f + t * 0.00331601f))));
     turns = choose(down > across, 0.25f - turns, turns);
     turns = choose(x < 0, 0.5f - turns, turns);
     return choose(y < 0, 1 - turns, turns);

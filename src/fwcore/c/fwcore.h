@@ -78,10 +78,10 @@ typedef struct {
 
 /* How patches are described and pooled. A patch is side x side cells of 8 directions. */
 typedef struct {
-    double cell; /* a cell's width, in the outlines' units */
+    double cell;                       /* a cell's width, in the outlines' units */
     int64_t side, dimensions, centres; /* the last two are multiples of 16 */
-    const float *projection; /* (8 side^2 + 1) x dimensions; the last row is added */
-    const float *codebook;   /* dimensions x centres */
+    const float *projection;           /* (8 side^2 + 1) x dimensions; the last row is added */
+    const float *codebook;             /* dimensions x centres */
 } fw_patch_model;
 
 /* The kernels that are compiled once for each instruction set. */
@@ -117,18 +117,19 @@ typedef struct {
     /* out is three grids with a value a cell: the darkest, the lightest and the mean. */
     fw_status (*cell_levels)(const uint8_t *pixels, int64_t height, int64_t width, uint8_t *out);
     /* Sets *count to the number of runs of ink, and writes as many as `capacity` allows. */
-    fw_status (*threshold_runs)(const fw_page *page, fw_run *runs, int64_t capacity, int64_t *count);
+    fw_status (*threshold_runs)(const fw_page *page, fw_run *runs, int64_t capacity,
+                                int64_t *count);
 
     /* For each leg, count the points by the directions of the chords that arrive from `leg` points
      * before and leave for `leg` points after. out is legs x directions x directions. Direction 0
      * is centred on +x and they turn towards +y. Curves of at most 2 x leg points are skipped. */
-    fw_status (*hinge_histograms)(const fw_outlines *outlines, const int64_t *legs, int64_t leg_count,
-                                  int64_t directions, float *out);
+    fw_status (*hinge_histograms)(const fw_outlines *outlines, const int64_t *legs,
+                                  int64_t leg_count, int64_t directions, float *out);
     /* For each radius, count the pixels by their own value and the 8 bits of a ring around them.
      * Bit k is the pixel nearest to the angle k pi / 4; non-zero is ink and outside is paper. out
      * is radii x 2 (paper, ink) x 256. */
-    fw_status (*ring_patterns)(const uint8_t *ink, int64_t height, int64_t width, const int64_t *radii,
-                               int64_t radius_count, float *out);
+    fw_status (*ring_patterns)(const uint8_t *ink, int64_t height, int64_t width,
+                               const int64_t *radii, int64_t radius_count, float *out);
     /* Describe the patch around every `every`-th point. With a projection, out is centres x
      * (dimensions + 1): the sum of each centre's unit residuals, then their number. Without, out
      * takes the patches themselves, 8 side^2 floats each. */
@@ -141,7 +142,8 @@ typedef struct {
 FW_API const fw_kernels *fw_select(const char *target);
 
 /* Number the 8-connected components from 0 in order of appearance; *components is how many. */
-FW_API fw_status fw_label_runs(const fw_run *runs, int64_t count, int32_t *labels, int64_t *components);
+FW_API fw_status fw_label_runs(const fw_run *runs, int64_t count, int32_t *labels,
+                               int64_t *components);
 
 /* Measure each label's runs in the frame u = x cos + y sin, v = y cos - x sin. out is groups x 8:
  * the least u and v, the greatest u and v, the area, the centre's u and v, and the number of runs.
@@ -157,8 +159,8 @@ FW_API fw_status fw_transpose_runs(const fw_run *runs, int64_t count, int64_t br
 /* Follow the edges of the ink, with a point on each pixel side. With a page (else NULL) each point
  * moves to where the grey crosses the threshold. `points` has room for 2 x (count + area), `starts`
  * for count + 1, and `owners`, which gets a run of each curve, for count. */
-FW_API fw_status fw_trace_runs(const fw_run *runs, int64_t count, const fw_page *page, fw_point *points,
-                               int64_t *starts, int64_t *owners, int64_t *curves);
+FW_API fw_status fw_trace_runs(const fw_run *runs, int64_t count, const fw_page *page,
+                               fw_point *points, int64_t *starts, int64_t *owners, int64_t *curves);
 
 /* Map the chosen curves through x' = m0 x + m1 y + m2, y' = m3 x + m4 y + m5, smooth them, space
  * their points one unit apart and move them `spread` units away from the ink. `starts` takes

@@ -93,12 +93,14 @@ static void set_slots(workspace *w) {
 INLINE void filter_row(const workspace *w, const float *from, float *to, heading way, int count) {
     const float *taps = w->taps;
     vfloat even[GROUP], odd[GROUP];
-    UNROLL for (int i = 0; i < count; i++) {
+    UNROLL
+    for (int i = 0; i < count; i++) {
         even[i] = taps[0] * load(from + i * LANES);
         odd[i] = splat(0);
     }
     for (int64_t k = 1; k <= w->radius; k++) {
-        UNROLL for (int i = 0; i < count; i++) {
+        UNROLL
+        for (int i = 0; i < count; i++) {
             vfloat after = load(from + i * LANES + k), before = load(from + i * LANES - k);
             IN_REGISTER(after);
             IN_REGISTER(before);
@@ -106,7 +108,8 @@ INLINE void filter_row(const workspace *w, const float *from, float *to, heading
             odd[i] += taps[4 * k + 1] * (after - before);
         }
     }
-    UNROLL for (int i = 0; i < count; i++) {
+    UNROLL
+    for (int i = 0; i < count; i++) {
         store(to + i * LANES, even[i]);
         if (way != ALONG_Y)
             store(to + STRIP + i * LANES, odd[i]);
@@ -126,16 +129,21 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
     fw_reduction reduction = w->reduction;
     vfloat even[2][GROUP], odd[2][GROUP]; /* of C and of S */
     int rows = way == ALONG_Y ? 1 : 2;
-    UNROLL for (int i = 0; i < count; i++) {
-        UNROLL for (int j = 0; j < 2; j++) {
-            even[j][i] = j < rows ? taps[0] * load(ring + slots[0] + j * STRIP + i * LANES) : splat(0);
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        UNROLL
+        for (int j = 0; j < 2; j++) {
+            even[j][i] =
+                j < rows ? taps[0] * load(ring + slots[0] + j * STRIP + i * LANES) : splat(0);
             odd[j][i] = splat(0);
         }
     }
     for (int64_t k = 1; k <= w->radius; k++) {
         const float *lower = ring + slots[k], *upper = ring + slots[-k];
-        UNROLL for (int i = 0; i < count; i++) {
-            UNROLL for (int j = 0; j < rows; j++) {
+        UNROLL
+        for (int i = 0; i < count; i++) {
+            UNROLL
+            for (int j = 0; j < rows; j++) {
                 vfloat after = load(lower + j * STRIP + i * LANES);
                 vfloat before = load(upper + j * STRIP + i * LANES);
                 IN_REGISTER(after);
@@ -146,7 +154,8 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
             }
         }
     }
-    UNROLL for (int i = 0; i < count; i++) {
+    UNROLL
+    for (int i = 0; i < count; i++) {
         store(to[0] + x + i * LANES,
               rectify(even[0][i] - odd[1][i], even[1][i] + odd[0][i], reduction));
         if (way == OBLIQUE)
@@ -156,15 +165,15 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
 }
 
 /* Run `call` over a row in groups of GROUP, 2 and 1 vectors, each count a compile-time constant. */
-#define IN_GROUPS_OF(size, columns, call) \
-    for (const int count = size; x + (count - 1) * LANES < (columns); x += count * LANES) \
+#define IN_GROUPS_OF(size, columns, call)                                                          \
+    for (const int count = size; x + (count - 1) * LANES < (columns); x += count * LANES)          \
     call
-#define IN_GROUPS(columns, call) \
-    do { \
-        int64_t x = 0; \
-        IN_GROUPS_OF(GROUP, columns, call); \
-        IN_GROUPS_OF(2, columns, call); \
-        IN_GROUPS_OF(1, columns, call); \
+#define IN_GROUPS(columns, call)                                                                   \
+    do {                                                                                           \
+        int64_t x = 0;                                                                             \
+        IN_GROUPS_OF(GROUP, columns, call);                                                        \
+        IN_GROUPS_OF(2, columns, call);                                                            \
+        IN_GROUPS_OF(1, columns, call);                                                            \
     } while (0)
 
 INLINE void filter_strip(workspace *w, int64_t index, heading way, float *const *images) {
@@ -182,8 +191,9 @@ INLINE void filter_strip(workspace *w, int64_t index, heading way, float *const 
         float *to[2] = {NULL, NULL};
         for (int c = 0; c < channels; c++) {
             to[c] = direct ? w->planes[c].values : plane_row(&w->planes[c], index, y);
-            uintptr_t ahead = direct ? (uintptr_t)(images[c] + y * w->width + s.origin) + 8 * w->width
-                                     : (uintptr_t)to[c] + 8 * w->planes[c].stride;
+            uintptr_t ahead = direct
+                                  ? (uintptr_t)(images[c] + y * w->width + s.origin) + 8 * w->width
+                                  : (uintptr_t)to[c] + 8 * w->planes[c].stride;
             for (int64_t x = 0; x <= 4 * s.columns; x += CACHE_LINE)
                 __builtin_prefetch((const void *)(ahead + x), 1);
         }
@@ -215,7 +225,8 @@ static void run_pass(workspace *w, heading way, float *const *results) {
 static void run_bank(workspace *w, const fw_bank *bank, double gain, int64_t part, int64_t parts,
                      float *out) {
     int64_t n = bank->orientations, pass = 0;
-    int64_t size = w->reduction == FW_ENERGY_IMAGES ? w->height * w->width : feature_count(w->reduction);
+    int64_t size =
+        w->reduction == FW_ENERGY_IMAGES ? w->height * w->width : feature_count(w->reduction);
     for (int64_t scale = 0; scale < bank->scales; scale++) {
         double wavelength = bank->wavelengths[scale];
         w->radius = radius_of(bank, scale);
@@ -227,7 +238,8 @@ static void run_bank(workspace *w, const fw_bank *bank, double gain, int64_t par
                 continue;
             float *results[2] = {out + (scale * n + (k ? k : n) - 1) * size,
                                  out + (scale * n + n - k - 1) * size};
-            set_taps(w, wavelength, bank->sigma_ratio * wavelength, PI * (double)k / (double)n, gain);
+            set_taps(w, wavelength, bank->sigma_ratio * wavelength, PI * (double)k / (double)n,
+                     gain);
             run_pass(w, way, results);
         }
         pass += (n + 1) / 2 + 1;
@@ -261,7 +273,8 @@ fw_status TARGETED(gabor)(const float *images, int64_t count, int64_t height, in
         return FW_NO_MEMORY;
     w.padded = arrays[0], w.ring = arrays[1], w.slots = arrays[2], w.taps = arrays[3];
     w.planes[0].values = arrays[4], w.planes[1].values = arrays[5];
-    int64_t size = bank->scales * bank->orientations * (direct ? height * width : feature_count(reduction));
+    int64_t size =
+        bank->scales * bank->orientations * (direct ? height * width : feature_count(reduction));
     fw_status status = FW_OK;
     for (int64_t i = 0; i < count && status == FW_OK; i++) {
         if (pad_image(&w, images + i * height * width, gain))

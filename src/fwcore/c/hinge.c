@@ -23,8 +23,8 @@ static void count_hinges(const fw_point *curve, int64_t size, int64_t leg, int32
         counts[bins[size - 1] * directions + bins[size - 1 + leg]]++;
 }
 
-fw_status TARGETED(hinge_histograms)(const fw_outlines *outlines, const int64_t *legs, int64_t leg_count,
-                                     int64_t directions, float *out) {
+fw_status TARGETED(hinge_histograms)(const fw_outlines *outlines, const int64_t *legs,
+                                     int64_t leg_count, int64_t directions, float *out) {
     int64_t longest = longest_curve(outlines), reach = 0, area = directions * directions;
     if (directions < 1 || directions > MAX_DIRECTIONS || leg_count < 0)
         return FW_BAD_ARGUMENT;
@@ -40,10 +40,12 @@ fw_status TARGETED(hinge_histograms)(const fw_outlines *outlines, const int64_t 
     int64_t *counts = memset(arrays[2], 0, (size_t)bytes[2]);
     for (int64_t curve = 0; curve < outlines->count; curve++) {
         int64_t size = outlines->starts[curve + 1] - outlines->starts[curve];
-        unroll_curve(outlines->points + outlines->starts[curve], size, lesser(size, reach), arrays[0]);
+        unroll_curve(outlines->points + outlines->starts[curve], size, lesser(size, reach),
+                     arrays[0]);
         for (int64_t i = 0; i < leg_count; i++) {
             if (size > 2 * legs[i])
-                count_hinges(arrays[0], size, legs[i], (int32_t)directions, arrays[1], counts + i * area);
+                count_hinges(arrays[0], size, legs[i], (int32_t)directions, arrays[1],
+                             counts + i * area);
         }
     }
     for (int64_t i = 0; i < leg_count * area; i++)

@@ -26,7 +26,8 @@ INLINE double measure_as(fw_metric metric, const float *a, const float *b, int64
     vdouble sums[2] = {{0}}, a_squared = {0}, b_squared = {0};
     for (int64_t f = 0; f < features; f += LANES) {
         vfloat first = load_some(a + f, features - f), second = load_some(b + f, features - f);
-        UNROLL for (int half = 0; half < 2; half++) {
+        UNROLL
+        for (int half = 0; half < 2; half++) {
             vdouble x = widen(first, half), y = widen(second, half), step = x - y;
             if (metric == FW_COSINE) {
                 sums[half] += x * y;
@@ -64,7 +65,8 @@ INLINE int farther(double key, int64_t index, double other_key, int64_t other_in
     return (key > other_key) | ((key == other_key) & (index > other_index));
 }
 
-static void replace_farthest(double *keys, int64_t *indices, int64_t size, double key, int64_t index) {
+static void replace_farthest(double *keys, int64_t *indices, int64_t size, double key,
+                             int64_t index) {
     int64_t at = 0;
     for (int64_t child = 1; child < size; at = child, child = 2 * child + 1) {
         if (child + 1 < size)
@@ -90,7 +92,8 @@ INLINE float admitted(const search *s, const query *q) {
     if (s->packing.metric == FW_COSINE)
         key = 2 * key + 1e-6 * sqrt(key) + 2e-12; /* unit rows are rounded to float32 */
     if (s->packing.metric == FW_CHI2)
-        key = key * (1.0002 + 1e-9 * (double)s->packing.features) + 1e-37 * (double)s->packing.features;
+        key = key * (1.0002 + 1e-9 * (double)s->packing.features) +
+              1e-37 * (double)s->packing.features;
     key = key * (1 + 1e-6) - q->offset;
     return key < 1e37 ? (float)key : INFINITY;
 }
@@ -101,9 +104,11 @@ static void scan(const search *s, const query *q, const float *bounds, int64_t f
     float limit = fminf(most, admitted(s, q));
     for (int64_t i = 0; i < size; i += 4 * LANES) {
         uint64_t hits = 0;
-        UNROLL for (int j = 0; j < 4; j++) {
+        UNROLL
+        for (int j = 0; j < 4; j++) {
             vfloat bound = load(bounds + i + j * LANES);
-            hits |= (uint64_t)(at_most(bound, splat(limit)) & ~at_most(bound, splat(above))) << j * LANES;
+            hits |= (uint64_t)(at_most(bound, splat(limit)) & ~at_most(bound, splat(above)))
+                    << j * LANES;
         }
         for (; hits; hits &= hits - 1) {
             int64_t at = i + __builtin_ctzll(hits);
@@ -119,7 +124,8 @@ static void scan(const search *s, const query *q, const float *bounds, int64_t f
 /* A bound that at least k rows meet, from the minima of 4 * LANES disjoint groups of rows. */
 static float seed_bound(const float *bounds, int64_t size, int64_t k) {
     float minima[4 * LANES], seed = INFINITY;
-    UNROLL for (int j = 0; j < 4; j++) {
+    UNROLL
+    for (int j = 0; j < 4; j++) {
         vfloat least = splat(INFINITY);
         for (int64_t i = 0; i + 4 * LANES <= size; i += 4 * LANES)
             least = minimum(least, load(bounds + i + j * LANES));
@@ -127,7 +133,8 @@ static float seed_bound(const float *bounds, int64_t size, int64_t k) {
     }
     for (int i = 0; i < 4 * LANES; i++) {
         int rank = 0;
-        UNROLL for (int j = 0; j < 4; j++)
+        UNROLL
+        for (int j = 0; j < 4; j++)
             rank += __builtin_popcount(at_most(load(minima + j * LANES), splat(minima[i])));
         float candidate = rank >= k ? minima[i] : INFINITY;
         seed = candidate < seed ? candidate : seed;
@@ -173,7 +180,8 @@ static void search_tile(const search *s, const batch *b, const float *panels, in
                                  b->bounds, b->stride, lowest);
         }
         for (int64_t row = 0; row < rows; row++)
-            select_rows(s, b->queries + i + row, b->bounds + row * b->stride, lowest[row], first, size);
+            select_rows(s, b->queries + i + row, b->bounds + row * b->stride, lowest[row], first,
+                        size);
     }
 }
 
@@ -224,8 +232,8 @@ int64_t TARGETED(knn_packed_size)(int64_t count, int64_t features, fw_metric met
     return centre_size(features) + divide_up(count, PANEL) * panel_size(&p);
 }
 
-fw_status TARGETED(knn_pack)(const float *gallery, int64_t count, int64_t features, fw_metric metric,
-                             float *packed) {
+fw_status TARGETED(knn_pack)(const float *gallery, int64_t count, int64_t features,
+                             fw_metric metric, float *packed) {
     if (count < 0 || features < 1 || metric > FW_COSINE)
         return FW_BAD_ARGUMENT;
     packing p = packing_of(metric, features, packed);
@@ -238,21 +246,20 @@ fw_status TARGETED(knn_pack)(const float *gallery, int64_t count, int64_t featur
     return good ? FW_OK : FW_BAD_VALUE;
 }
 
-fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *gallery, int64_t count,
-                        int64_t features, fw_metric metric, const float *packed, int64_t k,
-                        double *distances, int64_t *indices) {
+fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *gallery,
+                        int64_t count, int64_t features, fw_metric metric, const float *packed,
+                        int64_t k, double *distances, int64_t *indices) {
     if (query_count < 0 || features < 1 || k < 1 || k > count || metric > FW_COSINE)
         return FW_BAD_ARGUMENT;
     search s = {packing_of(metric, features, packed), gallery, k};
     packing *p = &s.packing;
-    int64_t tile = round_up(lesser(lesser(count, TILE_ROWS), TILE_BYTES / 4 / p->words + 1), 4 * LANES);
+    int64_t tile =
+        round_up(lesser(lesser(count, TILE_ROWS), TILE_BYTES / 4 / p->words + 1), 4 * LANES);
     int64_t stride = tile + LANES;
-    int64_t bytes[] = {query_count * (int64_t)sizeof(query),
-                       (query_count + 1) * row_size(p) * 4,
-                       query_count * (int64_t)sizeof(row_terms),
-                       DOT_ROWS * stride * 4,
-                       packed ? 0 : tile / PANEL * panel_size(p) * 4,
-                       features * 4};
+    int64_t bytes[] = {
+        query_count * (int64_t)sizeof(query),          (query_count + 1) * row_size(p) * 4,
+        query_count * (int64_t)sizeof(row_terms),      DOT_ROWS * stride * 4,
+        packed ? 0 : tile / PANEL * panel_size(p) * 4, features * 4};
     void *arrays[6], *block = carve(6, bytes, arrays);
     if (!block)
         return FW_NO_MEMORY;
@@ -268,14 +275,15 @@ fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *
         const float *row = queries + i * features;
         if (bounded)
             TARGETED(quantize)(p, row, b.words + i * row_size(p), b.terms + i);
-        b.queries[i] = (query){row, distances + i * k, indices + i * k, bounded ? b.terms[i].offset : 0};
+        b.queries[i] =
+            (query){row, distances + i * k, indices + i * k, bounded ? b.terms[i].offset : 0};
         for (int64_t j = i * k; j < (i + 1) * k; j++) {
             distances[j] = INFINITY;
             indices[j] = INT64_MAX;
         }
     }
-    good = good && search_gallery(&s, &b, count, packed ? packed + centre_size(features) : NULL, tile,
-                                  arrays[4]);
+    good = good && search_gallery(&s, &b, count, packed ? packed + centre_size(features) : NULL,
+                                  tile, arrays[4]);
     for (int64_t i = 0; i < query_count && good; i++)
         sort_heap(&s, b.queries + i);
     free(block);

@@ -51,7 +51,8 @@ static void survey(plane *p, int64_t index, strip s, int64_t top, int64_t bottom
 static void add_shifted_sums(plane *p, int64_t index, strip s) {
     int64_t entering[3] = {mirror(-1, p->height), 0, mirror(p->height, p->height)};
     int64_t leaving[3] = {p->height - 1, 0, 0};
-    int64_t edges[4] = {mirror(s.first - 1, s.columns), s.last - 1, mirror(s.last, s.columns), s.first};
+    int64_t edges[4] = {mirror(s.first - 1, s.columns), s.last - 1, mirror(s.last, s.columns),
+                        s.first};
     for (int down = 0; down < 3; down++) {
         const float *in = plane_row(p, index, entering[down]);
         const float *out = plane_row(p, index, leaving[down]);
@@ -92,8 +93,8 @@ INLINE vfloat add_small_tanh(vfloat sum, vfloat x, int mask) {
     return sum + absolute(x) * (pair * pair + 6.60743135f);
 }
 
-INLINE void sum_band(const plane *p, int64_t index, int64_t top, const float *means,
-                     statistic kind, double *totals) {
+INLINE void sum_band(const plane *p, int64_t index, int64_t top, const float *means, statistic kind,
+                     double *totals) {
     strip s = strip_at(p->width, index);
     int64_t rows = lesser(BAND, p->height - top), stride = p->stride;
     int masks = kind <= ANY_TANH ? MASKS : 1;
@@ -109,7 +110,8 @@ INLINE void sum_band(const plane *p, int64_t index, int64_t top, const float *me
         vfloat step0 = load(above + x + 1) - load(above + x - 1);
         vfloat sum1 = load(at - 1) + load(at) + load(at + 1);
         vfloat step1 = load(at + 1) - load(at - 1);
-        _Pragma("GCC unroll 2") for (int64_t y = 0; y < rows; y++, at += stride) {
+        _Pragma("GCC unroll 2")
+        for (int64_t y = 0; y < rows; y++, at += stride) {
             const float *next = y + 1 < rows ? at + stride : below + x;
             __builtin_prefetch((const void *)next_band, 0, 2);
             next_band += BYTES + BYTES / 8;
@@ -117,20 +119,26 @@ INLINE void sum_band(const plane *p, int64_t index, int64_t top, const float *me
             vfloat sum2 = left + load(next) + right, step2 = right - left, outer = sum0 + sum2;
             vfloat moments[MASKS] = {kind == SPREAD ? load(at) : outer + sum1, sum2 - sum0,
                                      step0 + step1 + step2, outer, step2 - step0};
-            UNROLL for (int m = 0; m < masks; m++) {
+            UNROLL
+            for (int m = 0; m < masks; m++) {
                 vfloat centred = moments[m] - means[m];
                 if (kind == SMALL_TANH)
                     sums[m] = add_small_tanh(sums[m], centred, m);
                 else
-                    sums[m] += kind == ANY_TANH ? tanh_positive(absolute(centred)) : centred * centred;
+                    sums[m] +=
+                        kind == ANY_TANH ? tanh_positive(absolute(centred)) : centred * centred;
             }
             sum0 = sum1, sum1 = sum2, step0 = step1, step1 = step2;
         }
         vint column = LANE_NUMBERS + (int32_t)x;
         vint owned = (column >= (int32_t)s.first) & (column < (int32_t)s.last);
-        UNROLL for (int m = 0; m < masks; m++) band[m] += keep(owned, sums[m]);
+        UNROLL
+        for (int m = 0; m < masks; m++)
+            band[m] += keep(owned, sums[m]);
     }
-    UNROLL for (int m = 0; m < masks; m++) totals[m] += sum_lanes(band[m]);
+    UNROLL
+    for (int m = 0; m < masks; m++)
+        totals[m] += sum_lanes(band[m]);
 }
 
 static void sum_plane(const plane *p, const float *means, statistic kind, double *totals) {
@@ -193,7 +201,8 @@ void TARGETED(reduce_plane)(const plane *p, fw_reduction reduction, float *out) 
 
 fw_status TARGETED(reduce_response)(const float *response, int64_t height, int64_t width,
                                     fw_reduction reduction, double gain, float *out) {
-    if (height < 1 || width < 1 || reduction <= FW_ENERGY_IMAGES || reduction > FW_SIGMOID_STATISTICS)
+    if (height < 1 || width < 1 || reduction <= FW_ENERGY_IMAGES ||
+        reduction > FW_SIGMOID_STATISTICS)
         return FW_BAD_ARGUMENT;
     void *values, *block = carve(1, (int64_t[]){plane_bytes(height, width)}, &values);
     if (!block)

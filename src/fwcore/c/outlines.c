@@ -15,10 +15,12 @@ static inline void wrap(fw_point *curve, int64_t size) {
 }
 
 /* Map and smooth `size` points into `to`, and put the length of each step in `steps`. */
-static double smooth_curve(const fw_point *from, int64_t size, const float *m, fw_point *restrict mapped,
-                           fw_point *restrict to, float *restrict steps) {
+static double smooth_curve(const fw_point *from, int64_t size, const float *m,
+                           fw_point *restrict mapped, fw_point *restrict to,
+                           float *restrict steps) {
     for (int64_t i = 0; i < size; i++)
-        mapped[i] = (fw_point){m[0] * from[i].x + m[1] * from[i].y + m[2], m[3] * from[i].x + m[4] * from[i].y + m[5]};
+        mapped[i] = (fw_point){m[0] * from[i].x + m[1] * from[i].y + m[2],
+                               m[3] * from[i].x + m[4] * from[i].y + m[5]};
     wrap(mapped, size);
     for (int64_t i = 0; i < size; i++) {
         to[i].x = (mapped[i - 1].x + mapped[i + 1].x + 2 * mapped[i].x) / 4;
@@ -54,7 +56,8 @@ static void space_evenly(const fw_point *curve, const float *steps, int64_t size
     }
 }
 
-static void spread_curve(fw_point *restrict curve, int64_t size, float spread, fw_point *restrict out) {
+static void spread_curve(fw_point *restrict curve, int64_t size, float spread,
+                         fw_point *restrict out) {
     wrap(curve, size);
     for (int64_t i = 0; i < size; i++) {
         float dx = curve[i + 1].x - curve[i - 1].x, dy = curve[i + 1].y - curve[i - 1].y;
@@ -63,9 +66,9 @@ static void spread_curve(fw_point *restrict curve, int64_t size, float spread, f
     }
 }
 
-fw_status fw_resample_outlines(const fw_outlines *outlines, const int64_t *chosen, int64_t chosen_count,
-                               const double *matrix, double spread, fw_point *points, int64_t capacity,
-                               int64_t *starts) {
+fw_status fw_resample_outlines(const fw_outlines *outlines, const int64_t *chosen,
+                               int64_t chosen_count, const double *matrix, double spread,
+                               fw_point *points, int64_t capacity, int64_t *starts) {
     int64_t longest = 0, room = 0;
     for (int64_t i = 0; i < chosen_count; i++) {
         if (chosen[i] < 0 || chosen[i] >= outlines->count)
@@ -82,7 +85,9 @@ fw_status fw_resample_outlines(const fw_outlines *outlines, const int64_t *chose
     for (int64_t i = 0; i < chosen_count && status == FW_OK; i++) {
         int64_t first = outlines->starts[chosen[i]], size = outlines->starts[chosen[i] + 1] - first;
         fw_point *smooth = (fw_point *)in[1] + 1;
-        double length = size < 1 ? 0 : smooth_curve(outlines->points + first, size, m, (fw_point *)in[0] + 1, smooth, in[2]);
+        double length = size < 1 ? 0
+                                 : smooth_curve(outlines->points + first, size, m,
+                                                (fw_point *)in[0] + 1, smooth, in[2]);
         if (!(length < 1e9)) {
             status = FW_BAD_VALUE;
             break;
@@ -115,7 +120,8 @@ static inline int64_t pixel_after(float position, int64_t size) {
 
 /* Each edge adds its direction to the winding number where it crosses a column's centre. A running
  * sum down the columns, which vectorises, then gives every pixel's. */
-fw_status fw_fill_outlines(const fw_outlines *outlines, int64_t height, int64_t width, uint8_t *out) {
+fw_status fw_fill_outlines(const fw_outlines *outlines, int64_t height, int64_t width,
+                           uint8_t *out) {
     if (height < 1 || width < 1)
         return FW_BAD_ARGUMENT;
     memset(out, 0, (size_t)(height * width));

@@ -33,17 +33,21 @@ static fw_status make_grid(const fw_outlines *outlines, const fw_patch_model *mo
     for (int axis = 0; axis < 2; axis++) {
         vint own = (LANE_NUMBERS & 1) == axis;
         origin[axis] = -largest_lane(choose(own, -low, splat(-INFINITY))) - margin * model->cell;
-        cells[axis] = ceil((largest_lane(choose(own, high, splat(-INFINITY))) - origin[axis]) / model->cell + margin + 2);
+        cells[axis] =
+            ceil((largest_lane(choose(own, high, splat(-INFINITY))) - origin[axis]) / model->cell +
+                 margin + 2);
     }
     if (cells[0] * cells[1] > MAX_CELLS || cells[0] > 1e6 || cells[1] > 1e6 ||
         fmax(fabs(origin[0]), fabs(origin[1])) > 1e6 * model->cell)
         return FW_BAD_VALUE;
-    *g = (grid){NULL, (float)origin[0], (float)origin[1], (float)(1 / model->cell), (int64_t)cells[0] * DIRECTIONS};
+    *g = (grid){NULL, (float)origin[0], (float)origin[1], (float)(1 / model->cell),
+                (int64_t)cells[0] * DIRECTIONS};
     g->cells = calloc((size_t)(g->stride * (int64_t)cells[1] + LANES), 4);
     return g->cells ? FW_OK : FW_NO_MEMORY;
 }
 
-/* The cell above and left of a point, shifted by `shift` cells, and the point's share of the way. */
+/* The cell above and left of a point, shifted by `shift` cells, and the point's share of the way.
+ */
 INLINE float *locate(const grid *g, fw_point point, float shift, float *right, float *down) {
     float x = (point.x - g->left) * g->density - shift, y = (point.y - g->top) * g->density - shift;
     int32_t column = (int32_t)x, row = (int32_t)y;
@@ -54,9 +58,11 @@ INLINE float *locate(const grid *g, fw_point point, float shift, float *right, f
 
 INLINE void spread_point(const grid *g, fw_point point, float turns) {
     float right, down, *cell = locate(g, point, 0, &right, &down);
-    UNROLL for (int i = 0; i < 2 * DIRECTIONS; i += LANES) {
+    UNROLL
+    for (int i = 0; i < 2 * DIRECTIONS; i += LANES) {
         vint lane = LANE_NUMBERS + i;
-        vfloat away = absolute(__builtin_convertvector(lane & (DIRECTIONS - 1), vfloat) - turns * DIRECTIONS);
+        vfloat away =
+            absolute(__builtin_convertvector(lane & (DIRECTIONS - 1), vfloat) - turns * DIRECTIONS);
         vfloat weight = maximum(1 - minimum(away, DIRECTIONS - away), splat(0));
         weight *= choose(lane < DIRECTIONS, splat(1 - right), splat(right));
         store(cell + i, load(cell + i) + weight * (1 - down));
@@ -86,8 +92,9 @@ static void describe_patch(const grid *g, fw_point point, int64_t side, float *p
     for (int64_t y = 0; y < side; y++, cell += g->stride) {
         for (int64_t i = 0; i < span; i += LANES) {
             const float *upper = cell + i, *lower = upper + g->stride;
-            vfloat value = (1 - down) * ((1 - right) * load(upper) + right * load(upper + DIRECTIONS)) +
-                           down * ((1 - right) * load(lower) + right * load(lower + DIRECTIONS));
+            vfloat value =
+                (1 - down) * ((1 - right) * load(upper) + right * load(upper + DIRECTIONS)) +
+                down * ((1 - right) * load(lower) + right * load(lower + DIRECTIONS));
             store(patch + y * span + i, value);
             total += value;
         }
@@ -98,20 +105,29 @@ static void describe_patch(const grid *g, fw_point point, int64_t side, float *p
 }
 
 /* out = in x matrix + offsets, for BATCH rows of MAX_WIDTH floats. */
-INLINE void multiply_columns(const float *in, int64_t depth, const float *matrix, const float *offsets,
-                             int64_t width, float *out, int count) {
+INLINE void multiply_columns(const float *in, int64_t depth, const float *matrix,
+                             const float *offsets, int64_t width, float *out, int count) {
     vfloat sums[BATCH][2];
-    UNROLL for (int row = 0; row < BATCH; row++) {
-        UNROLL for (int i = 0; i < count; i++) sums[row][i] = load(offsets + i * LANES);
+    UNROLL
+    for (int row = 0; row < BATCH; row++) {
+        UNROLL
+        for (int i = 0; i < count; i++)
+            sums[row][i] = load(offsets + i * LANES);
     }
     for (int64_t k = 0; k < depth; k++) {
-        UNROLL for (int row = 0; row < BATCH; row++) {
-            UNROLL for (int i = 0; i < count; i++)
-                sums[row][i] += in[row * (MAX_WIDTH + 16) + k] * load(matrix + k * width + i * LANES);
+        UNROLL
+        for (int row = 0; row < BATCH; row++) {
+            UNROLL
+            for (int i = 0; i < count; i++)
+                sums[row][i] +=
+                    in[row * (MAX_WIDTH + 16) + k] * load(matrix + k * width + i * LANES);
         }
     }
-    UNROLL for (int row = 0; row < BATCH; row++) {
-        UNROLL for (int i = 0; i < count; i++) store(out + row * (MAX_WIDTH + 16) + i * LANES, sums[row][i]);
+    UNROLL
+    for (int row = 0; row < BATCH; row++) {
+        UNROLL
+        for (int i = 0; i < count; i++)
+            store(out + row * (MAX_WIDTH + 16) + i * LANES, sums[row][i]);
     }
 }
 
@@ -137,7 +153,8 @@ static void prepare_pooling(pooling *p, const fw_patch_model *model) {
     for (int64_t c = 0; c < model->centres; c++) {
         p->biases[c] = 0;
         for (int64_t d = 0; d < model->dimensions; d++) {
-            float value = p->centres[c * model->dimensions + d] = model->codebook[d * model->centres + c];
+            float value = p->centres[c * model->dimensions + d] =
+                model->codebook[d * model->centres + c];
             p->biases[c] -= value * value / 2;
         }
     }
@@ -155,7 +172,8 @@ static int64_t highest_score(const float *scores, int64_t count) {
 
 static void pool_batch(pooling *p, const fw_patch_model *model, int64_t count, float *out) {
     int64_t length = DIRECTIONS * model->side * model->side, dimensions = model->dimensions;
-    multiply(p->patches, length, model->projection, model->projection + length * dimensions, dimensions, p->projected);
+    multiply(p->patches, length, model->projection, model->projection + length * dimensions,
+             dimensions, p->projected);
     multiply(p->projected, dimensions, model->codebook, p->biases, model->centres, p->scores);
     for (int64_t row = 0; row < count; row++) {
         int64_t nearest_centre = highest_score(p->scores[row], model->centres);
@@ -173,8 +191,8 @@ static void pool_batch(pooling *p, const fw_patch_model *model, int64_t count, f
 
 INLINE int is_width(int64_t value) { return value > 0 && value <= MAX_WIDTH && value % 16 == 0; }
 
-fw_status TARGETED(encode_patches)(const fw_outlines *outlines, int64_t every, const fw_patch_model *model,
-                                   float *out) {
+fw_status TARGETED(encode_patches)(const fw_outlines *outlines, int64_t every,
+                                   const fw_patch_model *model, float *out) {
     int pooled = model->projection != NULL;
     if (every < 1 || model->side < 2 || model->side > MAX_SIDE || model->side % 2 ||
         !(model->cell >= 0.01 && model->cell <= 1e6) ||
@@ -182,7 +200,8 @@ fw_status TARGETED(encode_patches)(const fw_outlines *outlines, int64_t every, c
         return FW_BAD_ARGUMENT;
     if (pooled)
         memset(out, 0, (size_t)(model->centres * (model->dimensions + 1)) * 4);
-    int64_t points = outlines->starts[outlines->count], length = DIRECTIONS * model->side * model->side;
+    int64_t points = outlines->starts[outlines->count],
+            length = DIRECTIONS * model->side * model->side;
     if (points == 0)
         return FW_OK;
     grid g;
@@ -190,7 +209,8 @@ fw_status TARGETED(encode_patches)(const fw_outlines *outlines, int64_t every, c
     if (status != FW_OK)
         return status;
     int64_t bytes[] = {unrolled_bytes(longest_curve(outlines)),
-                       pooled ? (int64_t)sizeof(pooling) + model->centres * model->dimensions * 4 : 0};
+                       pooled ? (int64_t)sizeof(pooling) + model->centres * model->dimensions * 4
+                              : 0};
     void *arrays[2], *block = carve(2, bytes, arrays);
     if (block) {
         pooling *p = arrays[1];
@@ -198,7 +218,8 @@ fw_status TARGETED(encode_patches)(const fw_outlines *outlines, int64_t every, c
         if (pooled)
             prepare_pooling(p, model);
         for (int64_t i = 0, total = (points - 1) / every + 1; i < total; i++) {
-            describe_patch(&g, outlines->points[i * every], model->side, pooled ? p->patches[i % BATCH] : out + i * length);
+            describe_patch(&g, outlines->points[i * every], model->side,
+                           pooled ? p->patches[i % BATCH] : out + i * length);
             if (pooled && (i % BATCH == BATCH - 1 || i == total - 1))
                 pool_batch(p, model, i % BATCH + 1, out);
         }

@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
     float *values;
     int64_t height, width, stride;
-    double shifted[3][3];         /* sums of the whole plane shifted by -1, 0 and 1 (down, right) */
-    double column_sums[STRIP];    /* of the strip being written */
+    double shifted[3][3];      /* sums of the whole plane shifted by -1, 0 and 1 (down, right) */
+    double column_sums[STRIP]; /* of the strip being written */
     float peak;
 } plane;
 

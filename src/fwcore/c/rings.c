@@ -17,7 +17,8 @@ static void count_patterns(const uint8_t *image, int64_t height, int64_t width, 
         for (int64_t x = 0; x < width; x += BYTES) {
             const uint8_t *at = image + y * stride + x;
             vbyte ring = {0};
-            UNROLL for (int k = 0; k < 4; k++) {
+            UNROLL
+            for (int k = 0; k < 4; k++) {
                 ring |= *(const vbyte *)(at + offsets[k]) & (uint8_t)(1 << k);
                 ring |= *(const vbyte *)(at - offsets[k]) & (uint8_t)(16 << k);
             }
@@ -40,8 +41,8 @@ static void count_patterns(const uint8_t *image, int64_t height, int64_t width, 
     out[0] = (float)blank;
 }
 
-fw_status TARGETED(ring_patterns)(const uint8_t *ink, int64_t height, int64_t width, const int64_t *radii,
-                                  int64_t radius_count, float *out) {
+fw_status TARGETED(ring_patterns)(const uint8_t *ink, int64_t height, int64_t width,
+                                  const int64_t *radii, int64_t radius_count, float *out) {
     int64_t margin = 0;
     for (int64_t i = 0; i < radius_count; i++) {
         if (radii[i] < 1 || radii[i] > MAX_RADIUS)

@@ -11,7 +11,8 @@ static inline int32_t find_root(int32_t *parents, int32_t run) {
 }
 
 /* Walk two neighbouring rows in step. A root is always the earliest run of its component. */
-static void join_rows(const fw_run *runs, int32_t *parents, int64_t above, int64_t first, int64_t last) {
+static void join_rows(const fw_run *runs, int32_t *parents, int64_t above, int64_t first,
+                      int64_t last) {
     for (int64_t below = first; above < first && below < last;) {
         fw_run upper = runs[above], lower = runs[below];
         int touching = (upper.start <= lower.stop) & (lower.start <= upper.stop);
@@ -60,7 +61,8 @@ fw_status fw_measure_runs(const fw_run *runs, const int32_t *labels, int64_t cou
         double *to = out + 8 * (int64_t)labels[i], length = (double)runs[i].stop - runs[i].start;
         double x = runs[i].start + length / 2, y = runs[i].row + 0.5;
         double centre[2] = {x * cosine + y * sine, y * cosine - x * sine};
-        double reach[2] = {(length * fabs(cosine) + fabs(sine)) / 2, (length * fabs(sine) + fabs(cosine)) / 2};
+        double reach[2] = {(length * fabs(cosine) + fabs(sine)) / 2,
+                           (length * fabs(sine) + fabs(cosine)) / 2};
         for (int axis = 0; axis < 2; axis++) {
             to[axis] = least(to[axis], centre[axis] - reach[axis]);
             to[2 + axis] = most(to[2 + axis], centre[axis] + reach[axis]);
@@ -103,7 +105,8 @@ fw_status fw_transpose_runs(const fw_run *runs, int64_t count, int64_t bridge, f
                             int64_t capacity, int64_t *total) {
     int64_t width = 0;
     for (int64_t i = 0; i < count; i++) {
-        if (runs[i].start < 0 || runs[i].row < (i ? runs[i - 1].row : 0) || runs[i].row == INT32_MAX)
+        if (runs[i].start < 0 || runs[i].row < (i ? runs[i - 1].row : 0) ||
+            runs[i].row == INT32_MAX)
             return FW_BAD_ARGUMENT;
         width = greater(width, runs[i].stop);
     }

@@ -51,7 +51,8 @@ int TARGETED(quantize)(const packing *p, const float *row, int32_t *words, row_t
         sums[1] += high * high;
     }
     float squared = sum_lanes(sums[0] + sums[1]);
-    if (!(factor > 0 && squared > 1e-28f && squared < 1e36f && p->features <= MAX_QUANTIZED_FEATURES)) {
+    if (!(factor > 0 && squared > 1e-28f && squared < 1e36f &&
+          p->features <= MAX_QUANTIZED_FEATURES)) {
         memset(words, 0, (size_t)row_size(p) * 4);
         *terms = (row_terms){0, -INFINITY};
         return within(row, p->features, FLT_MAX);
@@ -104,29 +105,39 @@ INLINE void bound_rows(const packing *p, const int32_t *words, const row_terms *
                        const float *panels, int64_t size, float *bounds, int64_t stride,
                        vfloat *lowest) {
     int64_t row_words = row_size(p), total = p->words;
-    UNROLL for (int row = 0; row < count; row++) lowest[row] = splat(INFINITY);
+    UNROLL
+    for (int row = 0; row < count; row++)
+        lowest[row] = splat(INFINITY);
     for (int64_t first = 0; first < size; first += PANEL, panels += (total + 2) * PANEL) {
         vint dots[DOT_ROWS][PANEL_VECTORS];
-        UNROLL for (int row = 0; row < count; row++) {
-            UNROLL for (int i = 0; i < PANEL_VECTORS; i++) dots[row][i] = (vint){0};
+        UNROLL
+        for (int row = 0; row < count; row++) {
+            UNROLL
+            for (int i = 0; i < PANEL_VECTORS; i++)
+                dots[row][i] = (vint){0};
         }
         const vint *gallery = (const vint *)(panels + 2 * PANEL);
         for (int64_t word = 0; word < total; word++, gallery += PANEL_VECTORS) {
             vint columns[PANEL_VECTORS];
-            UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
+            UNROLL
+            for (int i = 0; i < PANEL_VECTORS; i++) {
                 columns[i] = gallery[i];
                 if (count == 1 && i * BYTES % CACHE_LINE == 0)
                     __builtin_prefetch((const void *)((uintptr_t)(gallery + i) + 4096));
             }
-            UNROLL for (int row = 0; row < count; row++) {
+            UNROLL
+            for (int row = 0; row < count; row++) {
                 vint query = words[row * row_words + word] + (vint){0};
-                UNROLL for (int i = 0; i < PANEL_VECTORS; i++)
+                UNROLL
+                for (int i = 0; i < PANEL_VECTORS; i++)
                     dots[row][i] = add_pair_products(dots[row][i], query, columns[i]);
             }
         }
-        UNROLL for (int row = 0; row < count; row++) {
+        UNROLL
+        for (int row = 0; row < count; row++) {
             vfloat least = lowest[row];
-            UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
+            UNROLL
+            for (int i = 0; i < PANEL_VECTORS; i++) {
                 vfloat dot = __builtin_convertvector(dots[row][i], vfloat) * terms[row].scale;
                 vfloat bound = dot * load(panels + i * LANES) + load(panels + PANEL + i * LANES);
                 store(bounds + row * stride + first + i * LANES, bound);
@@ -145,6 +156,6 @@ void TARGETED(bound_dots)(const packing *p, const int32_t *words, const row_term
         return;
     }
     for (int64_t row = 0; row < count; row++)
-        bound_rows(p, words + row * row_size(p), terms + row, 1, panels, size, bounds + row * stride,
-                   stride, lowest + row);
+        bound_rows(p, words + row * row_size(p), terms + row, 1, panels, size,
+                   bounds + row * stride, stride, lowest + row);
 }

@@ -30,7 +30,8 @@ typedef struct {
 } row_terms;
 
 INLINE packing packing_of(fw_metric metric, int64_t features, const float *centre) {
-    return (packing){metric, features, metric == FW_CHI2 ? features : round_up(features, 2) / 2, centre};
+    return (packing){metric, features, metric == FW_CHI2 ? features : round_up(features, 2) / 2,
+                     centre};
 }
 
 INLINE int64_t panel_size(const packing *p) { return (p->words + 2) * PANEL; }

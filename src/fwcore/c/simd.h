@@ -99,7 +99,9 @@ INLINE vfloat maximum(vfloat a, vfloat b) { return X86(max_ps)(a, b); }
 INLINE vfloat root(vfloat a) { return X86(sqrt_ps)(a); }
 INLINE vint nearest(vfloat a) { return (vint)X86(cvtps_epi32)(a); }
 INLINE vbyte darker(vbyte a, vbyte b) { return (vbyte)X86(min_epu8)((native_int)a, (native_int)b); }
-INLINE vbyte lighter(vbyte a, vbyte b) { return (vbyte)X86(max_epu8)((native_int)a, (native_int)b); }
+INLINE vbyte lighter(vbyte a, vbyte b) {
+    return (vbyte)X86(max_epu8)((native_int)a, (native_int)b);
+}
 #else
 INLINE vfloat minimum(vfloat a, vfloat b) { return vminq_f32(a, b); }
 INLINE vfloat maximum(vfloat a, vfloat b) { return vmaxq_f32(a, b); }
@@ -195,8 +197,11 @@ INLINE float largest_lane(vfloat value) {
 }
 
 INLINE double sum_doubles(vdouble value) {
-    UNROLL for (int width = LANES / 4; width > 0; width /= 2) {
-        UNROLL for (int i = 0; i < width; i++) value[i] += value[i + width];
+    UNROLL
+    for (int width = LANES / 4; width > 0; width /= 2) {
+        UNROLL
+        for (int i = 0; i < width; i++)
+            value[i] += value[i + width];
     }
     return value[0];
 }

@@ -28,7 +28,8 @@ INLINE void store_levels(uint8_t *to, vcell cells, int64_t room) {
         memcpy(to, &levels, (size_t)room);
 }
 
-fw_status TARGETED(cell_levels)(const uint8_t *pixels, int64_t height, int64_t width, uint8_t *out) {
+fw_status TARGETED(cell_levels)(const uint8_t *pixels, int64_t height, int64_t width,
+                                uint8_t *out) {
     if (height < 1 || width < 1)
         return FW_BAD_ARGUMENT;
     int64_t columns = divide_up(width, FW_CELL), cells = columns * divide_up(height, FW_CELL);
@@ -36,15 +37,18 @@ fw_status TARGETED(cell_levels)(const uint8_t *pixels, int64_t height, int64_t w
         for (int64_t x = 0; x < width; x += BYTES) {
             vbyte darkest = ~(vbyte){0}, lightest = {0};
             vword pairs = {0};
-            UNROLL for (int y = 0; y < FW_CELL; y++) {
+            UNROLL
+            for (int y = 0; y < FW_CELL; y++) {
                 const uint8_t *row = pixels + lesser(top + y, height - 1) * width;
-                __builtin_prefetch((const void *)((uintptr_t)row + FW_CELL * (width + x) + y * (CACHE_LINE - width)));
+                __builtin_prefetch((const void *)((uintptr_t)row + FW_CELL * (width + x) +
+                                                  y * (CACHE_LINE - width)));
                 vbyte value = load_pixels(row, x, width);
                 darkest = darker(darkest, value);
                 lightest = lighter(lightest, value);
                 pairs += ((vword)value & 0xff) + ((vword)value >> 8);
             }
-            UNROLL for (int shift = 32; shift >= 8; shift /= 2) {
+            UNROLL
+            for (int shift = 32; shift >= 8; shift /= 2) {
                 darkest = darker(darkest, (vbyte)((vcell)darkest >> shift));
                 lightest = lighter(lightest, (vbyte)((vcell)lightest >> shift));
             }
@@ -60,19 +64,23 @@ fw_status TARGETED(cell_levels)(const uint8_t *pixels, int64_t height, int64_t w
 }
 
 /* The columns where a row changes between paper and ink. `limits` is zero past the row's end. */
-static int64_t find_edges(const uint8_t *row, const uint8_t *limits, int64_t width, int32_t *edges) {
+static int64_t find_edges(const uint8_t *row, const uint8_t *limits, int64_t width,
+                          int32_t *edges) {
     int64_t count = 0;
     uint64_t carry = 0;
     for (int64_t x = 0; x <= width; x += 64) {
         uint64_t ink = 0;
-        UNROLL for (int i = 0; i < 64; i += BYTES)
-            ink |= bytes_below(load_pixels(row, x + i, width), *(const vbyte *)(limits + x + i)) << i;
+        UNROLL
+        for (int i = 0; i < 64; i += BYTES)
+            ink |= bytes_below(load_pixels(row, x + i, width), *(const vbyte *)(limits + x + i))
+                   << i;
         uint64_t changes = ink ^ (ink << 1 | carry);
         carry = ink >> 63;
         /* Eight at a time, whether needed or not: a loop on the bits would mispredict each word. */
         for (int32_t *to = edges + count; changes; to += 8) {
             count += lesser(__builtin_popcountll(changes), 8);
-            UNROLL for (int i = 0; i < 8; i++) {
+            UNROLL
+            for (int i = 0; i < 8; i++) {
                 to[i] = (int32_t)(x + __builtin_ctzll(changes | 1ull << 63));
                 changes &= changes - 1;
             }
@@ -81,7 +89,8 @@ static int64_t find_edges(const uint8_t *row, const uint8_t *limits, int64_t wid
     return count;
 }
 
-fw_status TARGETED(threshold_runs)(const fw_page *page, fw_run *runs, int64_t capacity, int64_t *count) {
+fw_status TARGETED(threshold_runs)(const fw_page *page, fw_run *runs, int64_t capacity,
+                                   int64_t *count) {
     int64_t width = page->width, columns = divide_up(width, FW_CELL), found = 0;
     if (page->height < 1 || width < 1 || page->height > INT32_MAX - 128 || width > INT32_MAX - 128)
         return FW_BAD_ARGUMENT;
@@ -93,7 +102,8 @@ fw_status TARGETED(threshold_runs)(const fw_page *page, fw_run *runs, int64_t ca
     for (int64_t y = 0; y < page->height; y++) {
         if (y % FW_CELL == 0) {
             for (int64_t cell = 0; cell < columns; cell++)
-                memset(limits + cell * FW_CELL, page->thresholds[y / FW_CELL * columns + cell], FW_CELL);
+                memset(limits + cell * FW_CELL, page->thresholds[y / FW_CELL * columns + cell],
+                       FW_CELL);
             memset(limits + width, 0, 128);
         }
         int64_t in_row = find_edges(page->pixels + y * width, limits, width, edges) / 2;

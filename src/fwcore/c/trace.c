@@ -13,13 +13,16 @@ static inline int32_t edge_x(const fw_run *runs, int64_t edge) {
 }
 
 /* Rows [above, first) and [first, last); either may be empty. */
-static void link_rows(const fw_run *runs, int32_t *next, int64_t above, int64_t first, int64_t last) {
+static void link_rows(const fw_run *runs, int32_t *next, int64_t above, int64_t first,
+                      int64_t last) {
     int64_t upper = 2 * above, lower = 2 * first;
     for (int64_t pairs = last - above; pairs > 0; pairs--) {
         int64_t ends[2], arrives = 0;
         for (int i = 0; i < 2; i++) {
-            int64_t a = upper < 2 * first ? 2 * (int64_t)edge_x(runs, upper) + (upper & 1) : INT64_MAX;
-            int64_t b = lower < 2 * last ? 2 * (int64_t)edge_x(runs, lower) + (lower & 1) : INT64_MAX;
+            int64_t a =
+                upper < 2 * first ? 2 * (int64_t)edge_x(runs, upper) + (upper & 1) : INT64_MAX;
+            int64_t b =
+                lower < 2 * last ? 2 * (int64_t)edge_x(runs, lower) + (lower & 1) : INT64_MAX;
             int64_t from_upper = a <= b;
             ends[i] = lower + ((upper - lower) & -from_upper);
             arrives = from_upper ^ (ends[i] & 1);
@@ -32,7 +35,8 @@ static void link_rows(const fw_run *runs, int32_t *next, int64_t above, int64_t 
 
 /* How far the grey edge lies beyond the pixel side between ink (x, y) and its neighbour. */
 static inline float overhang(const fw_page *page, int64_t x, int64_t y, int dx, int dy) {
-    if (!page || (uint64_t)(x + dx) >= (uint64_t)page->width || (uint64_t)(y + dy) >= (uint64_t)page->height)
+    if (!page || (uint64_t)(x + dx) >= (uint64_t)page->width ||
+        (uint64_t)(y + dy) >= (uint64_t)page->height)
         return 0;
     const uint8_t *at = page->pixels + y * page->width + x;
     int ink = *at, paper = at[dy * page->width + dx];
@@ -43,11 +47,13 @@ static inline float overhang(const fw_page *page, int64_t x, int64_t y, int dx, 
     return ((float)(limit - ink) - 0.5f) / (float)(paper - ink) - 0.5f;
 }
 
-static fw_point *walk(const fw_run *runs, int32_t *next, int32_t edge, const fw_page *page, fw_point *to) {
+static fw_point *walk(const fw_run *runs, int32_t *next, int32_t edge, const fw_page *page,
+                      fw_point *to) {
     while (next[edge] >= 0) {
         int32_t following = next[edge], right = edge & 1, side = 2 * right - 1;
         int32_t x = edge_x(runs, edge), y = runs[edge >> 1].row, goal = edge_x(runs, following);
-        *to++ = (fw_point){(float)x + (float)side * overhang(page, x - right, y, side, 0), (float)y + 0.5f};
+        *to++ = (fw_point){(float)x + (float)side * overhang(page, x - right, y, side, 0),
+                           (float)y + 0.5f};
         int32_t line = y + 1 - right;
         for (; x < goal; x++)
             *to++ = (fw_point){(float)x + 0.5f, (float)line + overhang(page, x, line - 1, 0, 1)};

@@ -19,9 +19,11 @@
 /* Transform the cells that start at `at`. In energies[j][i], bit 0 of j and of i says that the
  * first step took a difference (down, across), and bit 1 the second. Returns the cells' sums. */
 INLINE vfloat add_cells(const float *at, int64_t stride, vfloat *energies) {
-    vfloat a = load(at), b = load(at + stride), c = load(at + 2 * stride), d = load(at + 3 * stride);
+    vfloat a = load(at), b = load(at + stride), c = load(at + 2 * stride),
+           d = load(at + 3 * stride);
     vfloat rows[4] = {(a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)};
-    UNROLL for (int j = 0; j < 4; j++) {
+    UNROLL
+    for (int j = 0; j < 4; j++) {
         rows[j] = rows[j] * (vfloat){EACH_LANE(SIGN_1)} + SHUFFLE(rows[j], rows[j], ACROSS_1);
         rows[j] = rows[j] * (vfloat){EACH_LANE(SIGN_2)} + SHUFFLE(rows[j], rows[j], ACROSS_2);
         energies[j] += rows[j] * rows[j];
@@ -29,14 +31,17 @@ INLINE vfloat add_cells(const float *at, int64_t stride, vfloat *energies) {
     return rows[0];
 }
 
-static void paper_block(const float *block, int64_t stride, int64_t size, uintptr_t ahead, float *out) {
+static void paper_block(const float *block, int64_t stride, int64_t size, uintptr_t ahead,
+                        float *out) {
     vfloat energies[4] = {{0}}, coarse[3] = {{0}};
     for (int64_t y = 0; y < size; y += 8) {
         for (int64_t x = 0; x < size; x += 2 * LANES) {
             vfloat sums[2], steps[2];
-            UNROLL for (int line = 0; line < LANES; line++, ahead += CACHE_LINE)
+            UNROLL
+            for (int line = 0; line < LANES; line++, ahead += CACHE_LINE)
                 __builtin_prefetch((const void *)ahead);
-            UNROLL for (int i = 0; i < 2; i++) {
+            UNROLL
+            for (int i = 0; i < 2; i++) {
                 const float *at = block + y * stride + x + i * LANES;
                 vfloat upper = add_cells(at, stride, energies);
                 vfloat lower = add_cells(at + 4 * stride, stride, energies);
@@ -45,25 +50,31 @@ static void paper_block(const float *block, int64_t stride, int64_t size, uintpt
             }
             vfloat left = SHUFFLE(steps[0], steps[1], EVEN_QUADS);
             vfloat right = SHUFFLE(steps[0], steps[1], ODD_QUADS);
-            vfloat across = SHUFFLE(sums[0], sums[1], EVEN_QUADS) - SHUFFLE(sums[0], sums[1], ODD_QUADS);
+            vfloat across =
+                SHUFFLE(sums[0], sums[1], EVEN_QUADS) - SHUFFLE(sums[0], sums[1], ODD_QUADS);
             coarse[0] += (left + right) * (left + right);
             coarse[1] += across * across;
             coarse[2] += (left - right) * (left - right);
         }
     }
     float packets[16], per_coefficient = 16.f / (float)(size * size);
-    UNROLL for (int j = 0; j < 4; j++) {
+    UNROLL
+    for (int j = 0; j < 4; j++) {
         vfloat total = sum_quads(energies[j]) * (1.f / 16);
-        UNROLL for (int i = 0; i < 4; i++)
+        UNROLL
+        for (int i = 0; i < 4; i++)
             packets[4 * ((j & 1) + 2 * (i & 1)) + (j >> 1) + 2 * (i >> 1)] = total[i];
     }
-    UNROLL for (int band = 0; band < 3; band++) {
+    UNROLL
+    for (int band = 0; band < 3; band++) {
         const float *children = packets + 4 * (band + 1);
         out[band] = (children[0] + children[1]) + (children[2] + children[3]);
         out[3 + band] = packets[band + 1];
         out[6 + band] = sum_quads(coarse[band])[0] * (1.f / 64);
     }
-    UNROLL for (int i = 0; i < 16; i++) out[9 + i] = packets[i] * per_coefficient;
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        out[9 + i] = packets[i] * per_coefficient;
 }
 
 static float sum_squares(const float *values, int64_t size, int64_t stride) {
@@ -100,14 +111,15 @@ static void descend(const float *node, int64_t stride, int64_t size, int levels,
     for (int band = 0; band < 4; band++) {
         if (band && levels > 0)
             details[band - 1] = sum_squares(scratch + band * area, half, half);
-        descend(scratch + band * area, half, half, band ? 0 : levels - 1, depth - 1, scratch + 4 * area,
-                levels > 0 ? details + 3 : details,
+        descend(scratch + band * area, half, half, band ? 0 : levels - 1, depth - 1,
+                scratch + 4 * area, levels > 0 ? details + 3 : details,
                 depth > 0 ? packets + ((int64_t)band << 2 * (depth - 1)) : packets);
     }
 }
 
-fw_status TARGETED(wavelet_energy)(const float *images, int64_t count, int64_t height, int64_t width,
-                                   int64_t block, int levels, int packet_level, float *out) {
+fw_status TARGETED(wavelet_energy)(const float *images, int64_t count, int64_t height,
+                                   int64_t width, int64_t block, int levels, int packet_level,
+                                   float *out) {
     int64_t deepest = greater(levels, packet_level);
     if (levels < 0 || packet_level < 0 || deepest > 24 || block < 1 || block % (1 << deepest) ||
         height < 1 || width < 1 || height % block || width % block)

@@ -25,7 +25,9 @@ class _Program(click.Group):
         ctx.exit(1 if ctx.meta.get("failures") else 0)
 
 
-@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(__version__, prog_name="fwpy")
 def program() -> None:
     """Which font is this printed in, and who wrote this by hand?

@@ -10,7 +10,9 @@ from fwpy.cli.printing import Columns, Printer, fail, note
 from fwpy.errors import InputError
 from fwpy.io.output import refuse_overwrite
 
-model_output = click.option("-o", "--output", required=True, type=options.OUTPUT, help="The model file to write.")
+model_output = click.option(
+    "-o", "--output", required=True, type=options.OUTPUT, help="The model file to write."
+)
 
 
 @click.group()
@@ -26,7 +28,15 @@ def font() -> None:
 @options.dpi
 @options.jobs
 @options.archive
-def identify(images: tuple[Path, ...], model: Path | None, among: str | None, region: str | None, dpi: float | None, jobs: int, **outputs: Any) -> None:
+def identify(
+    images: tuple[Path, ...],
+    model: Path | None,
+    among: str | None,
+    region: str | None,
+    dpi: float | None,
+    jobs: int,
+    **outputs: Any,
+) -> None:
     """Name each line's font in images, PDFs or folders of them."""
     from fwpy.cli.font_pages import LINE_COLUMNS, Analyze, load_model
     from fwpy.cli.running import Outputs, pages_of
@@ -34,20 +44,48 @@ def identify(images: tuple[Path, ...], model: Path | None, among: str | None, re
     fonts, to = load_model(model), Outputs(**outputs)
     names = among.replace("،", ",").split(",") if among else None
     fonts._fitted()[1].allowed(names)
-    to.run(Analyze(fonts, names, bool(to.report), bool(to.overlay)), pages_of(images, dpi, region), jobs, LINE_COLUMNS, model)
+    to.run(
+        Analyze(fonts, names, bool(to.report), bool(to.overlay)),
+        pages_of(images, dpi, region),
+        jobs,
+        LINE_COLUMNS,
+        model,
+    )
 
 
 @font.command()
 @click.argument("dataset", type=options.PATH)
 @model_output
-@click.option("--unlabeled", "--unlabelled", "unlabeled", multiple=True, type=options.PATH, help="A folder or manifest of images without labels.")
+@click.option(
+    "--unlabeled",
+    "--unlabelled",
+    "unlabeled",
+    multiple=True,
+    type=options.PATH,
+    help="A folder or manifest of images without labels.",
+)
 @click.option("--method", default="auto", help="auto, wavelet, wavelet:NAME or sobel-roberts.")
-@click.option("--final", type=click.Choice(["svm", "rbf"]), default="svm", help="The last classifier of the paper's methods.")
+@click.option(
+    "--final",
+    type=click.Choice(["svm", "rbf"]),
+    default="svm",
+    help="The last classifier of the paper's methods.",
+)
 @options.label
 @options.dpi
 @options.jobs
 @options.formats
-def train(dataset: Path, output: Path, unlabeled: tuple[Path, ...], method: str, final: Any, label: str | None, dpi: float | None, jobs: int, style: str | None) -> None:
+def train(
+    dataset: Path,
+    output: Path,
+    unlabeled: tuple[Path, ...],
+    method: str,
+    final: Any,
+    label: str | None,
+    dpi: float | None,
+    jobs: int,
+    style: str | None,
+) -> None:
     """Learn fonts from scans alone: a folder with one subfolder a font, or a manifest."""
     from dataclasses import replace
 
@@ -55,7 +93,11 @@ def train(dataset: Path, output: Path, unlabeled: tuple[Path, ...], method: str,
     from fwpy.cli.running import enroll_all
 
     samples = read_dataset(dataset, label, dpi)
-    samples += [replace(s, label=None) for path in unlabeled for s in read_dataset(path, dpi=dpi, labelled=False)]
+    samples += [
+        replace(s, label=None)
+        for path in unlabeled
+        for s in read_dataset(path, dpi=dpi, labelled=False)
+    ]
     refuse_overwrite(output, [dataset, *unlabeled, *(sample.path for sample in samples)])
     fonts = FontRecognizer(method, final_estimator=final)
     fonts._samples().check_target(output)
@@ -64,7 +106,12 @@ def train(dataset: Path, output: Path, unlabeled: tuple[Path, ...], method: str,
         raise InputError(f"{dataset}: no image with a label could be used")
     fonts.save(output)
     blank = sum(sample.label is None for sample in fonts.list())
-    record = {"model": str(output), "fonts": len(fonts.classes_), "labelled": len(fonts.list()) - blank, "unlabelled": blank}
+    record = {
+        "model": str(output),
+        "fonts": len(fonts.classes_),
+        "labelled": len(fonts.list()) - blank,
+        "unlabelled": blank,
+    }
     Printer(style, Columns({"fonts": 5, "labelled": 8, "unlabelled": 10, "model": 0})).write(record)
 
 
@@ -77,7 +124,16 @@ def train(dataset: Path, output: Path, unlabeled: tuple[Path, ...], method: str,
 @options.dpi
 @options.jobs
 @options.formats
-def add(sources: tuple[Path, ...], output: Path, model: Path | None, name: str | None, label: str | None, dpi: float | None, jobs: int, style: str | None) -> None:
+def add(
+    sources: tuple[Path, ...],
+    output: Path,
+    model: Path | None,
+    name: str | None,
+    label: str | None,
+    dpi: float | None,
+    jobs: int,
+    style: str | None,
+) -> None:
     """Extend a model with font files, folders of them, or datasets of scanned lines."""
     from dataclasses import asdict, replace
 
@@ -86,14 +142,26 @@ def add(sources: tuple[Path, ...], output: Path, model: Path | None, name: str |
     from fwpy.io.samples import is_font_source
 
     if output.exists() and not model:
-        raise InputError(f"{output}: exists; give it as --model too to add to it, or choose another name")
+        raise InputError(
+            f"{output}: exists; give it as --model too to add to it, or choose another name"
+        )
     files = [path for path in sources if is_font_source(path)]
-    samples = [s for path in sources if path not in files for s in read_dataset(path, label, dpi, labelled=not name)]
+    samples = [
+        s
+        for path in sources
+        if path not in files
+        for s in read_dataset(path, label, dpi, labelled=not name)
+    ]
     samples = [replace(sample, label=name or sample.label) for sample in samples]
     refuse_overwrite(output, [*sources, *(sample.path for sample in samples)])
-    fonts = (FontRecognizer.load(model) if model else FontRecognizer.pretrained()).set_params(n_jobs=jobs)
+    fonts = (FontRecognizer.load(model) if model else FontRecognizer.pretrained()).set_params(
+        n_jobs=jobs
+    )
     fonts._samples().check_target(output)
-    printer, before = Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0})), len(fonts.list())
+    printer, before = (
+        Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0})),
+        len(fonts.list()),
+    )
     if files:
         from fwpy.fonts.adding import usable_files
 
@@ -111,15 +179,32 @@ def add(sources: tuple[Path, ...], output: Path, model: Path | None, name: str |
 
 @font.command()
 @click.argument("layout", type=options.PATH)
-@click.option("--image", required=True, type=options.PATH, help="The layout's image or PDF, or a folder of them.")
-@click.option("-o", "--output", type=options.PATH, help="The file, or for a folder the folder, to write.")
+@click.option(
+    "--image",
+    required=True,
+    type=options.PATH,
+    help="The layout's image or PDF, or a folder of them.",
+)
+@click.option(
+    "-o", "--output", type=options.PATH, help="The file, or for a folder the folder, to write."
+)
 @click.option("--in-place", is_flag=True, help="Rewrite the layout files themselves.")
 @options.skip_existing
 @options.model
 @options.dpi
 @options.jobs
 @options.formats
-def annotate(layout: Path, image: Path, output: Path | None, in_place: bool, skip_existing: bool, model: Path | None, dpi: float | None, jobs: int, style: str | None) -> None:
+def annotate(
+    layout: Path,
+    image: Path,
+    output: Path | None,
+    in_place: bool,
+    skip_existing: bool,
+    model: Path | None,
+    dpi: float | None,
+    jobs: int,
+    style: str | None,
+) -> None:
     """Write fonts into hOCR, ALTO or PAGE: one file, or a folder paired by name with its images."""
     from fwpy.cli.font_pages import Annotate, load_model
     from fwpy.cli.running import each_result
@@ -133,7 +218,9 @@ def annotate(layout: Path, image: Path, output: Path | None, in_place: bool, ski
     target, tasks = output or layout, []
     refuse_overwrite(output, [layout, model])
     pairs = pair_files(layout, image) if layout.is_dir() else [(layout, [image])]
-    pairs = [pair for pair in pairs if in_place or not pair[0].resolve().is_relative_to(target.resolve())]
+    pairs = [
+        pair for pair in pairs if in_place or not pair[0].resolve().is_relative_to(target.resolve())
+    ]
     if not pairs:
         raise InputError(f"{layout}: the folder holds no layout files")
     for source, found in pairs:
@@ -141,7 +228,9 @@ def annotate(layout: Path, image: Path, output: Path | None, in_place: bool, ski
         if len(found) != 1:
             fail(f"{source}: {image} has {'several images' if found else 'no image'} of that name")
         elif not (skip_existing and output and written.exists()):
-            tasks.append(Sample(found[0], dpi=dpi, columns={"layout": str(source), "output": str(written)}))
+            tasks.append(
+                Sample(found[0], dpi=dpi, columns={"layout": str(source), "output": str(written)})
+            )
     printer = Printer(style, Columns({"pages": 5, "lines": 5, "named": 5, "output": 0}, ("file",)))
     for _, record in each_result(Annotate(load_model(model), in_place), tasks, jobs):
         printer.write(record)
@@ -149,11 +238,18 @@ def annotate(layout: Path, image: Path, output: Path | None, in_place: bool, ski
 
 @font.command()
 @options.images
-@click.option("-o", "--output", type=options.OUTPUT, help="Write a manifest, to name the groups in and give to `font add`.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.OUTPUT,
+    help="Write a manifest, to name the groups in and give to `font add`.",
+)
 @options.dpi
 @options.jobs
 @options.formats
-def cluster(images: tuple[Path, ...], output: Path | None, dpi: float | None, jobs: int, style: str | None) -> None:
+def cluster(
+    images: tuple[Path, ...], output: Path | None, dpi: float | None, jobs: int, style: str | None
+) -> None:
     """Group the lines of a book by typeface."""
     from fwpy.cli.font_pages import EmbedLines, load_model
     from fwpy.cli.running import each_result, pages_of, write_groups
@@ -165,10 +261,15 @@ def cluster(images: tuple[Path, ...], output: Path | None, dpi: float | None, jo
     refuse_overwrite(output, [page.path for page in pages])
     found = [result for _, result in each_result(EmbedLines(load_model(None)), pages, jobs)]
     if found:
-        lines, samples = Embedded.joined([lines for _, lines in found]), [s for own, _ in found for s in own]
+        lines, samples = (
+            Embedded.joined([lines for _, lines in found]),
+            [s for own, _ in found for s in own],
+        )
         enough = lines.amount >= LEAST_AMOUNT
         names = [f"typeface-{group + 1}" for group in cluster_lines(lines[enough])]
-        write_groups(output, style, [s for s, kept in zip(samples, enough, strict=True) if kept], names)
+        write_groups(
+            output, style, [s for s, kept in zip(samples, enough, strict=True) if kept], names
+        )
 
 
 @font.command("list")
@@ -180,4 +281,6 @@ def list_fonts(model: Path | None, style: str | None) -> None:
 
     printer = Printer(style, Columns({"family": 24, "also_known_as": 0}))
     for family, names in load_model(model).aliases_.items():
-        printer.write({"family": family, "also_known_as": names if style == "json" else ", ".join(names)})
+        printer.write(
+            {"family": family, "also_known_as": names if style == "json" else ", ".join(names)}
+        )

@@ -25,8 +25,16 @@ class Columns:
 
 class Printer:
     def __init__(self, style: str | None, columns: Columns, file: IO[str] | None = None) -> None:
-        self._style, self._columns, self._file, self._started = style, columns, file or sys.stdout, False
-        fields = dict.fromkeys([name for name in ("file", "page") if name in columns.more] + [*columns.table, *columns.more])
+        self._style, self._columns, self._file, self._started = (
+            style,
+            columns,
+            file or sys.stdout,
+            False,
+        )
+        fields = dict.fromkeys(
+            [name for name in ("file", "page") if name in columns.more]
+            + [*columns.table, *columns.more]
+        )
         self._csv = CsvWriter(self._file, list(fields)) if style == "csv" else None
 
     def write(self, record: Record) -> None:
@@ -47,7 +55,10 @@ class Printer:
         if heading or not self._started:
             rows.insert(0, {name: name for name in self._columns.table})
         for row in rows:
-            cells = (_cell(name, row.get(name)).ljust(width) for name, width in self._columns.table.items())
+            cells = (
+                _cell(name, row.get(name)).ljust(width)
+                for name, width in self._columns.table.items()
+            )
             print("  ".join(cells).rstrip(), file=self._file)
         self._started = True
 

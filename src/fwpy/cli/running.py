@@ -34,11 +34,15 @@ def pages_of(paths: Iterable[Path], dpi: float | None, region: str | None = None
     return pages
 
 
-def each_result(work: Callable[[Sample], Result], samples: Sequence[Sample], jobs: int, shared: bool = False) -> Iterator[tuple[Sample, Result]]:
+def each_result(
+    work: Callable[[Sample], Result], samples: Sequence[Sample], jobs: int, shared: bool = False
+) -> Iterator[tuple[Sample, Result]]:
     """The pages that succeed, in order. ``shared`` is for a model too large to copy to each process."""
     prefer = "threads" if shared or len(samples) <= FEW_PAGES else "processes"
     outcomes = process_pages(work, samples, jobs if len(samples) > 1 else 1, prefer)
-    for outcome in tqdm(outcomes, total=len(samples), unit="page", disable=None, leave=False, delay=0.5):
+    for outcome in tqdm(
+        outcomes, total=len(samples), unit="page", disable=None, leave=False, delay=0.5
+    ):
         if outcome.result is None:
             fail(outcome.error)
         else:
@@ -82,7 +86,16 @@ class Outputs:
     report: Path | None
     overlay: Path | None
 
-    def run(self, work: Callable[[Sample], Answer], samples: list[Sample], jobs: int, columns: Columns, model: Path | None, private: bool = False, shared: bool = False) -> None:
+    def run(
+        self,
+        work: Callable[[Sample], Answer],
+        samples: list[Sample],
+        jobs: int,
+        columns: Columns,
+        model: Path | None,
+        private: bool = False,
+        shared: bool = False,
+    ) -> None:
         if self.skip_existing and not self.output_dir:
             raise click.UsageError("--skip-existing needs --output-dir")
         if self.overlay and self.overlay.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
@@ -100,7 +113,9 @@ class Outputs:
             if self.report:
                 from fwpy.report import open_report
 
-                report = stack.enter_context(open_report(self.report, "Writers" if private else "Fonts", private=private))
+                report = stack.enter_context(
+                    open_report(self.report, "Writers" if private else "Fonts", private=private)
+                )
             printer = None if self.output_dir else Printer(self.style, columns)
             results = enumerate(each_result(work, samples, jobs, shared))
             for path, group in groupby(results, lambda item: item[1][0].path):
@@ -125,27 +140,43 @@ class Outputs:
         if not (self.output_dir and files):
             return {}
         whole = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 - links are not to be followed
-        root, suffix = os.path.commonpath([path.parent for path in whole]), ".csv" if self.style == "csv" else ".jsonl"
-        return {file: self.output_dir / f"{path.relative_to(root)}{suffix}" for file, path in zip(files, whole, strict=True)}
+        root, suffix = (
+            os.path.commonpath([path.parent for path in whole]),
+            ".csv" if self.style == "csv" else ".jsonl",
+        )
+        return {
+            file: self.output_dir / f"{path.relative_to(root)}{suffix}"
+            for file, path in zip(files, whole, strict=True)
+        }
 
     def _file_printer(self, stack: ExitStack, path: Path, columns: Columns) -> Printer:
         with naming_file(path.parent):
             path.parent.mkdir(parents=True, exist_ok=True)
         draft = stack.enter_context(replacing(path))
-        file = stack.enter_context(draft.open("w", encoding="utf-8", errors="backslashreplace", newline=""))
+        file = stack.enter_context(
+            draft.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+        )
         return Printer(self.style or "json", columns, file)
 
 
-def write_groups(output: Path | None, style: str | None, samples: Sequence[Sample], names: Sequence[str]) -> None:
+def write_groups(
+    output: Path | None, style: str | None, samples: Sequence[Sample], names: Sequence[str]
+) -> None:
     """Print clusters, or write them as a manifest that can be enrolled."""
     from fwpy.io.output import write_csv
 
-    records = [{**where(s), "label": name, "region": s.region} for s, name in zip(samples, names, strict=True)]
+    records = [
+        {**where(s), "label": name, "region": s.region}
+        for s, name in zip(samples, names, strict=True)
+    ]
     if output is None or style:
         printer = Printer(style, Columns({"label": 12, "page": 4, "region": 20, "file": 0}))
         for record in records:
             printer.write(record)
     if output is not None:
-        rows = ({**r, "path": Path(os.path.relpath(r["file"], output.resolve().parent)).as_posix()} for r in records)
+        rows = (
+            {**r, "path": Path(os.path.relpath(r["file"], output.resolve().parent)).as_posix()}
+            for r in records
+        )
         write_csv(output, ["path", "page", "label", "region"], rows)
     note(f"{len(set(names))} groups among {len(samples)} samples")

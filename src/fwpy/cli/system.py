@@ -11,7 +11,13 @@ from fwpy.cli import options
 from fwpy.cli.printing import Columns, Printer
 from fwpy.io.output import refuse_overwrite
 
-_EXTRAS = {"pdf": "pypdfium2", "synth": "uharfbuzz", "ocr": "lxml", "plot": "matplotlib", "heic": "pillow_heif"}
+_EXTRAS = {
+    "pdf": "pypdfium2",
+    "synth": "uharfbuzz",
+    "ocr": "lxml",
+    "plot": "matplotlib",
+    "heic": "pillow_heif",
+}
 
 
 @click.command()
@@ -37,8 +43,17 @@ def info(file: Path | None, style: str | None) -> None:
             header = database.header()
             if header is None:
                 raise database.damaged("it is empty")
-        record = {"file": str(file), "format": FORMAT_VERSION, **{key: header.get(key) for key in ("kind", "revision", "count", "settings")}}
-    Printer(style, Columns({"name": 12, "value": 0}, rows=lambda r: [{"name": k, "value": v} for k, v in r.items()])).write(record)
+        record = {
+            "file": str(file),
+            "format": FORMAT_VERSION,
+            **{key: header.get(key) for key in ("kind", "revision", "count", "settings")},
+        }
+    Printer(
+        style,
+        Columns(
+            {"name": 12, "value": 0}, rows=lambda r: [{"name": k, "value": v} for k, v in r.items()]
+        ),
+    ).write(record)
 
 
 @click.command()

@@ -22,11 +22,34 @@ MOST_PAGES = 20
 
 def measure(samples: Sequence[Sample] | None, jobs: int) -> Iterator[Record]:
     rng = np.random.default_rng(0)
-    textures, rows = (rng.random((64, 128, 128)) > 0.8).astype(np.float32), rng.random((20_000, 120), np.float32)
-    yield _timed("Gabor moments, 128 × 128", partial(fwcore.gabor_moments, textures, n_jobs=jobs), 64, "textures")
-    yield _timed("wavelet energy, 128 × 128", partial(fwcore.wavelet_energy, textures, n_jobs=jobs), 64, "textures")
-    yield _timed("χ², 120 features", partial(fwcore.chi2_distances, rows[:200], rows, n_jobs=jobs), 4, "million pairs")
-    yield _timed("10 nearest of 20,000 × 120", partial(fwcore.knn, rows[:500], rows, 10, n_jobs=jobs), 500, "queries")
+    textures, rows = (
+        (rng.random((64, 128, 128)) > 0.8).astype(np.float32),
+        rng.random((20_000, 120), np.float32),
+    )
+    yield _timed(
+        "Gabor moments, 128 × 128",
+        partial(fwcore.gabor_moments, textures, n_jobs=jobs),
+        64,
+        "textures",
+    )
+    yield _timed(
+        "wavelet energy, 128 × 128",
+        partial(fwcore.wavelet_energy, textures, n_jobs=jobs),
+        64,
+        "textures",
+    )
+    yield _timed(
+        "χ², 120 features",
+        partial(fwcore.chi2_distances, rows[:200], rows, n_jobs=jobs),
+        4,
+        "million pairs",
+    )
+    yield _timed(
+        "10 nearest of 20,000 × 120",
+        partial(fwcore.knn, rows[:500], rows, 10, n_jobs=jobs),
+        500,
+        "queries",
+    )
     pages, readable = [], []
     for sample in [Sample(_scribbles(rng))] if samples is None else samples[:MOST_PAGES]:
         try:
@@ -44,10 +67,18 @@ def measure(samples: Sequence[Sample] | None, jobs: int) -> Iterator[Record]:
 
     kind = "a drawn A4 page at 300 dpi" if samples is None else "your pages"
     if samples:
-        yield _timed(f"decode {kind}", lambda: [sample.read() for sample in readable], len(pages), "pages")
-    steps: dict[str, Callable[[Page], object]] = {"prepare": prepare_page, "fonts of": fonts.analyze, "writer of": describe}
+        yield _timed(
+            f"decode {kind}", lambda: [sample.read() for sample in readable], len(pages), "pages"
+        )
+    steps: dict[str, Callable[[Page], object]] = {
+        "prepare": prepare_page,
+        "fonts of": fonts.analyze,
+        "writer of": describe,
+    }
     for name, step in steps.items():
-        yield _timed(f"{name} {kind}", lambda step=step: [step(page) for page in pages], len(pages), "pages")  # type: ignore[misc]
+        yield _timed(
+            f"{name} {kind}", lambda step=step: [step(page) for page in pages], len(pages), "pages"
+        )  # type: ignore[misc]
 
 
 def _timed(name: str, work: Callable[[], object], count: float, unit: str) -> Record:

@@ -38,22 +38,34 @@ class Trainer:
             return Entry.of(sample, page, model._describer().describe(page)), image_shapes(page)
 
         entries, shapes = zip(*map_pages(describe, list(samples), n_jobs), strict=True)
-        return cls(model, Table.of(samples, [entry.sample.digest for entry in entries]), entries, shapes)
+        return cls(
+            model, Table.of(samples, [entry.sample.digest for entry in entries]), entries, shapes
+        )
 
     def scores(self, labelled: Indices, unlabelled: Indices, test: Indices) -> Values:
         fitted = copy(self.model)
         fitted._start(fitted._settings())
-        hidden = (replace(self.entries[i], sample=replace(self.entries[i].sample, label=None)) for i in unlabelled)
+        hidden = (
+            replace(self.entries[i], sample=replace(self.entries[i].sample, label=None))
+            for i in unlabelled
+        )
         fitted._add([*(self.entries[i] for i in labelled), *hidden])
         judge = fitted._fitted()[1]
         scores = np.full((len(test), len(self.table.labels)), -np.inf)
         columns = [self.table.labels.index(family) for family in judge.prototypes.families]
-        scores[:, columns] = np.vstack([pooled(judge(self.shapes[i])).log_probabilities for i in test])
+        scores[:, columns] = np.vstack(
+            [pooled(judge(self.shapes[i])).log_probabilities for i in test]
+        )
         return scores
 
 
 def evaluate_fonts(
-    dataset: Dataset, methods: Methods = ("auto",), *, vectors: Mapping[str, ArrayLike] | None = None, split: Split = None, n_jobs: int | None = 1
+    dataset: Dataset,
+    methods: Methods = ("auto",),
+    *,
+    vectors: Mapping[str, ArrayLike] | None = None,
+    split: Split = None,
+    n_jobs: int | None = 1,
 ) -> dict[str, Scores]:
     """Score methods on the same images.
 
@@ -77,7 +89,11 @@ def evaluate_fonts(
         trainer = Trainer.of(model, samples, n_jobs)
         table = trainer.table
         folds = _folds(table, split)
-        results[name] = _scored(table, [test for _, test in folds], [trainer.scores(train, train[:0], test) for train, test in folds])
+        results[name] = _scored(
+            table,
+            [test for _, test in folds],
+            [trainer.scores(train, train[:0], test) for train, test in folds],
+        )
     for name, given in (vectors or {}).items():
         table, rows, parts = table or Table.of(samples), checked_vectors(given, len(samples)), []
         folds = _folds(table, split)
@@ -92,7 +108,13 @@ def evaluate_fonts(
 
 
 def font_learning_curves(
-    dataset: Dataset, counts: Sequence[int], methods: Methods = ("auto",), *, split: Split = None, seeds: int = 5, n_jobs: int | None = 1
+    dataset: Dataset,
+    counts: Sequence[int],
+    methods: Methods = ("auto",),
+    *,
+    split: Split = None,
+    seeds: int = 5,
+    n_jobs: int | None = 1,
 ) -> dict[str, Values]:
     """Top-1 by seed (rows) and labels a class (columns), with and without the rest as unlabelled.
 
@@ -111,9 +133,13 @@ def font_learning_curves(
         for seed, column in np.ndindex(shares.shape[1:]):
             train, test = folds[seed % len(folds)]
             order = np.random.default_rng(seed).permutation(train)
-            labelled = np.concatenate([order[codes[order] == code][: counts[column]] for code in range(codes.max() + 1)])
+            labelled = np.concatenate(
+                [order[codes[order] == code][: counts[column]] for code in range(codes.max() + 1)]
+            )
             for kind, unlabelled in enumerate((train[:0], np.setdiff1d(train, labelled))):
-                shares[kind, seed, column] = _scored(trainer.table, [test], [trainer.scores(labelled, unlabelled, test)]).cmc(1)[0]
+                shares[kind, seed, column] = _scored(
+                    trainer.table, [test], [trainer.scores(labelled, unlabelled, test)]
+                ).cmc(1)[0]
         curves[f"{name}, supervised"], curves[f"{name}, semi-supervised"] = shares
     return curves
 
@@ -121,21 +147,38 @@ def font_learning_curves(
 def _models(methods: Methods) -> Mapping[str, FontRecognizer]:
     if isinstance(methods, Mapping):
         return methods
-    return {name: FontRecognizer.pretrained() if name == "pretrained" else FontRecognizer(name) for name in methods}
+    return {
+        name: FontRecognizer.pretrained() if name == "pretrained" else FontRecognizer(name)
+        for name in methods
+    }
 
 
 def _folds(table: Table, split: Split) -> list[tuple[Indices, Indices]]:
-    return table.folds(None, by_document=False) if isinstance(split, str) and split == "paper" else table.folds(split)
+    return (
+        table.folds(None, by_document=False)
+        if isinstance(split, str) and split == "paper"
+        else table.folds(split)
+    )
 
 
 def _score_fitted(model: FontRecognizer, samples: Sequence[Sample], n_jobs: int | None) -> Scores:
     judge = model._fitted()[1]
-    known = [replace(s, label=label) for s in samples if s.label is not None and (label := judge.resolve(s.label)) is not None]
+    known = [
+        replace(s, label=label)
+        for s in samples
+        if s.label is not None and (label := judge.resolve(s.label)) is not None
+    ]
     if not known:
         raise InputError("the model knows none of the dataset's labels")
-    rows = map_pages(lambda sample: model._verdict(judge, model._prepare(sample), None).log_probabilities, known, n_jobs)
+    rows = map_pages(
+        lambda sample: model._verdict(judge, model._prepare(sample), None).log_probabilities,
+        known,
+        n_jobs,
+    )
     families = judge.prototypes.families
-    table = replace(Table.of(known), labels=families, codes=np.array([families.index(s.label) for s in known]))  # type: ignore[arg-type]
+    table = replace(
+        Table.of(known), labels=families, codes=np.array([families.index(s.label) for s in known])
+    )  # type: ignore[arg-type]
     return _scored(table, [np.arange(len(known))], rows)
 
 
@@ -145,5 +188,14 @@ def _scored(table: Table, tests: Sequence[Indices], parts: Sequence[Values]) -> 
     # A font's average precision is the mean, over its images, of the precision down to each.
     for code in np.unique(truth):
         column, own = -scores[:, code], truth == code
-        precisions[own] = np.searchsorted(np.sort(column[own]), column[own], "right") / np.searchsorted(np.sort(column), column[own], "right")
-    return Scores(table.labels, [table.samples[i] for i in asked], scores, truth, precisions, table.documents[asked])
+        precisions[own] = np.searchsorted(
+            np.sort(column[own]), column[own], "right"
+        ) / np.searchsorted(np.sort(column), column[own], "right")
+    return Scores(
+        table.labels,
+        [table.samples[i] for i in asked],
+        scores,
+        truth,
+        precisions,
+        table.documents[asked],
+    )

@@ -52,7 +52,9 @@ class Scores:
     @cached_property
     def ranks(self) -> Indices:
         """Where the truth stands, from 1. It loses ties."""
-        return np.asarray((self.scores >= self.scores[np.arange(len(self.truth)), self.truth, None]).sum(1))
+        return np.asarray(
+            (self.scores >= self.scores[np.arange(len(self.truth)), self.truth, None]).sum(1)
+        )
 
     def top(self, k: int) -> Estimate:
         """The share of queries whose label is among the first ``k``."""
@@ -64,12 +66,19 @@ class Scores:
 
     def cmc(self, depth: int = 20) -> Values:
         """The top-k shares for k from 1."""
-        return np.array([np.average(self.ranks <= k + 1, weights=self._weights) for k in range(min(depth, len(self.labels)))])
+        return np.array(
+            [
+                np.average(self.ranks <= k + 1, weights=self._weights)
+                for k in range(min(depth, len(self.labels)))
+            ]
+        )
 
     def confusion(self) -> Indices:
         """Counts by true label (rows) and answer (columns)."""
         count = len(self.labels)
-        return np.bincount(self.truth * count + self.scores.argmax(1), minlength=count**2).reshape(count, count)
+        return np.bincount(self.truth * count + self.scores.argmax(1), minlength=count**2).reshape(
+            count, count
+        )
 
     @property
     def _weights(self) -> Values:
@@ -80,7 +89,9 @@ class Scores:
         sums, totals = np.bincount(units, self._weights * values), np.bincount(units, self._weights)
         rng = np.random.default_rng(0)
         draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
-        low, high = np.percentile([sums[draw].sum() / totals[draw].sum() for draw in draws], (2.5, 97.5))
+        low, high = np.percentile(
+            [sums[draw].sum() / totals[draw].sum() for draw in draws], (2.5, 97.5)
+        )
         return Estimate(float(sums.sum() / totals.sum()), float(low), float(high))
 
 
@@ -95,7 +106,9 @@ def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -
 
     >>> export_scores(fwpy.evaluate.evaluate_writers("examples/writers"), tmp_path / "scores.csv")
     """
-    labels = dict.fromkeys(f"score:{label}" for scores in results.values() for label in scores.labels)
+    labels = dict.fromkeys(
+        f"score:{label}" for scores in results.values() for label in scores.labels
+    )
     records = (
         {
             "method": method,
@@ -104,9 +117,15 @@ def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -
             "truth": scores.labels[truth],
             "answer": scores.labels[row.argmax()],
             "rank": int(rank),
-            **{f"score:{label}": float(score) for label, score in zip(scores.labels, row, strict=True) if np.isfinite(score)},
+            **{
+                f"score:{label}": float(score)
+                for label, score in zip(scores.labels, row, strict=True)
+                if np.isfinite(score)
+            },
         }
         for method, scores in results.items()
-        for query, row, truth, rank in zip(scores.queries, scores.scores, scores.truth, scores.ranks, strict=True)
+        for query, row, truth, rank in zip(
+            scores.queries, scores.scores, scores.truth, scores.ranks, strict=True
+        )
     )
     write_csv(path, ["method", "file", "page", "truth", "answer", "rank", *labels], records)

@@ -37,7 +37,12 @@ class Table:
     def of(cls, samples: Sequence[Sample], digests: Sequence[str] | None = None) -> "Table":
         labels = sorted({s.label for s in samples if s.label is not None}, key=label_order)
         numbers: dict[Label | None, int] = {label: number for number, label in enumerate(labels)}
-        return cls(samples, labels, np.array([numbers.get(s.label, -1) for s in samples]), _documents(samples, digests))
+        return cls(
+            samples,
+            labels,
+            np.array([numbers.get(s.label, -1) for s in samples]),
+            _documents(samples, digests),
+        )
 
     def folds(self, split: Split, by_document: bool = True) -> list[tuple[Indices, Indices]]:
         """Training and test rows. Unlabelled samples are never tested, nor labels that training lacks."""
@@ -45,17 +50,25 @@ class Table:
             tests = self._own_folds(self.documents if by_document else np.arange(len(self.codes)))
         elif isinstance(split, str):
             tests = [self._matching(split)]
-        pairs = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests] if split is None or isinstance(split, str) else list(split)
+        pairs = (
+            [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+            if split is None or isinstance(split, str)
+            else list(split)
+        )
         folds = []
         for sides in pairs:
             train, test = (np.arange(len(self.codes))[np.asarray(side)] for side in sides)
             shared = test[np.isin(self.documents[test], self.documents[train])]
             if by_document and len(shared):
-                raise InputError(f"the split puts the page or document of {self.samples[shared[0]].path or f'sample {shared[0]}'} on both sides")
+                raise InputError(
+                    f"the split puts the page or document of {self.samples[shared[0]].path or f'sample {shared[0]}'} on both sides"
+                )
             test = test[(self.codes[test] >= 0) & np.isin(self.codes[test], self.codes[train])]
             folds += [(train, test)] if len(test) else []
         if not folds:
-            raise InputError("nothing can be tested: a label needs samples from two pages or documents, one on each side")
+            raise InputError(
+                "nothing can be tested: a label needs samples from two pages or documents, one on each side"
+            )
         return folds
 
     def _own_folds(self, documents: Indices) -> list[NDArray[np.bool_]]:
@@ -68,7 +81,9 @@ class Table:
                 dealt[code] += 1
         folds = np.array([fold_of.get(document, -1) for document in documents.tolist()])
         # A label's only document is always in training, as a distractor.
-        spread = np.bincount(np.unique(np.column_stack([self.codes + 1, documents]), axis=0)[:, 0])[self.codes + 1]
+        spread = np.bincount(np.unique(np.column_stack([self.codes + 1, documents]), axis=0)[:, 0])[
+            self.codes + 1
+        ]
         testable = np.bincount(documents, (spread > 1) & (self.codes >= 0))[documents] > 0
         return [(folds == fold) & testable for fold in range(FOLDS)]
 
@@ -77,7 +92,9 @@ class Table:
         cells = [_column(sample, (column_key(name),)) for sample in self.samples]
         if not any(cells):
             raise InputError(f"the dataset has no column {name!r} to split by")
-        wanted = [tidy_text(value).casefold() for value in values.split(",")] if values else _TEST_NAMES
+        wanted = (
+            [tidy_text(value).casefold() for value in values.split(",")] if values else _TEST_NAMES
+        )
         return np.array([cell.casefold() in wanted for cell in cells])
 
 
@@ -87,13 +104,27 @@ def dataset_samples(dataset: Dataset) -> Sequence[Sample]:
 
 def checked_vectors(vectors: ArrayLike, count: int) -> NDArray[np.float32]:
     rows = np.asarray(vectors)
-    if rows.ndim != 2 or len(rows) != count or rows.dtype.kind not in "biuf" or not np.isfinite(rows).all():
-        raise InputError(f"expected a row of finite numbers for each of the {count} samples, not {rows.dtype} of shape {rows.shape}")
+    if (
+        rows.ndim != 2
+        or len(rows) != count
+        or rows.dtype.kind not in "biuf"
+        or not np.isfinite(rows).all()
+    ):
+        raise InputError(
+            f"expected a row of finite numbers for each of the {count} samples, not {rows.dtype} of shape {rows.shape}"
+        )
     return rows.astype(np.float32)
 
 
 def _column(sample: Sample, keys: Sequence[str]) -> str:
-    return next((tidy_text(value) for name, value in sample.columns.items() if column_key(name) in keys and value), "")
+    return next(
+        (
+            tidy_text(value)
+            for name, value in sample.columns.items()
+            if column_key(name) in keys and value
+        ),
+        "",
+    )
 
 
 def _documents(samples: Sequence[Sample], digests: Sequence[str] | None) -> Indices:
@@ -102,8 +133,21 @@ def _documents(samples: Sequence[Sample], digests: Sequence[str] | None) -> Indi
     edges = []
     for index, sample in enumerate(samples):
         document = _column(sample, _DOCUMENT_COLUMNS)
-        keys = {"doc": document, "page": "" if document else _column(sample, ("page",)), "file": sample.path, "pixels": digests and digests[index]}
-        edges += [(index, nodes.setdefault((kind, str(key)), len(samples) + len(nodes))) for kind, key in keys.items() if key]
+        keys = {
+            "doc": document,
+            "page": "" if document else _column(sample, ("page",)),
+            "file": sample.path,
+            "pixels": digests and digests[index],
+        }
+        edges += [
+            (index, nodes.setdefault((kind, str(key)), len(samples) + len(nodes)))
+            for kind, key in keys.items()
+            if key
+        ]
     first, second = np.array(edges, int).reshape(-1, 2).T
-    graph = sparse.coo_matrix((np.ones(len(first)), (first, second)), (len(samples) + len(nodes),) * 2)
-    return np.asarray(sparse.csgraph.connected_components(graph, directed=False)[1][: len(samples)], np.intp)
+    graph = sparse.coo_matrix(
+        (np.ones(len(first)), (first, second)), (len(samples) + len(nodes),) * 2
+    )
+    return np.asarray(
+        sparse.csgraph.connected_components(graph, directed=False)[1][: len(samples)], np.intp
+    )

@@ -46,18 +46,30 @@ def evaluate_writers(
     1.0
     """
     samples, results, table = dataset_samples(dataset), {}, None
-    models = methods if isinstance(methods, Mapping) else {name: WriterIdentifier(name) for name in methods}
+    models = (
+        methods
+        if isinstance(methods, Mapping)
+        else {name: WriterIdentifier(name) for name in methods}
+    )
     for name, model in models.items():
         entries = map_pages(model._entry, list(samples), n_jobs)
         table = Table.of(samples, [entry.sample.digest for entry in entries])
         results[name] = score_entries(model, entries, table, split)
     for name, rows in (vectors or {}).items():
         table = table or Table.of(samples)
-        results[name] = _scored(table, split, _by_cosine(table, checked_vectors(rows, len(samples))))
+        results[name] = _scored(
+            table, split, _by_cosine(table, checked_vectors(rows, len(samples)))
+        )
     return results
 
 
-def score_entries(model: WriterIdentifier, entries: Sequence[Entry], table: Table, split: Split, queries: Sequence[Entry] | None = None) -> Scores:
+def score_entries(
+    model: WriterIdentifier,
+    entries: Sequence[Entry],
+    table: Table,
+    split: Split,
+    queries: Sequence[Entry] | None = None,
+) -> Scores:
     """``queries`` are other images of the same samples, if those are to be asked instead."""
     if isinstance(split, str) and split == "paper":
         return _paper_protocol(model, entries, table)
@@ -71,7 +83,10 @@ def score_entries(model: WriterIdentifier, entries: Sequence[Entry], table: Tabl
         writers = np.array([numbers[label] for label in contents.labels])
         pages = np.array([-1 if s.label is None else numbers[s.label] for s in contents.samples])
         for index in test:
-            descriptor, scores = (queries or entries)[index].descriptor, np.full(len(numbers), -np.inf)
+            descriptor, scores = (
+                (queries or entries)[index].descriptor,
+                np.full(len(numbers), -np.inf),
+            )
             ranking = gallery._rank(contents, matcher, descriptor, len(writers))
             scores[writers[ranking.writers]] = -ranking.distances
             yield scores, pages[matcher.search(descriptor, len(pages))[0]]
@@ -94,14 +109,26 @@ def _scored(table: Table, split: Split, answers: Answers) -> Scores:
     folds = table.folds(split)
     asked = np.concatenate([test for _, test in folds])
     truth, found = table.codes[asked], (answer for fold in folds for answer in answers(*fold))
-    rows, precisions = zip(*((s, average_precision(pages == t)) for (s, pages), t in zip(found, truth, strict=True)), strict=True)
-    return Scores(table.labels, [table.samples[i] for i in asked], np.array(rows), truth, np.array(precisions), truth)
+    rows, precisions = zip(
+        *((s, average_precision(pages == t)) for (s, pages), t in zip(found, truth, strict=True)),
+        strict=True,
+    )
+    return Scores(
+        table.labels,
+        [table.samples[i] for i in asked],
+        np.array(rows),
+        truth,
+        np.array(precisions),
+        truth,
+    )
 
 
 def _paper_protocol(model: WriterIdentifier, entries: Sequence[Entry], table: Table) -> Scores:
     method = model._describer()
     if not isinstance(method, BlockMethod):
-        raise InputError("the paper's protocol tests blocks of texture, so it needs one of the paper's methods")
+        raise InputError(
+            "the paper's protocol tests blocks of texture, so it needs one of the paper's methods"
+        )
     blocks, rng = method.blocks([entry.descriptor for entry in entries]), np.random.default_rng(0)
     rows, asked = [], []
     for _ in range(PAPER_DRAWS):
@@ -114,5 +141,12 @@ def _paper_protocol(model: WriterIdentifier, entries: Sequence[Entry], table: Ta
         rows.append(scores)
         asked += pages.repeat(test.shape[1]).tolist()
     truth = table.codes[asked]
-    result = Scores(table.labels, [table.samples[i] for i in asked], np.vstack(rows), truth, np.zeros(len(truth)), truth)
+    result = Scores(
+        table.labels,
+        [table.samples[i] for i in asked],
+        np.vstack(rows),
+        truth,
+        np.zeros(len(truth)),
+        truth,
+    )
     return replace(result, precisions=1 / result.ranks)

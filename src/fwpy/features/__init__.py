@@ -1,7 +1,14 @@
 """Feature sets as scikit-learn transformers, and the step from pages to their textures."""
 
 from fwpy.features.blocks import TextureBlocks
-from fwpy.features.gabor import FourierGabor, GaborEnergy, GaborMoments, SaidGabor, SigmoidalGabor, SymmetricGabor
+from fwpy.features.gabor import (
+    FourierGabor,
+    GaborEnergy,
+    GaborMoments,
+    SaidGabor,
+    SigmoidalGabor,
+    SymmetricGabor,
+)
 from fwpy.features.statistics import Cooccurrence, SobelRoberts
 from fwpy.features.wavelet import WaveletEnergy
 

@@ -25,7 +25,9 @@ class TextureBlocks(Stateless):
     (6, 128, 128)
     """
 
-    def __init__(self, kind: Literal["handwriting", "print"] = "handwriting", n_jobs: int = 1) -> None:
+    def __init__(
+        self, kind: Literal["handwriting", "print"] = "handwriting", n_jobs: int = 1
+    ) -> None:
         self.kind = kind
         self.n_jobs = n_jobs
 
@@ -34,4 +36,6 @@ class TextureBlocks(Stateless):
         if self.kind not in _CUTTERS:
             raise InputError(f"kind must be 'handwriting' or 'print', not {self.kind!r}")
         cut = _CUTTERS[self.kind]
-        return map_pages(lambda sample: cut(prepare_page(sample).require_ink()), as_samples(X), self.n_jobs)
+        return map_pages(
+            lambda sample: cut(prepare_page(sample).require_ink()), as_samples(X), self.n_jobs
+        )

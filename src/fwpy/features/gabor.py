@@ -17,7 +17,13 @@ class _GaborSet(TextureTransformer):
     _RESPONSE: ClassVar[Literal["energy", "even", "sigmoid"]] = "energy"
     _PARTS: ClassVar[tuple[str, ...]] = ("mean", "std")
 
-    def __init__(self, wavelengths: Sequence[float] = WAVELENGTHS, orientations: int = 8, aspect: float = 1.0, n_jobs: int = 1) -> None:
+    def __init__(
+        self,
+        wavelengths: Sequence[float] = WAVELENGTHS,
+        orientations: int = 8,
+        aspect: float = 1.0,
+        n_jobs: int = 1,
+    ) -> None:
         self.wavelengths = wavelengths
         self.orientations = orientations
         self.aspect = aspect
@@ -30,7 +36,10 @@ class _GaborSet(TextureTransformer):
         return fwcore.gabor_statistics(textures, self._bank(), self._RESPONSE, n_jobs=self.n_jobs)
 
     def _names(self) -> list[str]:
-        channels = (f"{self._RESPONSE}_w{w:g}_a{math.degrees(theta):g}" for w, theta in self._bank().channels)
+        channels = (
+            f"{self._RESPONSE}_w{w:g}_a{math.degrees(theta):g}"
+            for w, theta in self._bank().channels
+        )
         return [f"{channel}_{part}" for channel in channels for part in self._PARTS]
 
 
@@ -45,7 +54,14 @@ class GaborMoments(_GaborSet):
 
     _PARTS = ("m00", "m10", "m01", "m20", "m11")
 
-    def __init__(self, wavelengths: Sequence[float] = WAVELENGTHS, orientations: int = 8, aspect: float = 1.0, epsilon: float = 0.25, n_jobs: int = 1) -> None:
+    def __init__(
+        self,
+        wavelengths: Sequence[float] = WAVELENGTHS,
+        orientations: int = 8,
+        aspect: float = 1.0,
+        epsilon: float = 0.25,
+        n_jobs: int = 1,
+    ) -> None:
         super().__init__(wavelengths, orientations, aspect, n_jobs)
         self.epsilon = epsilon
 
@@ -80,12 +96,21 @@ class SigmoidalGabor(_GaborSet):
 
     _RESPONSE = "sigmoid"
 
-    def __init__(self, wavelengths: Sequence[float] = WAVELENGTHS, orientations: int = 8, aspect: float = 1.0, gain: float = 4.0, n_jobs: int = 1) -> None:
+    def __init__(
+        self,
+        wavelengths: Sequence[float] = WAVELENGTHS,
+        orientations: int = 8,
+        aspect: float = 1.0,
+        gain: float = 4.0,
+        n_jobs: int = 1,
+    ) -> None:
         super().__init__(wavelengths, orientations, aspect, n_jobs)
         self.gain = gain
 
     def _features(self, textures: NDArray[Any]) -> Features:
-        return fwcore.gabor_statistics(textures, self._bank(), "sigmoid", self.gain, n_jobs=self.n_jobs)
+        return fwcore.gabor_statistics(
+            textures, self._bank(), "sigmoid", self.gain, n_jobs=self.n_jobs
+        )
 
 
 class SaidGabor(_GaborSet):
@@ -95,7 +120,13 @@ class SaidGabor(_GaborSet):
     (1, 32)
     """
 
-    def __init__(self, wavelengths: Sequence[float] = (32, 16, 8, 4), orientations: int = 4, aspect: float = 1.0, n_jobs: int = 1) -> None:
+    def __init__(
+        self,
+        wavelengths: Sequence[float] = (32, 16, 8, 4),
+        orientations: int = 4,
+        aspect: float = 1.0,
+        n_jobs: int = 1,
+    ) -> None:
         super().__init__(wavelengths, orientations, aspect, n_jobs)
 
 
@@ -110,7 +141,13 @@ class FourierGabor(_GaborSet):
 
     def _features(self, textures: NDArray[Any]) -> Features:
         means = super()._features(textures)[:, ::2].reshape(len(textures), -1, self.orientations)
-        return np.abs(np.fft.rfft(means, norm="forward")).reshape(len(textures), -1).astype(np.float32)
+        return (
+            np.abs(np.fft.rfft(means, norm="forward")).reshape(len(textures), -1).astype(np.float32)
+        )
 
     def _names(self) -> list[str]:
-        return [f"fourier_w{w:g}_k{k}" for w in self._bank().wavelengths for k in range(self.orientations // 2 + 1)]
+        return [
+            f"fourier_w{w:g}_k{k}"
+            for w in self._bank().wavelengths
+            for k in range(self.orientations // 2 + 1)
+        ]

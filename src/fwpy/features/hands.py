@@ -29,8 +29,11 @@ class Hand:
     @classmethod
     def of(cls, page: PreparedPage) -> "Hand":
         scale = min(HEIGHT / hand_height(page.pieces), MOST_ENLARGED)
-        return cls(page.outlines(), level_matrix(page.angle, scale), float((page.runs[:, 2] - page.runs[:, 1]).sum()))
-
+        return cls(
+            page.outlines(),
+            level_matrix(page.angle, scale),
+            float((page.runs[:, 2] - page.runs[:, 1]).sum()),
+        )
 
     @property
     def amount(self) -> float:
@@ -38,7 +41,9 @@ class Hand:
         return 0.8 * len(self.outlines.points) * abs(np.linalg.det(self.matrix[:, :2])) ** 0.5
 
 
-def describe_hand(hand: Hand, descriptor: ShapeDescriptor, stroke: float = STROKE) -> tuple[Vector, Vector, int]:
+def describe_hand(
+    hand: Hand, descriptor: ShapeDescriptor, stroke: float = STROKE
+) -> tuple[Vector, Vector, int]:
     """The descriptor, half the difference of its left and right halves', and the amount of text.
 
     The difference is a free sample of how this writer varies. The amount is the outlines' length in
@@ -49,7 +54,10 @@ def describe_hand(hand: Hand, descriptor: ShapeDescriptor, stroke: float = STROK
     width = 2 * hand.area * abs(np.linalg.det(hand.matrix[:, :2])) / max(amount, 1)
     counts = np.array(
         [
-            sum(descriptor.count(plain.resample(level_matrix(0, s), half, s * (stroke - width) / 2)) for s in SCALES)
+            sum(
+                descriptor.count(plain.resample(level_matrix(0, s), half, s * (stroke - width) / 2))
+                for s in SCALES
+            )
             for half in halves(plain)
         ]
     )

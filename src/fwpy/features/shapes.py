@@ -32,7 +32,10 @@ class ShapeDescriptor:
 
     def count(self, outlines: Outlines) -> Vector:
         every = max(PATCH_STEP, len(outlines.points) // MOST_PATCHES)
-        parts = [fwcore.hinge_histograms(outlines, self.legs, DIRECTIONS), _rings(outlines, self.radii)]
+        parts = [
+            fwcore.hinge_histograms(outlines, self.legs, DIRECTIONS),
+            _rings(outlines, self.radii),
+        ]
         parts += [book.encode(outlines, every)[:, :-1] * every for book in self.codebooks]
         return np.concatenate([part.ravel() for part in parts])
 
@@ -56,13 +59,17 @@ class ShapeDescriptor:
 
 
 def stored_codebooks(arrays: Mapping[str, NDArray[Any]]) -> tuple[fwcore.PatchCodebook, ...]:
-    parts = zip(arrays["patch_cells"], arrays["patch_projections"], arrays["patch_centres"], strict=True)
+    parts = zip(
+        arrays["patch_cells"], arrays["patch_projections"], arrays["patch_centres"], strict=True
+    )
     return tuple(fwcore.PatchCodebook(float(cell), *rest) for cell, *rest in parts)
 
 
 def select_curves(outlines: Outlines, chosen: NDArray[np.bool_]) -> Outlines:
     sizes = np.diff(outlines.starts)
-    return Outlines(outlines.points.compress(chosen.repeat(sizes), 0), np.append(0, sizes[chosen].cumsum()))
+    return Outlines(
+        outlines.points.compress(chosen.repeat(sizes), 0), np.append(0, sizes[chosen].cumsum())
+    )
 
 
 def join_outlines(parts: Sequence[Outlines]) -> Outlines:
@@ -76,7 +83,9 @@ def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
     x, y = outlines.points.T
     corner, margin = np.array([x.min(), y.min()], np.float32), max(radii)
     shape = int(y.max() - corner[1]) + 2 * margin + 1, int(x.max() - corner[0]) + 2 * margin + 1
-    counts = fwcore.ring_patterns(Outlines(outlines.points + (margin - corner), outlines.starts).fill(shape), radii)
+    counts = fwcore.ring_patterns(
+        Outlines(outlines.points + (margin - corner), outlines.starts).fill(shape), radii
+    )
     counts[:, 0, 0] = 0  # blank paper says nothing
     return counts
 

@@ -31,18 +31,28 @@ class Cooccurrence(TextureTransformer):
     def _features(self, textures: NDArray[Any]) -> Features:
         _, height, width = textures.shape
         if not 0 < min(self.distances) <= max(self.distances) < min(height, width):
-            raise ValueError(f"the distances must be positive and less than the sides, {height} and {width}")
+            raise ValueError(
+                f"the distances must be positive and less than the sides, {height} and {width}"
+            )
         ink, columns = _finite(textures) > (0.5 if textures.dtype.kind == "f" else 0), []
         for distance in self.distances:
             for down, right in (np.array(step) * distance for step in _STEPS.values()):
                 first = ink[:, : height - down, max(0, -right) : width - max(0, right)]
                 second = ink[:, down:, max(0, right) : width - max(0, -right)]
-                both, one = (np.array(list(map(np.count_nonzero, pairs))) / first[0].size for pairs in (first & second, first ^ second))
+                both, one = (
+                    np.array(list(map(np.count_nonzero, pairs))) / first[0].size
+                    for pairs in (first & second, first ^ second)
+                )
                 columns += [np.maximum(1 - both - one, 0), one / 2, both]
         return np.array(columns, np.float32).T
 
     def _names(self) -> list[str]:
-        return [f"cooccurrence_d{d}_a{angle}_{pair}" for d in self.distances for angle in _STEPS for pair in ("00", "01", "11")]
+        return [
+            f"cooccurrence_d{d}_a{angle}_{pair}"
+            for d in self.distances
+            for angle in _STEPS
+            for pair in ("00", "01", "11")
+        ]
 
 
 class SobelRoberts(TextureTransformer):
@@ -60,20 +70,37 @@ class SobelRoberts(TextureTransformer):
     def _features(self, textures: NDArray[Any]) -> Features:
         count, height, width = textures.shape
         image = np.pad(_finite(textures).astype(np.float32), ((0, 0), (1, 1), (1, 1)), "reflect")
-        down, across = image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:], image[:, 2:] - image[:, :-2]
-        sobel = down[..., 2:] - down[..., :-2], across[..., :-2] + 2 * across[..., 1:-1] + across[..., 2:]
+        down, across = (
+            image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:],
+            image[:, 2:] - image[:, :-2],
+        )
+        sobel = (
+            down[..., 2:] - down[..., :-2],
+            across[..., :-2] + 2 * across[..., 1:-1] + across[..., 2:],
+        )
         roberts = image[:, 2:, 2:] - image[:, 1:-1, 1:-1], image[:, 2:, 1:-1] - image[:, 1:-1, 2:]
         sums = []
         for x, y in (sobel, roberts):
             at = np.flatnonzero((x != 0) | (y != 0))
             x, y = x.take(at), y.take(at)
-            direction = np.rint(np.arctan2(y, x) * (DIRECTIONS / 2 / np.pi)).astype(int) % DIRECTIONS
+            direction = (
+                np.rint(np.arctan2(y, x) * (DIRECTIONS / 2 / np.pi)).astype(int) % DIRECTIONS
+            )
             cells = _blocks(count, height, width).take(at) + direction
-            sums.append(np.bincount(cells, np.sqrt(x * x + y * y), count * GRID**2 * DIRECTIONS).reshape(count, -1))
+            sums.append(
+                np.bincount(cells, np.sqrt(x * x + y * y), count * GRID**2 * DIRECTIONS).reshape(
+                    count, -1
+                )
+            )
         return np.hstack(sums).astype(np.float32)
 
     def _names(self) -> list[str]:
-        return [f"{operator}_b{block}_d{d}" for operator in ("sobel", "roberts") for block in range(GRID**2) for d in range(DIRECTIONS)]
+        return [
+            f"{operator}_b{block}_d{d}"
+            for operator in ("sobel", "roberts")
+            for block in range(GRID**2)
+            for d in range(DIRECTIONS)
+        ]
 
 
 @lru_cache(maxsize=4)

@@ -36,15 +36,23 @@ class TextureTransformer(Stateless, ABC):
         if isinstance(X, np.ndarray) and X.ndim == 2:
             raise InputError("expected a sequence of textures; wrap a single one in a list")
         stacks = [np.asarray(sample) for sample in X]
-        if not all(stack.ndim in (2, 3) and stack.size and stack.dtype.kind in "biuf" for stack in stacks):
-            raise InputError("each sample must be numbers of shape (H, W) or (K, H, W); TextureBlocks makes them from pages")
+        if not all(
+            stack.ndim in (2, 3) and stack.size and stack.dtype.kind in "biuf" for stack in stacks
+        ):
+            raise InputError(
+                "each sample must be numbers of shape (H, W) or (K, H, W); TextureBlocks makes them from pages"
+            )
         out, start = np.empty((len(stacks), count), np.float32), 0
         while start < len(stacks):
             shape, stop = stacks[start].shape, start + 1
             most = min(len(stacks), start + self.PIXELS_AT_A_TIME // stacks[start].size)
             while stop < most and stacks[stop].shape == shape:
                 stop += 1
-            batch = X[start:stop] if isinstance(X, np.ndarray) and X.ndim > 2 else np.array(stacks[start:stop])
+            batch = (
+                X[start:stop]
+                if isinstance(X, np.ndarray) and X.ndim > 2
+                else np.array(stacks[start:stop])
+            )
             try:
                 features = self._features(batch.reshape(-1, *shape[-2:]))
             except ValueError as error:

@@ -20,7 +20,15 @@ class WaveletEnergy(TextureTransformer):
     (1, 400)
     """
 
-    def __init__(self, wavelet: str = "haar", block: int = 32, levels: int = 3, packet_level: int = 2, size: int = 128, n_jobs: int = 1) -> None:
+    def __init__(
+        self,
+        wavelet: str = "haar",
+        block: int = 32,
+        levels: int = 3,
+        packet_level: int = 2,
+        size: int = 128,
+        n_jobs: int = 1,
+    ) -> None:
         self.wavelet = wavelet
         self.block = block
         self.levels = levels
@@ -30,14 +38,24 @@ class WaveletEnergy(TextureTransformer):
 
     def _features(self, textures: NDArray[Any]) -> Features:
         if textures.shape[1:] != (self.size, self.size):
-            raise ValueError(f"textures must be {self.size} × {self.size}, or size= must say otherwise, not {textures.shape[1:]}")
+            raise ValueError(
+                f"textures must be {self.size} × {self.size}, or size= must say otherwise, not {textures.shape[1:]}"
+            )
         # The kernel also checks the sizes and the values for the other wavelets.
-        haar = fwcore.wavelet_energy(textures, self.block, self.levels, self.packet_level, n_jobs=self.n_jobs)
+        haar = fwcore.wavelet_energy(
+            textures, self.block, self.levels, self.packet_level, n_jobs=self.n_jobs
+        )
         if self.wavelet in ("haar", "db1"):
             return haar.reshape(len(textures), -1)
         side = self.size // self.block
-        blocks = textures.astype(np.float32).reshape(-1, side, self.block, side, self.block).swapaxes(2, 3)
-        tree = pywt.WaveletPacket2D(blocks, self.wavelet, "periodization", max(self.levels, self.packet_level))
+        blocks = (
+            textures.astype(np.float32)
+            .reshape(-1, side, self.block, side, self.block)
+            .swapaxes(2, 3)
+        )
+        tree = pywt.WaveletPacket2D(
+            blocks, self.wavelet, "periodization", max(self.levels, self.packet_level)
+        )
         energies = [np.square(tree[path].data).sum((-2, -1)) for path in self._details()]
         energies += [np.square(tree[path].data).mean((-2, -1)) for path in self._packets()]
         return np.stack(energies, -1).reshape(len(textures), -1)
@@ -49,5 +67,11 @@ class WaveletEnergy(TextureTransformer):
         return ["".join(path) for path in product("ahvd", repeat=self.packet_level)]
 
     def _names(self) -> list[str]:
-        parts = [f"detail_{path}" for path in self._details()] + [f"packet_{path}" for path in self._packets()]
-        return [f"b{block}_{part}" for block in range((self.size // max(self.block, 1)) ** 2) for part in parts]
+        parts = [f"detail_{path}" for path in self._details()] + [
+            f"packet_{path}" for path in self._packets()
+        ]
+        return [
+            f"b{block}_{part}"
+            for block in range((self.size // max(self.block, 1)) ** 2)
+            for part in parts
+        ]

@@ -23,7 +23,7 @@ from fwpy.synth import Face, load_faces, random_text
 from fwpy.synth.faces import PERSIAN_LETTERS
 
 LINES, WORDS = 36, 10  # for a face as it is
-DUPLICATE = 0.965  # the cosine from which two fonts are one design
+DUPLICATE = 0.9  # the cosine from which two fonts are one design
 
 
 def read_families(paths: Iterable[str | os.PathLike[str]]) -> dict[str, list[Face]]:
@@ -42,7 +42,9 @@ def read_families(paths: Iterable[str | os.PathLike[str]]) -> dict[str, list[Fac
 def usable_files(paths: Iterable[Path], report: Callable[[FwpyError], None]) -> list[Path]:
     """The font files that can be added; the others are reported."""
     usable = []
-    for file in (file for path in paths for file in (font_files(path) if path.is_dir() else [path])):
+    for file in (
+        file for path in paths for file in (font_files(path) if path.is_dir() else [path])
+    ):
         try:
             read_families([file])
             usable.append(file)
@@ -59,7 +61,12 @@ def draw_entries(variant: Variant, method: Describer) -> list[Entry]:
         specimen = draw_specimen(random_text(WORDS, rng), variant, rng)
         page = prepare_page(specimen.pixels, angle=0)
         if page.lines:
-            columns = {FAMILY: face.family, VARIANT: name, STYLE: str(2 * variant.bold + variant.italic), SIZE: f"{specimen.size:.2f}"}
+            columns = {
+                FAMILY: face.family,
+                VARIANT: name,
+                STYLE: str(2 * variant.bold + variant.italic),
+                SIZE: f"{specimen.size:.2f}",
+            }
             entry = Entry.of(Sample(specimen.pixels, columns=columns), page, method.describe(page))
             entries.append(replace(entry, sample=replace(entry.sample, source=face.path)))
     if not entries:

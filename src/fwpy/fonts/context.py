@@ -25,7 +25,9 @@ ALIKE = 0.6  # the least cosine between two lines of one font
 POINTS_AN_INCH = 72
 
 
-def line_fonts(verdicts: Verdicts, boxes: Sequence[Box], refusal: float, dpi: float | None) -> list[LineFont]:
+def line_fonts(
+    verdicts: Verdicts, boxes: Sequence[Box], refusal: float, dpi: float | None
+) -> list[LineFont]:
     lines, count = verdicts.lines, len(boxes)
     if not count:
         return []
@@ -38,14 +40,22 @@ def line_fonts(verdicts: Verdicts, boxes: Sequence[Box], refusal: float, dpi: fl
     near = np.arange(count)[:, None] + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
     present, near = (near >= 0) & (near < count), near.clip(0, count - 1)
     alike = np.einsum("ij,ikj->ik", directions, directions[near]) > ALIKE
-    shares = (present & alike & (chain[near] == chain[:, None]) & (best[1][near] == best[1][:, None])) * lines.weights[near] * 0.5
+    shares = (
+        (present & alike & (chain[near] == chain[:, None]) & (best[1][near] == best[1][:, None]))
+        * lines.weights[near]
+        * 0.5
+    )
     shares[:, NEIGHBOURS] = lines.weights
     shares /= shares.sum(1, keepdims=True)
     strangeness = (shares * verdicts.strangeness[near]).sum(1)
     known = strangeness < refusal
-    sizes = np.exp((shares * (lines.traits[:, 2] + known * verdicts.size_offsets[best])[near]).sum(1))
+    sizes = np.exp(
+        (shares * (lines.traits[:, 2] + known * verdicts.size_offsets[best])[near]).sum(1)
+    )
     styles = np.where(known, verdicts.styles[best], NO_STYLE)
-    styles = np.where(styles == NO_STYLE, 2 * (lines.traits[:, 0] > 0.5) + (lines.traits[:, 1] > 0.5), styles)
+    styles = np.where(
+        styles == NO_STYLE, 2 * (lines.traits[:, 0] > 0.5) + (lines.traits[:, 1] > 0.5), styles
+    )
     probabilities = chances[best] * expit(-strangeness)
 
     answers = []
@@ -76,10 +86,14 @@ def _links(verdicts: Verdicts, boxes: Sequence[Box]) -> np.ndarray:
     steps, em = np.abs(np.diff(lines.traits, axis=0)), np.exp(lines.traits[1:, 2])
     # The size of a short line is known less well.
     slack = np.minimum(lines.weights[1:], lines.weights[:-1]) ** -0.25
-    gaps = np.maximum(corners[1:, :2], corners[:-1, :2]) - np.minimum(corners[1:, 2:], corners[:-1, 2:])
+    gaps = np.maximum(corners[1:, :2], corners[:-1, :2]) - np.minimum(
+        corners[1:, 2:], corners[:-1, 2:]
+    )
     close = (gaps.min(1) < 0) & (gaps.max(1) < (PARAGRAPH_STEP - 1.2) * em)
     enough = np.minimum(lines.amount[1:], lines.amount[:-1]) >= LEAST_AMOUNT
-    return np.asarray(close & enough & (steps[:, 2] < SAME_SIZE * slack) & (steps[:, 0] < SAME_WEIGHT))
+    return np.asarray(
+        close & enough & (steps[:, 2] < SAME_SIZE * slack) & (steps[:, 0] < SAME_WEIGHT)
+    )
 
 
 def _smoothed(own: Values, linked: np.ndarray) -> Values:

@@ -44,15 +44,25 @@ class Judge:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Judge":
         aliases = dict(arrays["aliases"].tolist())
-        return cls(FontSpace.from_arrays(arrays), FontCalibration.from_arrays(arrays), Prototypes.from_arrays(arrays), aliases)
+        return cls(
+            FontSpace.from_arrays(arrays),
+            FontCalibration.from_arrays(arrays),
+            Prototypes.from_arrays(arrays),
+            aliases,
+        )
 
     def without_fonts(self) -> "Judge":
         return replace(self, prototypes=self.prototypes[:0], aliases={})
 
     def resolve(self, name: Label) -> Label | None:
         """The label that a font's name stands for."""
-        names: dict[Label, Label] = {**{alias: label for alias, label in self.aliases.items()}, **{f: f for f in self.prototypes.families}}
-        return names.get(name, {_name_key(known): label for known, label in names.items()}.get(_name_key(name)))
+        names: dict[Label, Label] = {
+            **dict(self.aliases.items()),
+            **{f: f for f in self.prototypes.families},
+        }
+        return names.get(
+            name, {_name_key(known): label for known, label in names.items()}.get(_name_key(name))
+        )
 
     def allowed(self, among: Iterable[Label] | None) -> NDArray[np.bool_]:
         """Which prototypes belong to the fonts that the user expects."""
@@ -61,10 +71,14 @@ class Judge:
         names = [among] if isinstance(among, str) else list(among)
         labels = [self.resolve(name) for name in names]
         if None in labels or not labels:
-            raise InputError(f"the model has no font {names[labels.index(None)] if labels else ''!r}; see its classes_, or add the font")
+            raise InputError(
+                f"the model has no font {names[labels.index(None)] if labels else ''!r}; see its classes_, or add the font"
+            )
         return np.array([label in labels for label in self.prototypes.labels])
 
-    def __call__(self, shapes: Sequence[LineShape], among: Iterable[Label] | None = None) -> Verdicts:
+    def __call__(
+        self, shapes: Sequence[LineShape], among: Iterable[Label] | None = None
+    ) -> Verdicts:
         vectors, lines = self.space.embed_lines(shapes)
         allowed = self.allowed(among)
         prototypes = self.prototypes if allowed.all() else self.prototypes[allowed]
@@ -80,12 +94,14 @@ class Judge:
     def by_prototypes(self, lines: Embedded, prototypes: Prototypes) -> Verdicts:
         cosines = prototypes.cosines(lines)
         best = prototypes.by_family(cosines)
-        nearest = prototypes.by_family(np.where(cosines >= best[:, prototypes.family_of], np.arange(cosines.shape[1]), 0.0)).astype(int)
+        nearest = prototypes.by_family(
+            np.where(cosines >= best[:, prototypes.family_of], np.arange(cosines.shape[1]), 0.0)
+        ).astype(int)
         return Verdicts(
             prototypes.families,
             lines,
             self.calibration.log_probabilities(prototypes, cosines, lines.amount),
-            self.calibration.strangeness(prototypes, cosines, lines.amount),
+            self.calibration.strangeness(prototypes, cosines, lines),
             prototypes.styles[nearest],
             prototypes.size_offsets[nearest],
         )
@@ -94,7 +110,14 @@ class Judge:
 def blank_prototypes(labels: Sequence[Label], dimensions: int) -> Prototypes:
     """For a classifier that has no use for the space: names, and nothing known of style or size."""
     zeros = np.zeros(len(labels))
-    return Prototypes(np.array(labels, object), np.zeros((len(labels), dimensions), np.float32), zeros + 1, np.full(len(labels), NO_STYLE), zeros, zeros)
+    return Prototypes(
+        np.array(labels, object),
+        np.zeros((len(labels), dimensions), np.float32),
+        zeros + 1,
+        np.full(len(labels), NO_STYLE),
+        zeros,
+        zeros,
+    )
 
 
 @cache

@@ -16,14 +16,26 @@ USUAL_SHARPNESS = 8.0
 class LearnedClassifier:
     """``classes`` holds each line's class after self-training, or −1."""
 
-    def __init__(self, packed: PackedVectors, given: Indices, weights: Rows, plausible: np.ndarray) -> None:
+    def __init__(
+        self, packed: PackedVectors, given: Indices, weights: Rows, plausible: np.ndarray
+    ) -> None:
         # Labelled lines come first, in turns by class, so that every class is among those fitted.
         shuffled = np.random.default_rng(0).permutation(len(given))
         order = shuffled[np.argsort(given[shuffled], kind="stable")]
         turn = np.arange(len(order)) - np.searchsorted(given[order], given[order])
-        fitted = np.sort(order[np.argsort(turn / np.where(given[order] < 0, given.max() + 1, 1), kind="stable")[: max(MOST_FITTED, 3 * given.max())]])
-        self._mean, self._projection = learn_projection(packed.vectors(fitted), packed.splits(fitted), weights[fitted], given[fitted])
-        points = np.vstack([self._project(packed.vectors(slice(i, i + 1024))) for i in range(0, len(given), 1024)])
+        fitted = np.sort(
+            order[
+                np.argsort(turn / np.where(given[order] < 0, given.max() + 1, 1), kind="stable")[
+                    : max(MOST_FITTED, 3 * given.max())
+                ]
+            ]
+        )
+        self._mean, self._projection = learn_projection(
+            packed.vectors(fitted), packed.splits(fitted), weights[fitted], given[fitted]
+        )
+        points = np.vstack(
+            [self._project(packed.vectors(slice(i, i + 1024))) for i in range(0, len(given), 1024)]
+        )
         self.classes = self_train(points, given, weights, plausible)
         known = self.classes >= 0
         self._model = Discriminant.fit(points[known], self.classes[known], weights[known])
@@ -46,6 +58,15 @@ class LearnedClassifier:
         cosines[own] = np.einsum("ij,ij->i", unit_rows(placed[tested]), unit_rows(others))
 
         def loss(log_ratio: float) -> float:
-            return float(4 * log_ratio**2 - log_softmax(USUAL_SHARPNESS * np.exp(log_ratio) * cosines, 1)[own].sum()) if len(tested) else log_ratio**2
+            return (
+                float(
+                    4 * log_ratio**2
+                    - log_softmax(USUAL_SHARPNESS * np.exp(log_ratio) * cosines, 1)[own].sum()
+                )
+                if len(tested)
+                else log_ratio**2
+            )
 
-        return USUAL_SHARPNESS * float(np.exp(minimize_scalar(loss, bounds=(-2, 2), method="bounded").x))
+        return USUAL_SHARPNESS * float(
+            np.exp(minimize_scalar(loss, bounds=(-2, 2), method="bounded").x)
+        )

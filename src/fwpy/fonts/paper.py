@@ -35,7 +35,9 @@ class TextureMethod:
             return cls(f"{name}-1", SobelRoberts())
         if kind == "wavelet" and (wavelet or "haar") in pywt.wavelist(kind="discrete"):
             return cls(f"{name}-1", WaveletEnergy(wavelet or "haar"))
-        raise InputError(f"method must be auto, wavelet, wavelet:NAME with a name from PyWavelets, or sobel-roberts; not {name!r}")
+        raise InputError(
+            f"method must be auto, wavelet, wavelet:NAME with a name from PyWavelets, or sobel-roberts; not {name!r}"
+        )
 
     def describe(self, page: PreparedPage) -> bytes:
         return self.features.transform(print_textures(page)).astype("<f4").tobytes()
@@ -48,11 +50,19 @@ class TextureMethod:
 
 
 class TextureClassifier:
-    def __init__(self, method: TextureMethod, descriptors: Sequence[bytes], classes: Sequence[int], final: str) -> None:
+    def __init__(
+        self,
+        method: TextureMethod,
+        descriptors: Sequence[bytes],
+        classes: Sequence[int],
+        final: str,
+    ) -> None:
         rows = [method.rows(descriptor) for descriptor in descriptors]
         self._method, self._final, self._scaler = method, final, StandardScaler()
         features = self._scaler.fit_transform(np.vstack(rows))
-        self._vote = MajorityVoteSelfTraining(final_estimator=final).fit(features, np.repeat(classes, list(map(len, rows))))
+        self._vote = MajorityVoteSelfTraining(final_estimator=final).fit(
+            features, np.repeat(classes, list(map(len, rows)))
+        )
 
     def log_probabilities(self, lines: Sequence[LineShape]) -> NDArray[np.float64]:
         features = self._method.features.transform([line_texture(line.outlines) for line in lines])

@@ -36,7 +36,9 @@ def pooled(verdicts: Verdicts) -> Verdicts:
     traits = np.append(shares @ lines.traits[:, :2], lines.traits[typical, 2]).astype(np.float32)
     return replace(
         verdicts,
-        lines=Embedded((shares @ lines.points)[None], traits[None], lines.amount.sum(keepdims=True)),
+        lines=Embedded(
+            (shares @ lines.points)[None], traits[None], lines.amount.sum(keepdims=True)
+        ),
         log_probabilities=log_softmax(np.log(chances + 1e-30))[None],
         strangeness=(shares @ verdicts.strangeness)[None],
         styles=verdicts.styles[[commonest]],

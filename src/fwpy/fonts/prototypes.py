@@ -18,6 +18,7 @@ Indices = NDArray[np.intp]
 
 AMOUNT_EXPONENT = 0.6  # how a line's distance from its font grows as its text shrinks
 USUAL_LOOSENESS = 0.12  # of a font that the projection has not seen
+SHARP_EM = 50.0  # pixels; smaller type strays further from its font
 NO_STYLE = -1
 
 
@@ -33,26 +34,53 @@ class Prototypes:
     log_priors: Values
 
     @classmethod
-    def fit(cls, lines: Embedded, groups: Indices, labels: Sequence[Label], styles: Sequence[int], sizes: Values) -> "Prototypes":
+    def fit(
+        cls,
+        lines: Embedded,
+        groups: Indices,
+        labels: Sequence[Label],
+        styles: Sequence[int],
+        sizes: Values,
+    ) -> "Prototypes":
         """One for each group. ``sizes`` are the lines' true ems in pixels, or NaN."""
         weights = lines.weights
         totals = np.bincount(groups, weights)
         sums = group_means(lines.points, groups, weights) * totals[:, None].astype(np.float32)
         # Each line is held against the others of its group.
-        distances = 1 - np.einsum("ij,ij->i", unit_rows(lines.points), unit_rows(sums[groups] - weights[:, None] * lines.points))
+        distances = 1 - np.einsum(
+            "ij,ij->i",
+            unit_rows(lines.points),
+            unit_rows(sums[groups] - weights[:, None] * lines.points),
+        )
         counted = weights * (np.bincount(groups)[groups] > 1)
-        logs = np.log(np.maximum(distances, 1e-3) * (lines.amount / FULL_AMOUNT + 1e-3) ** AMOUNT_EXPONENT)
-        looseness = np.exp((np.bincount(groups, counted * logs) + np.log(USUAL_LOOSENESS)) / (np.bincount(groups, counted) + 1))
+        logs = np.log(
+            np.maximum(distances, 1e-3) * (lines.amount / FULL_AMOUNT + 1e-3) ** AMOUNT_EXPONENT
+        )
+        looseness = np.exp(
+            (np.bincount(groups, counted * logs) + np.log(USUAL_LOOSENESS))
+            / (np.bincount(groups, counted) + 1)
+        )
         errors = np.nan_to_num(np.log(sizes) - lines.traits[:, 2])
         offsets = np.bincount(groups, weights * errors) / totals
-        return cls(np.array(labels, object), unit_rows(sums), looseness, np.array(styles, np.intp), offsets, np.zeros(len(totals)))
+        return cls(
+            np.array(labels, object),
+            unit_rows(sums),
+            looseness,
+            np.array(styles, np.intp),
+            offsets,
+            np.zeros(len(totals)),
+        )
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Prototypes":
-        return cls(arrays["labels"].astype(object), *(arrays[field.name] for field in fields(cls)[1:]))
+        return cls(
+            arrays["labels"].astype(object), *(arrays[field.name] for field in fields(cls)[1:])
+        )
 
     def __add__(self, other: "Prototypes") -> "Prototypes":
-        return Prototypes(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+        return Prototypes(
+            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self))
+        )
 
     def __getitem__(self, chosen: Any) -> "Prototypes":
         return Prototypes(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -91,25 +119,37 @@ class FontCalibration:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "FontCalibration":
-        return cls(arrays["sharpness"], arrays["doubt"], float(arrays["refusal"]), str(arrays["population"]))
+        return cls(
+            arrays["sharpness"],
+            arrays["doubt"],
+            float(arrays["refusal"]),
+            str(arrays["population"]),
+        )
 
     def log_probabilities(self, prototypes: Prototypes, cosines: Rows, amounts: Rows) -> Values:
         """Of each family, given that it is one of them."""
         best = cosines.max(1, keepdims=True)
-        terms = np.hstack([np.ones_like(best), _log_amounts(amounts)[:, None], np.log(1.001 - best)])
+        terms = np.hstack(
+            [np.ones_like(best), _log_amounts(amounts)[:, None], np.log(1.001 - best)]
+        )
         scores = np.exp(terms @ self.sharpness)[:, None] * cosines + prototypes.log_priors
         return np.asarray(log_softmax(prototypes.by_family(scores), 1))
 
-    def strangeness(self, prototypes: Prototypes, cosines: Rows, amounts: Rows) -> Values:
-        return doubt_terms(prototypes, cosines, amounts) @ self.doubt
+    def strangeness(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
+        """A common design is the likelier explanation of a line, as it has many clones."""
+        return doubt_terms(prototypes, cosines, lines) @ self.doubt - prototypes.log_priors[
+            cosines.argmax(1)
+        ].clip(0)
 
 
-def doubt_terms(prototypes: Prototypes, cosines: Rows, amounts: Rows) -> Values:
-    nearest, amount = cosines.argmax(1), _log_amounts(amounts)
+def doubt_terms(prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
+    nearest, amount = cosines.argmax(1), _log_amounts(lines.amount)
     distance = np.log(1.001 - cosines.max(1))
     # However loose a font is, it does not reach to what looks like no type at all.
     looseness = np.log(np.minimum(prototypes.looseness[nearest], 2 * USUAL_LOOSENESS))
-    return np.column_stack([np.ones_like(distance), distance, looseness, amount, distance * amount, looseness * amount]).astype(float)
+    coarseness = np.clip(np.log(SHARP_EM) - lines.traits[:, 2], 0, 0.8)
+    terms = distance, looseness, amount, distance * amount, looseness * amount, coarseness
+    return np.column_stack([np.ones_like(distance), *terms]).astype(float)
 
 
 def _log_amounts(amounts: Rows) -> Rows:

@@ -60,7 +60,13 @@ class FontRecognizer(StoredModel[Judge]):
     _STORED_PARAMETERS: ClassVar[tuple[str, ...]] = ("method", "final_estimator")
     _own_base: Judge | None = None  # cross-validation puts a model fitted without some fonts here
 
-    def __init__(self, method: str = "auto", *, final_estimator: Literal["svm", "rbf"] = "svm", n_jobs: int | None = 1) -> None:
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        final_estimator: Literal["svm", "rbf"] = "svm",
+        n_jobs: int | None = 1,
+    ) -> None:
         self.method = method
         self.final_estimator = final_estimator
         self.n_jobs = n_jobs
@@ -73,7 +79,12 @@ class FontRecognizer(StoredModel[Judge]):
         return model
 
     def analyze(
-        self, page: ImageLike, boxes: Iterable[Any] | None = None, words: Iterable[Sequence[Any]] | None = None, *, among: Among = None
+        self,
+        page: ImageLike,
+        boxes: Iterable[Any] | None = None,
+        words: Iterable[Sequence[Any]] | None = None,
+        *,
+        among: Among = None,
     ) -> FontAnalysis:
         """Each line's family, style and size.
 
@@ -85,7 +96,12 @@ class FontRecognizer(StoredModel[Judge]):
             if words is not None:
                 raise InputError("word boxes need the boxes of their lines")
             prepared = prepare_page(sample)
-            read, places, shapes, cut = prepared.page, [line.box for line in prepared.lines], standard_lines(prepared), []
+            read, places, shapes, cut = (
+                prepared.page,
+                [line.box for line in prepared.lines],
+                standard_lines(prepared),
+                [],
+            )
         else:
             read = sample.read()
             cut = [cut_line(read, box) for box in boxes]
@@ -93,18 +109,30 @@ class FontRecognizer(StoredModel[Judge]):
         lines = line_fonts(judge(shapes, among), places, judge.calibration.refusal, read.dpi)
         if words is not None:
             if len(lists := list(words)) != len(lines):
-                raise InputError(f"{len(lines)} lines need as many lists of words, not {len(lists)}")
-            lines = [replace(f, words=word_styles(judge.space, line, f, own)) for f, line, own in zip(lines, cut, lists, strict=True)]
+                raise InputError(
+                    f"{len(lines)} lines need as many lists of words, not {len(lists)}"
+                )
+            lines = [
+                replace(f, words=word_styles(judge.space, line, f, own))
+                for f, line, own in zip(lines, cut, lists, strict=True)
+            ]
         return FontAnalysis(tuple(lines), read.dpi)
 
-    def identify(self, image: ImageLike, top: int = 5, *, among: Among = None) -> FontIdentification:
+    def identify(
+        self, image: ImageLike, top: int = 5, *, among: Among = None
+    ) -> FontIdentification:
         """The ``top`` likeliest fonts of most of the image's text, or an abstention."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
         contents, judge = self._fitted()
         page = prepare_page(image)
         population = None if judge.classifier else judge.calibration.population
-        record = Provenance(f"fwpy {__version__}, {self._describer().version}", contents.revision, (page.digest,), population)
+        record = Provenance(
+            f"fwpy {__version__}, {self._describer().version}",
+            contents.revision,
+            (page.digest,),
+            population,
+        )
         if not page.lines:
             return FontIdentification("too-little-text", (), record, "no text was found")
         verdict = self._verdict(judge, page, among)
@@ -113,15 +141,38 @@ class FontRecognizer(StoredModel[Judge]):
             return FontIdentification(line.status, (), record, "there is too little text")
         chances = softmax(verdict.log_probabilities[0]) * expit(-verdict.strangeness[0])
         order = np.argsort(-verdict.log_probabilities[0], kind="stable")[:top]
-        candidates = tuple(Candidate(verdict.families[i], float(-verdict.log_probabilities[0, i]), float(chances[i])) for i in order)
+        candidates = tuple(
+            Candidate(
+                verdict.families[i], float(-verdict.log_probabilities[0, i]), float(chances[i])
+            )
+            for i in order
+        )
         reason = None if line.status == "ok" else UNKNOWN_FONT
-        return FontIdentification(line.status, candidates, record, reason, line.bold, line.italic, line.size_px, line.size_pt)
+        return FontIdentification(
+            line.status,
+            candidates,
+            record,
+            reason,
+            line.bold,
+            line.italic,
+            line.size_px,
+            line.size_pt,
+        )
 
     def predict(self, images: Images, *, among: Among = None) -> NDArray[Any]:
         """The best font for each image, however doubtful."""
-        judge, names = self._fitted()[1], among if among is None or isinstance(among, str) else list(among)
-        verdicts = map_pages(lambda sample: self._verdict(judge, self._prepare(sample), names), as_samples(images), self.n_jobs)
-        return label_array(verdict.families[verdict.log_probabilities[0].argmax()] for verdict in verdicts)
+        judge, names = (
+            self._fitted()[1],
+            among if among is None or isinstance(among, str) else list(among),
+        )
+        verdicts = map_pages(
+            lambda sample: self._verdict(judge, self._prepare(sample), names),
+            as_samples(images),
+            self.n_jobs,
+        )
+        return label_array(
+            verdict.families[verdict.log_probabilities[0].argmax()] for verdict in verdicts
+        )
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
         """Group images, usually single lines, by typeface. Groups are numbered from 0."""
@@ -135,7 +186,9 @@ class FontRecognizer(StoredModel[Judge]):
         points, amounts = (np.array([line[part] for line in found], np.float32) for part in (0, 1))
         return cluster_lines(Embedded(points, points, amounts))
 
-    def add_fonts(self, paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> "FontRecognizer":
+    def add_fonts(
+        self, paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    ) -> "FontRecognizer":
         """Teach the fonts in TTF, OTF or TTC files, or in folders of them, under their family names.
 
         A font that cannot be told from a known design becomes another name of it. ``added_fonts_``
@@ -148,15 +201,26 @@ class FontRecognizer(StoredModel[Judge]):
         taught = self._collection is not None and self._labels(self._collection.contents())
         judge = self._fitted()[1] if taught and self.method == "auto" else None
         for family, faces in families.items():
-            drawn = Parallel(self.n_jobs, prefer="threads")(delayed(adding.draw_entries)(v, method) for v in adding.family_variants(faces))
+            drawn = Parallel(self.n_jobs, prefer="threads")(
+                delayed(adding.draw_entries)(v, method) for v in adding.family_variants(faces)
+            )
             twin = judge and (judge.resolve(family) or adding.duplicated_design(judge, drawn[0]))
             if twin:
                 _log.info("%s duplicates the design %s, and will be reported as that", family, twin)
-            new = [replace(e, sample=replace(e.sample, label=twin or family)) for lines in drawn for e in lines]
+            new = [
+                replace(e, sample=replace(e.sample, label=twin or family))
+                for lines in drawn
+                for e in lines
+            ]
             entries += new
             added.append(AddedFont(family, twin or family, twin))
             if self.method == "auto":
-                judge = teach(judge or self._base().without_fonts(), [e.sample for e in new], [e.descriptor for e in new], extend=True)
+                judge = teach(
+                    judge or self._base().without_fonts(),
+                    [e.sample for e in new],
+                    [e.descriptor for e in new],
+                    extend=True,
+                )
         self._add(entries)
         self.added_fonts_ = added
         return self
@@ -165,7 +229,10 @@ class FontRecognizer(StoredModel[Judge]):
     def aliases_(self) -> dict[Label, tuple[str, ...]]:
         """The other names that each font is known by."""
         judge = self._fitted()[1]
-        return {f: tuple(name for name, label in judge.aliases.items() if label == f and name != f) for f in judge.prototypes.families}
+        return {
+            f: tuple(name for name, label in judge.aliases.items() if label == f and name != f)
+            for f in judge.prototypes.families
+        }
 
     def _verdict(self, judge: Judge, page: PreparedPage, among: Among) -> Verdicts:
         return pooled(judge(image_shapes(page), among))
@@ -175,7 +242,9 @@ class FontRecognizer(StoredModel[Judge]):
 
     def _describer(self) -> FontSpace | TextureMethod:
         if self.final_estimator not in ("svm", "rbf"):
-            raise InputError(f"final_estimator must be 'svm' or 'rbf', not {self.final_estimator!r}")
+            raise InputError(
+                f"final_estimator must be 'svm' or 'rbf', not {self.final_estimator!r}"
+            )
         return self._base().space if self.method == "auto" else TextureMethod.named(self.method)
 
     def _prepare(self, sample: Sample) -> PreparedPage:
@@ -187,8 +256,12 @@ class FontRecognizer(StoredModel[Judge]):
 
     def _derive(self, contents: Contents, descriptors: list[bytes]) -> Judge:
         if not self._labels(contents):
-            raise EmptyModelError("the model has no labelled sample; fit it, or start from FontRecognizer.pretrained()")
+            raise EmptyModelError(
+                "the model has no labelled sample; fit it, or start from FontRecognizer.pretrained()"
+            )
         method = self._describer()
         if isinstance(method, TextureMethod):
             return teach_textures(self._base(), method, contents, descriptors, self.final_estimator)
-        return teach(self._base(), contents.samples, descriptors, bool(contents.settings.get("extends")))
+        return teach(
+            self._base(), contents.samples, descriptors, bool(contents.settings.get("extends"))
+        )

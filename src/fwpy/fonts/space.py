@@ -32,7 +32,12 @@ class Embedded:
 
     @classmethod
     def joined(cls, parts: Sequence["Embedded"]) -> "Embedded":
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        return cls(
+            *(
+                np.concatenate([getattr(part, field.name) for part in parts])
+                for field in fields(cls)
+            )
+        )
 
     def __len__(self) -> int:
         return len(self.points)
@@ -56,7 +61,12 @@ class FontSpace:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "FontSpace":
         codebooks = stored_codebooks(arrays)
         descriptor = ShapeDescriptor(LEGS, RADII, codebooks, HISTOGRAM_WEIGHT)
-        return cls(f"fonts-{arrays['version']}", descriptor, arrays["projection"].astype(np.float32), arrays["offsets"])
+        return cls(
+            f"fonts-{arrays['version']}",
+            descriptor,
+            arrays["projection"].astype(np.float32),
+            arrays["offsets"],
+        )
 
     def vectors_of(self, lines: Sequence[LineShape]) -> Rows:
         counts = np.array([self.descriptor.count(line.outlines) for line in lines], np.float32)
@@ -69,23 +79,36 @@ class FontSpace:
 
     def embed_lines(self, lines: Sequence[LineShape]) -> tuple[Rows, Embedded]:
         vectors = self.vectors_of(lines)
-        return vectors, self.embed(vectors, [line.amount for line in lines], [line.unit for line in lines])
+        return vectors, self.embed(
+            vectors, [line.amount for line in lines], [line.unit for line in lines]
+        )
 
     def describe(self, page: PreparedPage) -> bytes:
         """Each line's descriptor, and half the difference of its halves', which shows what the text does."""
         lines = standard_lines(page)
         counts = np.array(
             [
-                [self.descriptor.count(select_curves(line.outlines, np.isin(np.arange(len(line.outlines)), half))) for half in halves(line.outlines)]
+                [
+                    self.descriptor.count(
+                        select_curves(line.outlines, np.isin(np.arange(len(line.outlines)), half))
+                    )
+                    for half in halves(line.outlines)
+                ]
                 for line in lines
             ]
         )
         parts = self.descriptor.finish(counts)
-        return pack_vectors(self.vectors_of(lines), (parts[:, 0] - parts[:, 1]) / 2, [(line.amount, line.unit) for line in lines])
+        return pack_vectors(
+            self.vectors_of(lines),
+            (parts[:, 0] - parts[:, 1]) / 2,
+            [(line.amount, line.unit) for line in lines],
+        )
 
     def unpack(self, descriptors: Sequence[bytes]) -> PackedVectors:
         return PackedVectors(descriptors, len(self.projection))
 
     def embed_packed(self, packed: PackedVectors) -> Embedded:
         blocks = [slice(start, start + 1024) for start in range(0, len(packed.owners) or 1, 1024)]
-        return Embedded.joined([self.embed(packed.vectors(rows), *packed.numbers[:, rows]) for rows in blocks])
+        return Embedded.joined(
+            [self.embed(packed.vectors(rows), *packed.numbers[:, rows]) for rows in blocks]
+        )

@@ -15,11 +15,30 @@ from fwpy.synth import Face, degrade, render_line
 from fwpy.synth.degrade import Device, skew, warp
 from fwpy.synth.render import rasterize
 
-DEVICES: dict[Device | None, float] = {None: 0.35, "printer": 0.1, "scanner": 0.3, "fax": 0.17, "phone": 0.08}
+DEVICES: dict[Device | None, float] = {
+    None: 0.35,
+    "printer": 0.1,
+    "scanner": 0.3,
+    "fax": 0.17,
+    "phone": 0.08,
+}
 _DIGITS = "۰۱۲۳۴۵۶۷۸۹"
 _JOINING = "بپتثسشصضطظعغفقکگمنهی"
 _VOWELS = "\u064e\u0650\u064f\u0651\u0652"
-_FOREIGN = ("data", "Model", "HTTP", "x + y = 2", "f(x)", "(CPU)", "Figure 3", "2019", "network", "a < b", "[12]", "O(n log n)")
+_FOREIGN = (
+    "data",
+    "Model",
+    "HTTP",
+    "x + y = 2",
+    "f(x)",
+    "(CPU)",
+    "Figure 3",
+    "2019",
+    "network",
+    "a < b",
+    "[12]",
+    "O(n log n)",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +63,12 @@ class Variant:
 
 def variants(faces: Sequence[Face]) -> list[Variant]:
     styles = (False, False), (True, False), (False, True), (True, True)
-    return [Variant(f, bold, italic) for f in faces for bold, italic in styles if f.bold <= bold and f.italic <= italic]
+    return [
+        Variant(f, bold, italic)
+        for f in faces
+        for bold, italic in styles
+        if f.bold <= bold and f.italic <= italic
+    ]
 
 
 def draw_specimen(
@@ -57,7 +81,15 @@ def draw_specimen(
     slant = rng.normal(0, 0.015) + (rng.uniform(0.17, 0.36) if italic and not face.italic else 0)
     text = _embellished(text, rng)
     text = text.translate(dict.fromkeys(map(ord, face.missing(text))))
-    pixels = render_line(text, face, size, embolden=max(weight, -0.008), slant=slant, stretch=float(np.exp(rng.normal(0, 0.06))), margin=10)
+    pixels = render_line(
+        text,
+        face,
+        size,
+        embolden=max(weight, -0.008),
+        slant=slant,
+        stretch=float(np.exp(rng.normal(0, 0.06))),
+        margin=10,
+    )
     if rng.random() < 0.6:
         pixels = warp(pixels, rng, size * rng.uniform(0.2, 0.6), size * rng.uniform(0.004, 0.018))
     if text.count(" ") > 3 and rng.random() < 0.25:
@@ -66,7 +98,9 @@ def draw_specimen(
             pixels = _with_foreign(pixels, baseline, latin, size * rng.uniform(0.65, 1), rng)
         else:
             pixels, row = pixels.copy(), baseline + int(size * rng.uniform(0.08, 0.3))
-            pixels[row : row + max(1, int(size / 20)), 10 : int(pixels.shape[1] * rng.uniform(0.2, 1))] = 0
+            pixels[
+                row : row + max(1, int(size / 20)), 10 : int(pixels.shape[1] * rng.uniform(0.2, 1))
+            ] = 0
     if rng.random() < 0.15:
         pixels = skew(pixels, rng.normal(0, 0.7))
     device = list(DEVICES)[rng.choice(len(DEVICES), p=list(DEVICES.values()))]
@@ -80,7 +114,9 @@ def _embellished(text: str, rng: np.random.Generator) -> str:
     """Add what real lines have: numbers, kashida, vowel marks and the Arabic yeh."""
     words = text.split()
     if len(words) > 3 and rng.random() < 0.2:
-        words.insert(rng.integers(len(words)), "".join(rng.choice(list(_DIGITS), rng.integers(1, 5))))
+        words.insert(
+            rng.integers(len(words)), "".join(rng.choice(list(_DIGITS), rng.integers(1, 5)))
+        )
     letters = list(" ".join(words))
     stretched, voweled = rng.random(2) < (0.12, 0.06)
     for index in range(len(letters) - 1 if stretched or voweled else 0):
@@ -90,7 +126,9 @@ def _embellished(text: str, rng: np.random.Generator) -> str:
     return text.replace("ی", "ي") if rng.random() < 0.12 else text
 
 
-def _with_foreign(pixels: Grey, baseline: int, latin: Face, size: float, rng: np.random.Generator) -> Grey:
+def _with_foreign(
+    pixels: Grey, baseline: int, latin: Face, size: float, rng: np.random.Generator
+) -> Grey:
     word, rise = rasterize(" ".join(rng.choice(_FOREIGN, rng.integers(1, 3))), latin, size)
     top = max(0, baseline - rise)
     word = word[: len(pixels) - top]

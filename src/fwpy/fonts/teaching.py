@@ -19,10 +19,16 @@ FAMILY, VARIANT, STYLE, SIZE = "fwpy:family", "fwpy:variant", "fwpy:style", "fwp
 FOREIGN = 3.0  # log odds past refusal from which an unlabelled line cannot gain a label
 
 
-def teach(base: Judge, samples: Sequence[EnrolledSample], descriptors: Sequence[bytes], extend: bool) -> Judge:
+def teach(
+    base: Judge, samples: Sequence[EnrolledSample], descriptors: Sequence[bytes], extend: bool
+) -> Judge:
     """Add the samples' prototypes to the base's, or else learn from the samples alone."""
     keys = [(s.label, s.columns.get(FAMILY), s.columns.get(VARIANT)) for s in samples]
-    firsts = {key: sample for key, sample in zip(keys[::-1], samples[::-1], strict=True) if sample.label is not None}
+    firsts = {
+        key: sample
+        for key, sample in zip(keys[::-1], samples[::-1], strict=True)
+        if sample.label is not None
+    }
     if not firsts:
         return base
     numbers = {key: number for number, key in enumerate(firsts)}
@@ -32,7 +38,11 @@ def teach(base: Judge, samples: Sequence[EnrolledSample], descriptors: Sequence[
         sizes = np.array([float(sample.columns.get(SIZE, "nan")) for sample in samples])
     except (TypeError, ValueError) as error:
         raise StoreError("a font's stored style or size is damaged") from error
-    aliases = {sample.columns[FAMILY]: label for sample, label in zip(firsts.values(), labels, strict=True) if FAMILY in sample.columns}
+    aliases = {
+        sample.columns[FAMILY]: label
+        for sample, label in zip(firsts.values(), labels, strict=True)
+        if FAMILY in sample.columns
+    }
 
     packed = base.space.unpack(descriptors)
     lines, sizes = base.space.embed_packed(packed), sizes[packed.owners]
@@ -47,11 +57,19 @@ def teach(base: Judge, samples: Sequence[EnrolledSample], descriptors: Sequence[
         return replace(base, prototypes=base.prototypes + own, aliases={**base.aliases, **aliases})
     plausible = base.by_prototypes(lines, own).strangeness < base.calibration.refusal + FOREIGN
     classifier = LearnedClassifier(packed, groups, lines.weights, plausible)
-    return replace(base, prototypes=prototypes(classifier.classes), aliases=aliases, classifier=classifier)
+    return replace(
+        base, prototypes=prototypes(classifier.classes), aliases=aliases, classifier=classifier
+    )
 
 
-def teach_textures(base: Judge, method: TextureMethod, contents: Contents, descriptors: Sequence[bytes], final: str) -> Judge:
-    numbers: dict[Label | None, int] = {label: number for number, label in enumerate(contents.labels)}
-    classifier = TextureClassifier(method, descriptors, [numbers.get(s.label, -1) for s in contents.samples], final)
+def teach_textures(
+    base: Judge, method: TextureMethod, contents: Contents, descriptors: Sequence[bytes], final: str
+) -> Judge:
+    numbers: dict[Label | None, int] = {
+        label: number for number, label in enumerate(contents.labels)
+    }
+    classifier = TextureClassifier(
+        method, descriptors, [numbers.get(s.label, -1) for s in contents.samples], final
+    )
     prototypes = blank_prototypes(contents.labels, base.prototypes.directions.shape[1])
     return replace(base, prototypes=prototypes, aliases={}, classifier=classifier)

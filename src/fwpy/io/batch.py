@@ -60,14 +60,18 @@ def process_pages(
         shared = getattr(parallel._backend, "supports_sharedmem", False)
         while window := list(islice(samples, _PAGES_A_WORKER * workers)):
             tasks = (
-                delayed(_attempt)(work, sample) if shared else delayed(_attempt_parcel)(token, parcel(), sample)
+                delayed(_attempt)(work, sample)
+                if shared
+                else delayed(_attempt_parcel)(token, parcel(), sample)
                 for sample in window
             )
             for answer, sample in zip(parallel(tasks), window, strict=True):
                 yield Outcome(sample, *answer)
 
 
-def map_pages(work: Callable[[Sample], Result], samples: list[Sample], n_jobs: int | None) -> list[Result]:
+def map_pages(
+    work: Callable[[Sample], Result], samples: list[Sample], n_jobs: int | None
+) -> list[Result]:
     """Every result, or the first error, saying which image caused it."""
     results: list[Any] = []
     for index, outcome in enumerate(process_pages(work, samples, n_jobs, "threads")):
@@ -79,7 +83,9 @@ def map_pages(work: Callable[[Sample], Result], samples: list[Sample], n_jobs: i
     return results
 
 
-def _attempt(work: Callable[[Sample], Result], sample: Sample) -> tuple[Result | None, FwpyError | None]:
+def _attempt(
+    work: Callable[[Sample], Result], sample: Sample
+) -> tuple[Result | None, FwpyError | None]:
     try:
         return work(sample), None
     except FwpyError as error:
@@ -89,7 +95,9 @@ def _attempt(work: Callable[[Sample], Result], sample: Sample) -> tuple[Result |
 _unpacked: dict[str, Callable[[Sample], Any]] = {}
 
 
-def _attempt_parcel(token: str, parcel: NDArray[np.uint8], sample: Sample) -> tuple[Any, FwpyError | None]:
+def _attempt_parcel(
+    token: str, parcel: NDArray[np.uint8], sample: Sample
+) -> tuple[Any, FwpyError | None]:
     work = _unpacked.get(token)
     if work is None:
         work = pickle.loads(parcel.data)

@@ -28,7 +28,9 @@ def read_dataset(
     source = Path(path)
     if not source.is_dir() and is_image(source):
         if labelled:
-            raise InputError(f"{source}: expected a folder with one subfolder a label, or a CSV manifest")
+            raise InputError(
+                f"{source}: expected a folder with one subfolder a label, or a CSV manifest"
+            )
         samples = each_page(Sample(source))
     elif source.is_dir():
         samples = _read_folder(source, label, labelled)
@@ -43,13 +45,18 @@ def _read_folder(folder: Path, label: str | None, labelled: bool) -> list[Sample
     entries = visible_entries(folder)
     loose = [path for path in entries if not path.is_dir() and is_image(path)]
     samples = [
-        Sample(file, tidy_text(entry.name)) for entry in entries if entry.is_dir() for file in image_files(entry)
+        Sample(file, tidy_text(entry.name))
+        for entry in entries
+        if entry.is_dir()
+        for file in image_files(entry)
     ]
     manifest = folder / "manifest.csv"
     if (label or (labelled and not samples)) and manifest.exists():
         return read_manifest(manifest, label, labelled)
     if label:
-        raise InputError(f"{folder}: a label column needs a manifest; a folder's labels are its subfolders")
+        raise InputError(
+            f"{folder}: a label column needs a manifest; a folder's labels are its subfolders"
+        )
     if labelled and loose and not samples:
         raise InputError(f"{folder}: put each label's images in a subfolder named after it")
     samples += [] if labelled else map(Sample, loose)

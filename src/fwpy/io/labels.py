@@ -13,7 +13,9 @@ from fwpy.errors import InputError
 Label: TypeAlias = str | int
 
 # Arabic keyboards give the first two; the rest are direction marks that editors slip in unseen.
-_PERSIAN = str.maketrans("يكى", "یکی", "\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\ufeff\u200b")
+_PERSIAN = str.maketrans(
+    "يكى", "یکی", "\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\ufeff\u200b"
+)
 
 
 def tidy_text(text: str) -> str:
@@ -58,4 +60,6 @@ def _plain(label: object) -> Label | None:
         return str(label)
     if isinstance(label, int | float | np.number) and abs(label) < 2**63 and label == int(label):
         return int(label)
-    raise InputError(f"a label must be some text or a whole number, or None for none, not {label!r}")
+    raise InputError(
+        f"a label must be some text or a whole number, or None for none, not {label!r}"
+    )

@@ -43,12 +43,18 @@ class LayoutPage:
         pixels = np.array(page.pixels.shape[::-1], float)
         if self.size is None:
             if self.units_an_inch and not page.dpi:
-                raise InputError(f"{name}: has physical units and no page size; give the image's --dpi")
+                raise InputError(
+                    f"{name}: has physical units and no page size; give the image's --dpi"
+                )
             return np.full(2, (page.dpi or 1) / self.units_an_inch if self.units_an_inch else 1.0)
         scale = pixels / self.size
         # A PDF has no pixels of its own: the host may have drawn it at any resolution.
         flexible = self.units_an_inch or _is_pdf(page)
-        if abs(np.log(scale[0] / scale[1])) < _SIZE_TOLERANCE if flexible else np.abs(pixels - self.size).max() <= 2:
+        if (
+            abs(np.log(scale[0] / scale[1])) < _SIZE_TOLERANCE
+            if flexible
+            else np.abs(pixels - self.size).max() <= 2
+        ):
             return scale
         raise InputError(
             f"{name}: the layout is {self.size[0]:g} × {self.size[1]:g}, "
@@ -72,12 +78,24 @@ class Layout:
         if page.index >= len(self.pages):
             raise InputError(f"{self.path}: has no page {page.index + 1}")
         zones, wanted = self.pages[page.index].zones, {name.casefold() for name in names}
-        types = [{part.casefold() for name in zone.names for part in (name, name.partition(":")[0])} for zone in zones]
+        types = [
+            {part.casefold() for name in zone.names for part in (name, name.partition(":")[0])}
+            for zone in zones
+        ]
         wanted = wanted or ({"mainzone"} if any("mainzone" in own for own in types) else set())
-        chosen = [z for z, own in zip(zones, types, strict=True) if (own & wanted if wanted else not any("stamp" in t for t in own))]
+        chosen = [
+            z
+            for z, own in zip(zones, types, strict=True)
+            if (own & wanted if wanted else not any("stamp" in t for t in own))
+        ]
         if not chosen:
-            known = ", ".join(sorted({name for zone in zones for name in zone.names[1:] or zone.names})) or "none"
-            raise InputError(f"{self.path}: has no zone {' or '.join(names) or 'of text'}; it has {known}")
+            known = (
+                ", ".join(sorted({name for zone in zones for name in zone.names[1:] or zone.names}))
+                or "none"
+            )
+            raise InputError(
+                f"{self.path}: has no zone {' or '.join(names) or 'of text'}; it has {known}"
+            )
         scale = self.pages[page.index].scale_to(page, self.path)
         return [zone.polygon * scale for zone in chosen]
 
@@ -88,11 +106,17 @@ def read_layout(path: str | os.PathLike[str]) -> Layout:
     root = markup.root
     try:
         if local_name(root) == "alto":
-            layout = Layout(source, "alto", markup, [_alto_page(root, page) for page in named(root, "Page")])
+            layout = Layout(
+                source, "alto", markup, [_alto_page(root, page) for page in named(root, "Page")]
+            )
         elif local_name(root) == "PcGts":
-            layout = Layout(source, "page", markup, [_page_page(page) for page in named(root, "Page")])
+            layout = Layout(
+                source, "page", markup, [_page_page(page) for page in named(root, "Page")]
+            )
         else:
-            layout = Layout(source, "hocr", markup, [_hocr_page(page) for page in _classed(root, {"ocr_page"})])
+            layout = Layout(
+                source, "hocr", markup, [_hocr_page(page) for page in _classed(root, {"ocr_page"})]
+            )
     except ValueError as error:
         raise InputError(f"{source}: has coordinates that cannot be read ({error})") from None
     if not layout.pages:
@@ -101,7 +125,11 @@ def read_layout(path: str | os.PathLike[str]) -> Layout:
 
 
 def hocr_properties(element: Any) -> list[str]:
-    return [part.strip() for part in re.findall(r'(?:[^;"]|"(?:\\.|[^"\\])*"|")+', element.get("title", "")) if part.strip()]
+    return [
+        part.strip()
+        for part in re.findall(r'(?:[^;"]|"(?:\\.|[^"\\])*"|")+', element.get("title", ""))
+        if part.strip()
+    ]
 
 
 def _numbers(text: str) -> Polygon:
@@ -120,17 +148,29 @@ def _size(width: str | None, height: str | None) -> tuple[float, float] | None:
     return (float(values[0]), float(values[1])) if len(values) == 2 and values.min() >= 1 else None
 
 
-def _areas(elements: list[Any], outline: Any, parts: Any = lambda _: [], names: Any = lambda _: ()) -> list[Area]:
+def _areas(
+    elements: list[Any], outline: Any, parts: Any = lambda _: [], names: Any = lambda _: ()
+) -> list[Area]:
     found = ((element, outline(element)) for element in elements)
-    return [Area(e, polygon, _areas(parts(e), outline), names(e)) for e, polygon in found if polygon is not None and len(polygon) >= 3]
+    return [
+        Area(e, polygon, _areas(parts(e), outline), names(e))
+        for e, polygon in found
+        if polygon is not None and len(polygon) >= 3
+    ]
 
 
 def _classed(parent: Any, classes: set[str]) -> list[Any]:
-    return [element for element in parent.iter(etree.Element) if classes & set(element.get("class", "").split())]
+    return [
+        element
+        for element in parent.iter(etree.Element)
+        if classes & set(element.get("class", "").split())
+    ]
 
 
 def _hocr_numbers(element: Any, name: str) -> Polygon:
-    return _numbers(next((p[len(name) :] for p in hocr_properties(element) if p.split()[0] == name), ""))
+    return _numbers(
+        next((p[len(name) :] for p in hocr_properties(element) if p.split()[0] == name), "")
+    )
 
 
 def _hocr_outline(element: Any) -> Polygon | None:
@@ -146,7 +186,9 @@ def _hocr_page(page: Any) -> LayoutPage:
         float(resolution[0]) if len(resolution) and resolution[0] > _PLACEHOLDER_DPI else None,
         None,
         _areas(lines, _hocr_outline, lambda line: _classed(line, {"ocrx_word"})),
-        _areas(_classed(page, {"ocr_carea"}), _hocr_outline, names=lambda zone: (zone.get("id", ""),)),
+        _areas(
+            _classed(page, {"ocr_carea"}), _hocr_outline, names=lambda zone: (zone.get("id", ""),)
+        ),
     )
 
 
@@ -165,7 +207,14 @@ def _alto_page(root: Any, page: Any) -> LayoutPage:
         None,
         _UNITS_AN_INCH.get(root.findtext("{*}Description/{*}MeasurementUnit", "").strip()),
         _areas(named(page, "TextLine"), _alto_outline, lambda line: named(line, "String")),
-        _areas(named(page, "TextBlock"), _alto_outline, names=lambda z: (z.get("ID", ""), *(tags.get(ref, ref) for ref in z.get("TAGREFS", "").split()))),
+        _areas(
+            named(page, "TextBlock"),
+            _alto_outline,
+            names=lambda z: (
+                z.get("ID", ""),
+                *(tags.get(ref, ref) for ref in z.get("TAGREFS", "").split()),
+            ),
+        ),
     )
 
 

@@ -16,8 +16,31 @@ from fwpy.io.output import FORMULA_STARTS
 from fwpy.io.regions import Zones, parse_region
 from fwpy.io.samples import Sample, each_page
 
-PATH_COLUMNS = ("path", "file", "filename", "filepath", "image", "imagepath", "مسیر", "فایل", "تصویر")
-LABEL_COLUMNS = ("label", "writer", "font", "family", "book", "typeface", "author", "name", "برچسب", "نویسنده", "قلم", "نام")
+PATH_COLUMNS = (
+    "path",
+    "file",
+    "filename",
+    "filepath",
+    "image",
+    "imagepath",
+    "مسیر",
+    "فایل",
+    "تصویر",
+)
+LABEL_COLUMNS = (
+    "label",
+    "writer",
+    "font",
+    "family",
+    "book",
+    "typeface",
+    "author",
+    "name",
+    "برچسب",
+    "نویسنده",
+    "قلم",
+    "نام",
+)
 _REGION_COLUMNS = ("region", "box", "polygon", "mask", "layout")
 _SETTING_COLUMNS = (*_REGION_COLUMNS, "page", "dpi", "zones")
 _DELIMITERS = ",;\t|"
@@ -31,7 +54,9 @@ def column_key(name: str) -> str:
 def read_manifest(path: Path, label: str | None, labelled: bool) -> list[Sample]:
     header, rows = _table(path)
     keys = [column_key(name) for name in header]
-    if repeated := [name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1]:
+    if repeated := [
+        name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1
+    ]:
         raise InputError(f"{path}: the column {repeated[0]!r} appears twice")
     path_key = next(key for key in PATH_COLUMNS if key in keys)
     label_key = _label_key(path, [key for key in keys if key and key != path_key], label, labelled)
@@ -40,14 +65,24 @@ def read_manifest(path: Path, label: str | None, labelled: bool) -> list[Sample]
         if not any(cells) or [column_key(cell) for cell in cells[: len(keys)]] == keys:
             continue
         if any(cells[len(keys) :]):
-            raise InputError(f"{path}, line {line}: more cells than the header has; quote a cell that holds the separator")
+            raise InputError(
+                f"{path}, line {line}: more cells than the header has; quote a cell that holds the separator"
+            )
         row = dict(zip(keys, cells + [""] * len(keys), strict=False))
-        own = {name.casefold(): row[key] for name, key in zip(header, keys, strict=True) if key and key not in (path_key, label_key)}
+        own = {
+            name.casefold(): row[key]
+            for name, key in zip(header, keys, strict=True)
+            if key and key not in (path_key, label_key)
+        }
         try:
             if not row[path_key]:
                 raise InputError("the path is empty")
             name = tidy_text(row[label_key]) if label_key else ""
-            samples += _pages(Sample(_locate(path.parent, row[path_key]), name or None, columns=own), row, path.parent)
+            samples += _pages(
+                Sample(_locate(path.parent, row[path_key]), name or None, columns=own),
+                row,
+                path.parent,
+            )
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
     return samples
@@ -70,7 +105,9 @@ def _table(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
             if any(column_key(cell) in PATH_COLUMNS for cell in cells):
                 headers.append((sum(map(bool, cells)) < 2, index, -len(cells), delimiter, cells))
     if not headers:
-        raise InputError(f"{path}: no header row with a column named {' or '.join(PATH_COLUMNS[:2])}")
+        raise InputError(
+            f"{path}: no header row with a column named {' or '.join(PATH_COLUMNS[:2])}"
+        )
     _, index, _, delimiter, header = min(headers)
     return header, islice(_rows(path, text, delimiter, strict=True), index + 1, None)
 
@@ -78,7 +115,9 @@ def _table(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
 def _rows(path: Path, text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
     # Strict reading refuses a quote that is never closed, which would swallow the rows after it.
     trimmed = re.sub(rf'" +(?=[{delimiter}\r\n]|$)', '"', text)
-    reader = csv.reader(io.StringIO(trimmed, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        io.StringIO(trimmed, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
     try:
         for cells in reader:
             yield reader.line_num, [_unguarded(cell.strip()) for cell in cells]
@@ -95,12 +134,16 @@ def _unguarded(cell: str) -> str:
 def _label_key(path: Path, keys: list[str], chosen: str | None, labelled: bool) -> str | None:
     if chosen is not None:
         if column_key(chosen) not in keys:
-            raise InputError(f"{path}: no column {chosen!r}; there are {', '.join(keys) or 'no others'}")
+            raise InputError(
+                f"{path}: no column {chosen!r}; there are {', '.join(keys) or 'no others'}"
+            )
         return column_key(chosen)
     free = [key for key in keys if key not in _SETTING_COLUMNS]
     known = [key for key in LABEL_COLUMNS if key in keys] or (free if len(free) == 1 else [])
     if not known and labelled:
-        raise InputError(f"{path}: name the column of labels 'label', or choose one of {free} with --label")
+        raise InputError(
+            f"{path}: name the column of labels 'label', or choose one of {free} with --label"
+        )
     return known[0] if known else None
 
 
@@ -111,14 +154,21 @@ def _locate(folder: Path, written: str) -> Path:
         return path
     plain = written.replace("\\", "/")
     persian = tidy_text(plain)
-    spellings = plain, persian, persian.translate(str.maketrans("یک", "يك")), unicodedata.normalize("NFD", plain)
+    spellings = (
+        plain,
+        persian,
+        persian.translate(str.maketrans("یک", "يك")),
+        unicodedata.normalize("NFD", plain),
+    )
     return next((folder / s for s in spellings if os.path.exists(folder / s)), folder / plain)  # noqa: PTH110
 
 
 def _number(row: dict[str, str], key: str) -> float | None:
     if not row.get(key):
         return None
-    if not re.fullmatch(r"\d{1,6}([.,]\d{1,2})?", row[key]) or not (value := float(row[key].replace(",", "."))):
+    if not re.fullmatch(r"\d{1,6}([.,]\d{1,2})?", row[key]) or not (
+        value := float(row[key].replace(",", "."))
+    ):
         raise InputError(f"{key} must be a positive number, not {row[key]!r}")
     return value
 

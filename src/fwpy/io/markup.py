@@ -26,14 +26,20 @@ class Markup:
     def read(cls, path: Path) -> "Markup":
         with naming_file(path):
             content = path.read_bytes().lstrip()
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
+        parser = etree.XMLParser(
+            resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False
+        )
         try:
             root: Any = etree.fromstring(content, parser)
         except (etree.XMLSyntaxError, ValueError) as error:
             # The HTML parser accepts anything, a truncated file included.
             if not content.rstrip().lower().endswith(b"</html>") or b"<!ENTITY" in content:
-                raise InputError(f"{path}: is not well-formed XML ({' '.join(str(error).split())})") from None
-            root = etree.fromstring(content, etree.HTMLParser(encoding="utf-8", no_network=True, default_doctype=False))  # type: ignore[call-arg]
+                raise InputError(
+                    f"{path}: is not well-formed XML ({' '.join(str(error).split())})"
+                ) from None
+            root = etree.fromstring(
+                content, etree.HTMLParser(encoding="utf-8", no_network=True, default_doctype=False)
+            )  # type: ignore[call-arg]
             if root is None:
                 raise InputError(f"{path}: holds no HTML") from None
             return cls(root, True, False)
@@ -47,7 +53,11 @@ class Markup:
         if local_name(self.root) == "html":
             # Browsers read <title/> as a title that never ends.
             for element in self.root.iter(etree.Element):
-                if element.text is None and not len(element) and local_name(element) not in _VOID_TAGS:
+                if (
+                    element.text is None
+                    and not len(element)
+                    and local_name(element) not in _VOID_TAGS
+                ):
                     element.text = ""
         tree = self.root.getroottree()
         text = etree.tostring(tree, encoding="unicode", method="html" if self.is_html else "xml")

@@ -40,7 +40,9 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]
             os.close(folder)
 
 
-def refuse_overwrite(output: str | os.PathLike[str] | None, inputs: Iterable[str | os.PathLike[str] | None]) -> None:
+def refuse_overwrite(
+    output: str | os.PathLike[str] | None, inputs: Iterable[str | os.PathLike[str] | None]
+) -> None:
     if output is None or not Path(output).exists():
         return
     for path in inputs:
@@ -59,9 +61,14 @@ class CsvWriter:
         self._writer.writerow([_guarded(record.get(field)) for field in self._fields])
 
 
-def write_csv(path: str | os.PathLike[str], fields: Sequence[str], records: Iterable[Mapping[str, object]]) -> None:
+def write_csv(
+    path: str | os.PathLike[str], fields: Sequence[str], records: Iterable[Mapping[str, object]]
+) -> None:
     # Without the byte-order mark Excel misreads Persian.
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
         writer = CsvWriter(file, fields)
         for record in records:
             writer.write(record)
@@ -70,6 +77,8 @@ def write_csv(path: str | os.PathLike[str], fields: Sequence[str], records: Iter
 def _guarded(value: object) -> object:
     if isinstance(value, list | tuple):
         value = " ".join(map(str, value))
-    if isinstance(value, str) and (value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)):
+    if isinstance(value, str) and (
+        value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)
+    ):
         return "'" + value
     return value

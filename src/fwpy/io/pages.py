@@ -85,7 +85,9 @@ def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
         return _decoded(source, dpi)
     with _opened(source) as (document, path):
         if not 0 <= page < len(document):
-            raise InputError(f"{path or 'the image'}: has {len(document)} pages, so none at index {page}")
+            raise InputError(
+                f"{path or 'the image'}: has {len(document)} pages, so none at index {page}"
+            )
         return Page(*document.read(page, dpi), path, page)
 
 
@@ -145,7 +147,9 @@ def _opened(source: object) -> Iterator[tuple[_Document, str | None]]:
         kind = file_format(head)
         if kind is None:
             known = "PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF or HEIC"
-            raise ImageError(f"{name}: " + (f"not an image ({known})" if head else "the file is empty"))
+            raise ImageError(
+                f"{name}: " + (f"not an image ({known})" if head else "the file is empty")
+            )
         document: _Document
         if kind == "PDF":
             from fwpy.io.pdf import PdfDocument

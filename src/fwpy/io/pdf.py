@@ -27,7 +27,9 @@ _STAMPED_TEXTS = 3
 # PDFium is not thread-safe, and a child must not inherit it in mid-call.
 _lock = threading.RLock()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 class PdfDocument:
@@ -81,7 +83,9 @@ class PdfDocument:
                 yield
         except pdfium.PdfiumError as error:
             locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-            cause = "encrypted; save a copy without its password" if locked else "truncated or damaged"
+            cause = (
+                "encrypted; save a copy without its password" if locked else "truncated or damaged"
+            )
             raise ImageError(f"{self._name}: the PDF is {cause}") from error
 
 
@@ -101,7 +105,9 @@ def _scan_resolution(page: Any) -> float | None:
         if share > _SCAN_COVER:
             texts = 0  # OCR text may lie under the picture
         if share > 0.02:
-            densities = (count / side for count, side in zip(item.get_px_size(), sides, strict=True))
+            densities = (
+                count / side for count, side in zip(item.get_px_size(), sides, strict=True)
+            )
             finest = max(finest, max(densities) * _POINTS_AN_INCH)
     # A scanner app may add a line of its own; real text over a coarse background is no scan.
     typeset = texts > (_STAMPED_TEXTS if finest >= 150 else 0)

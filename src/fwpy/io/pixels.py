@@ -30,7 +30,9 @@ def grey_from_array(array: NDArray[Any], name: str) -> Grey:
     """Grey, grey with alpha, RGB or RGBA values of any depth, laid on white."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
-    if array.dtype.kind not in "biuf" or not (array.ndim == 2 or array.shape[2:] in ((2,), (3,), (4,))):
+    if array.dtype.kind not in "biuf" or not (
+        array.ndim == 2 or array.shape[2:] in ((2,), (3,), (4,))
+    ):
         raise ImageError(
             f"{name}: expected numbers of shape (H, W) or (H, W, 2 to 4), "
             f"not {array.dtype} of shape {array.shape}"
@@ -91,7 +93,9 @@ def _flatten(image: Image.Image) -> Grey:
 
 def _eight_bits(values: NDArray[Any], name: str) -> Grey:
     """Scale by the smallest usual range that holds the values: 1, 8, 12 or 16 bits."""
-    if values.dtype == np.uint8 and (values[:: max(1, len(values) // 4)].max() > 1 or values.max() > 1):
+    if values.dtype == np.uint8 and (
+        values[:: max(1, len(values) // 4)].max() > 1 or values.max() > 1
+    ):
         return values
     if values.dtype == np.bool_:
         return values * np.uint8(255)

@@ -13,7 +13,15 @@ from fwpy.errors import FwpyError, ImageError, needs_extra
 from fwpy.io.pixels import check_size, grey_from_pillow
 
 # Only these decoders ever see a file: EPS, for one, would run Ghostscript.
-_PLUGINS = {"PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "JPEG2000": "Jpeg2K", "WEBP": "WebP", "BMP": "Bmp", "PPM": "Ppm"}
+_PLUGINS = {
+    "PNG": "Png",
+    "JPEG": "Jpeg",
+    "TIFF": "Tiff",
+    "JPEG2000": "Jpeg2K",
+    "WEBP": "WebP",
+    "BMP": "Bmp",
+    "PPM": "Ppm",
+}
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _SUBFILE_TYPE, _THUMBNAIL = 254, 1
 
@@ -35,7 +43,9 @@ class RasterDocument:
         self._name = name
         with decoding(name):
             # Image.open would apply Pillow's pixel limit, which is the host's setting, before ours.
-            self._image: Any = _heic_opener()(file) if kind == "HEIC" else Image.OPEN[kind][0](file, "")
+            self._image: Any = (
+                _heic_opener()(file) if kind == "HEIC" else Image.OPEN[kind][0](file, "")
+            )
             self._frames = [0]
             if kind == "TIFF":
                 frames = range(self._image.n_frames)
@@ -71,7 +81,9 @@ def decoding(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
-        raise ImageError(f"{name}: the image is truncated, damaged or of an unsupported kind ({cause})") from error
+        raise ImageError(
+            f"{name}: the image is truncated, damaged or of an unsupported kind ({cause})"
+        ) from error
 
 
 def _heic_opener() -> Any:

@@ -36,7 +36,9 @@ def parse_region(text: str) -> "NDArray[np.float64] | Zones | str":
             numbers = np.array([float(n) for n in re.findall(r"[-\d.]+", text)])
             return numbers if len(numbers) == 4 else numbers.reshape(-1, 2)
         except ValueError:
-            raise InputError(f"the region {text!r} is neither x0,y0,x1,y1 nor pairs of x,y") from None
+            raise InputError(
+                f"the region {text!r} is neither x0,y0,x1,y1 nor pairs of x,y"
+            ) from None
     if match := re.fullmatch(r"(.*\.xml)(?:#(.*))?", text, re.IGNORECASE):
         return Zones(match[1], tuple(re.findall(r"[^,\s]+", match[2] or "")))
     return text
@@ -57,13 +59,17 @@ def region_mask(region: Any, page: Page) -> NDArray[np.bool_]:
         polygons = read_layout(region.path).zones(page, region.names)
         return polygon_mask(polygons, shape)
     values = np.asarray(region)
-    if values.shape == shape or (values.ndim == 2 and (values.dtype == bool or values.shape[1] > 2)):
+    if values.shape == shape or (
+        values.ndim == 2 and (values.dtype == bool or values.shape[1] > 2)
+    ):
         if values.shape != shape:
             raise InputError(f"{page.name}: the mask has shape {values.shape} and the page {shape}")
         return values.astype(bool)
     mask = polygon_mask([polygon_of(values)], shape)
     if not mask.any():
-        raise InputError(f"{page.name}: the region lies outside the page of {shape[1]} × {shape[0]} pixels")
+        raise InputError(
+            f"{page.name}: the region lies outside the page of {shape[1]} × {shape[0]} pixels"
+        )
     return mask
 
 
@@ -75,7 +81,9 @@ def polygon_of(shape: ArrayLike) -> NDArray[np.float64]:
             return values[[[0, 1], [2, 1], [2, 3], [0, 3]],].astype(float)
         if values.ndim == 2 and values.shape[1] == 2 and len(values) >= 3:
             return values.astype(float)
-    raise InputError(f"expected a box (x0, y0, x1, y1) or at least three (x, y) corners, not {shape!r}")
+    raise InputError(
+        f"expected a box (x0, y0, x1, y1) or at least three (x, y) corners, not {shape!r}"
+    )
 
 
 def polygon_mask(polygons: list[NDArray[np.float64]], shape: tuple[int, ...]) -> NDArray[np.bool_]:

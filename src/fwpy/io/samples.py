@@ -13,7 +13,26 @@ from fwpy.errors import FwpyError, InputError, naming_file
 from fwpy.io.labels import Label
 from fwpy.io.pages import HEAD_BYTES, Page, Source, count_pages, file_format, read_page
 
-_SUFFIXES = set(".png .jpg .jpeg .jpe .tif .tiff .jp2 .j2k .jpx .webp .bmp .pnm .pbm .pgm .ppm .pdf .heic .heif".split())  # noqa: SIM905
+_SUFFIXES = {
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".tif",
+    ".tiff",
+    ".jp2",
+    ".j2k",
+    ".jpx",
+    ".webp",
+    ".bmp",
+    ".pnm",
+    ".pbm",
+    ".pgm",
+    ".ppm",
+    ".pdf",
+    ".heic",
+    ".heif",
+}
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
 _SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "~$", "$RECYCLE.BIN")
 
@@ -65,10 +84,19 @@ def as_samples(images: ImageLike | Iterable[ImageLike]) -> list[Sample]:
     """A list of samples from many images or from one."""
     given: Any = images
     if isinstance(given, np.ndarray):
-        single = given.dtype.kind in "biuf" and (given.ndim == 2 or (given.ndim == 3 and given.shape[2] <= 4))
+        single = given.dtype.kind in "biuf" and (
+            given.ndim == 2 or (given.ndim == 3 and given.shape[2] <= 4)
+        )
     else:
-        single = isinstance(given, str | bytes | bytearray | os.PathLike | Image.Image | Page | Sample)
-        single = single or isinstance(given, memoryview) or hasattr(given, "read") or not isinstance(given, Iterable)
+        single = isinstance(
+            given, str | bytes | bytearray | os.PathLike | Image.Image | Page | Sample
+        )
+        single = (
+            single
+            or isinstance(given, memoryview)
+            or hasattr(given, "read")
+            or not isinstance(given, Iterable)
+        )
     return [as_sample(image) for image in ([given] if single else given)]
 
 
@@ -81,7 +109,9 @@ def each_page(sample: Sample) -> list[Sample]:
     return [replace(sample, page=page) for page in range(max(count, 1))]
 
 
-def find_pages(paths: Iterable[str | os.PathLike[str]], dpi: float | None = None) -> Iterator[Sample]:
+def find_pages(
+    paths: Iterable[str | os.PathLike[str]], dpi: float | None = None
+) -> Iterator[Sample]:
     """Every page of the files and folders, in order, without decoding any.
 
     >>> [Path(sample.path).name for sample in find_pages(["examples/page.png"])]
@@ -97,7 +127,9 @@ def find_pages(paths: Iterable[str | os.PathLike[str]], dpi: float | None = None
 
 def visible_entries(folder: Path) -> list[Path]:
     with naming_file(folder):
-        return sorted(path for path in folder.iterdir() if not path.name.startswith(_SYSTEM_PREFIXES))
+        return sorted(
+            path for path in folder.iterdir() if not path.name.startswith(_SYSTEM_PREFIXES)
+        )
 
 
 def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:

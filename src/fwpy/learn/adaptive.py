@@ -29,15 +29,21 @@ ADMITTED = (0.4, 0.6, 0.8, 0.95, 1.0)
 LEAST_MASS = 0.08  # of what a typical member of the class gets
 
 
-def learn_projection(rows: Rows, splits: Rows, weights: Rows, classes: Indices) -> tuple[Rows, Rows]:
+def learn_projection(
+    rows: Rows, splits: Rows, weights: Rows, classes: Indices
+) -> tuple[Rows, Rows]:
     """A mean and a matrix that take descriptors to the small space. Class −1 is unlabelled."""
     mean, roots = np.average(rows, 0, weights).astype(np.float32), np.sqrt(weights)[:, None]
     whitener = Whitener.fit(splits * roots, TEXT_SOFTNESS, TEXT_RANK)
     whitened, known = whitener(rows - mean), classes >= 0
     # The class means must lie in the space even if the classes differ little.
-    means = group_means(whitened[known], np.unique(classes[known], return_inverse=True)[1], weights[known])
+    means = group_means(
+        whitened[known], np.unique(classes[known], return_inverse=True)[1], weights[known]
+    )
     emphasis = np.float32(np.sqrt(known.sum() / len(means)))
-    axes = principal_axes(np.vstack([whitened * roots, means * emphasis]), DIMENSIONS + len(means))[1]
+    axes = principal_axes(np.vstack([whitened * roots, means * emphasis]), DIMENSIONS + len(means))[
+        1
+    ]
     return mean, whitener(axes).T
 
 
@@ -64,7 +70,9 @@ class Discriminant:
         return np.asarray(self.place(points) @ self.means.T)
 
 
-def self_train(points: Rows, given: Indices, weights: Rows, plausible: NDArray[np.bool_]) -> Indices:
+def self_train(
+    points: Rows, given: Indices, weights: Rows, plausible: NDArray[np.bool_]
+) -> Indices:
     """Each sample's class at the end, or −1. Only ``plausible`` samples can gain one."""
     classes, waiting = given, (given < 0) & plausible
     if not waiting.any() or given.max() == 0:
@@ -82,8 +90,14 @@ def self_train(points: Rows, given: Indices, weights: Rows, plausible: NDArray[n
         for code in range(given.max() + 1):
             members = np.flatnonzero(waiting & (agreed == code))
             if len(members):
-                members = members[mass[members, code] > LEAST_MASS * np.average(mass[members, code], weights=mass[members, code] + 1e-30)]
-                classes[members[np.argsort(-confidence[members])[: int(np.ceil(share * len(members)))]]] = code
+                members = members[
+                    mass[members, code]
+                    > LEAST_MASS
+                    * np.average(mass[members, code], weights=mass[members, code] + 1e-30)
+                ]
+                classes[
+                    members[np.argsort(-confidence[members])[: int(np.ceil(share * len(members)))]]
+                ] = code
     return classes
 
 
@@ -91,7 +105,10 @@ def _spread(points: Rows, given: Indices) -> NDArray[np.float64]:
     """Each class's mass at each sample, after spreading over the neighbour graph; it sums to 1."""
     count = min(NEIGHBOURS + 1, 1 + len(points) // (given.max() + 1))
     nearest = fwcore.knn(points, points, count)[1]
-    graph = sparse.csr_matrix((np.ones(nearest.size), nearest.ravel(), np.arange(0, nearest.size + 1, count)), (len(points),) * 2)
+    graph = sparse.csr_matrix(
+        (np.ones(nearest.size), nearest.ravel(), np.arange(0, nearest.size + 1, count)),
+        (len(points),) * 2,
+    )
     graph = graph + graph.T
     scale = sparse.diags(np.asarray(graph.sum(1)).ravel() ** -0.5)
     graph = SPREADING * (scale @ graph @ scale)

@@ -12,7 +12,9 @@ def link_clusters(similarity: NDArray[np.floating], least: float) -> NDArray[np.
         return np.zeros(len(similarity), np.intp)
     pairs = squareform(similarity, checks=False)
     top = max(float(pairs.max()), least)
-    return renumbered(hierarchy.fcluster(hierarchy.linkage(top - pairs, "average"), top - least, "distance"))
+    return renumbered(
+        hierarchy.fcluster(hierarchy.linkage(top - pairs, "average"), top - least, "distance")
+    )
 
 
 def renumbered(groups: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -44,11 +44,15 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         check_classification_targets(labels)
         if self.metric == "chi2":
             check_non_negative(rows, "KNNClassifier")
-        self.classes_, self._codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        self.classes_, self._codes, counts = np.unique(
+            labels, return_inverse=True, return_counts=True
+        )
         capped = min(PAPER_NEIGHBOURS, int(np.median(counts)))
         self.n_neighbors_ = capped if self.n_neighbors is None else self.n_neighbors
         if not 1 <= self.n_neighbors_ <= len(rows):
-            raise InputError(f"n_neighbors must be from 1 to n_samples = {len(rows)}, not {self.n_neighbors}")
+            raise InputError(
+                f"n_neighbors must be from 1 to n_samples = {len(rows)}, not {self.n_neighbors}"
+            )
         self._index = fwcore.KNNIndex(rows, self.metric)
         return self
 
@@ -59,7 +63,9 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         _, nearest = self._index.query(rows, self.n_neighbors_, n_jobs=self.n_jobs)
         weights = 1 + 1e-9 * 0.5 ** np.arange(self.n_neighbors_)
         cells = self._codes[nearest] + len(self.classes_) * np.arange(len(rows))[:, None]
-        votes = np.bincount(cells.ravel(), np.tile(weights, len(rows)), len(rows) * len(self.classes_))
+        votes = np.bincount(
+            cells.ravel(), np.tile(weights, len(rows)), len(rows) * len(self.classes_)
+        )
         return np.asarray(votes.reshape(len(rows), -1) / weights.sum())
 
     def predict(self, X: Any) -> NDArray[Any]:

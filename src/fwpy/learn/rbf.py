@@ -38,7 +38,11 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_prototypes: int | None = None, width: float = 1.0, alpha: float = 1e-3, random_state: Any = 0
+        self,
+        n_prototypes: int | None = None,
+        width: float = 1.0,
+        alpha: float = 1e-3,
+        random_state: Any = 0,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.width = width
@@ -49,15 +53,24 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         """Cluster each class, then solve for the weights."""
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(labels)
-        if not (self.width > 0 and self.alpha > 0 and (self.n_prototypes is None or self.n_prototypes >= 1)):
+        if not (
+            self.width > 0
+            and self.alpha > 0
+            and (self.n_prototypes is None or self.n_prototypes >= 1)
+        ):
             raise InputError("width, alpha and n_prototypes must be positive")
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self._mean = rows.mean(0, dtype=float)
         centred = (rows - self._mean).astype(np.float32)
         rng, count = check_random_state(self.random_state), len(self.classes_)
         groups = [centred[codes == code] for code in range(count)]
-        sizes = [self.n_prototypes or min(round(2 * math.sqrt(len(g))), 1 + MOST_PROTOTYPES // count) for g in groups]
-        centres = np.vstack([_k_means(g, size, rng) for g, size in zip(groups, sizes, strict=True)]).astype(float)
+        sizes = [
+            self.n_prototypes or min(round(2 * math.sqrt(len(g))), 1 + MOST_PROTOTYPES // count)
+            for g in groups
+        ]
+        centres = np.vstack(
+            [_k_means(g, size, rng) for g, size in zip(groups, sizes, strict=True)]
+        ).astype(float)
         self.prototypes_ = centres + self._mean
         spread = np.einsum("ij,ij->", centred, centred, dtype=float) / len(rows)
         self.widths_ = self.width * np.sqrt(spread + (centres**2).sum(1)) + 1e-30
@@ -83,14 +96,21 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
     def _outputs(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        return np.vstack([self._units(rows[b]) @ self.weights_ for b in row_blocks(len(rows), len(self.weights_))])
+        return np.vstack(
+            [
+                self._units(rows[b]) @ self.weights_
+                for b in row_blocks(len(rows), len(self.weights_))
+            ]
+        )
 
     def _units(self, rows: NDArray[Any]) -> NDArray[np.float64]:
         units = gaussian_kernel(rows - self._mean, self.prototypes_ - self._mean, self.widths_**-2)
         return np.column_stack([units, np.ones(len(rows))])
 
 
-def _k_means(rows: NDArray[np.float32], count: int, rng: np.random.RandomState) -> NDArray[np.float32]:
+def _k_means(
+    rows: NDArray[np.float32], count: int, rng: np.random.RandomState
+) -> NDArray[np.float32]:
     if len(rows) <= count:
         return rows
     centres = rows[rng.permutation(len(rows))[:count]]

@@ -36,13 +36,17 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
         weights = np.zeros((max(count - 1, 1), len(rows)), np.float32)
         self._offsets = np.zeros((count, count))
         joint = len(rows) <= (JOINT_ROWS if count <= FEW_CLASSES else MATRIX_ROWS)
-        groups = [tuple(range(count))] if joint and count > 1 else list(combinations(range(count), 2))
+        groups = (
+            [tuple(range(count))] if joint and count > 1 else list(combinations(range(count), 2))
+        )
         for group in groups:
             members = np.flatnonzero(np.isin(codes, group))
             solved = self._solve(rows[members], codes[members])
             support = members[solved.support_]
             if len(group) == 2:  # scikit-learn flips the signs of a binary machine
-                weights[np.where(codes[support] == group[0], group[1] - 1, group[0]), support] = -solved.dual_coef_[0]
+                weights[
+                    np.where(codes[support] == group[0], group[1] - 1, group[0]), support
+                ] = -solved.dual_coef_[0]
                 self._offsets[group] = -solved.intercept_[0]
             else:
                 weights[:, support] = solved.dual_coef_
@@ -65,7 +69,9 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
         """Each class's votes, with the summed margins as a fraction to break ties."""
         count, scores = len(self.classes_), []
         for block in row_blocks(len(X), max(len(self._support), count**2)):
-            kernel = gaussian_kernel((X[block] - self._mean).astype(np.float32), self._support, self._gamma)
+            kernel = gaussian_kernel(
+                (X[block] - self._mean).astype(np.float32), self._support, self._gamma
+            )
             margins = np.zeros((len(kernel), count, count))
             for code in range(count if count > 1 else 0):
                 own = slice(self._starts[code], self._starts[code + 1])

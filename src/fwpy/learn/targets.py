@@ -17,12 +17,16 @@ def split_targets(y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
     """Which rows have a label, and those labels."""
     if y is None:
         raise InputError("this estimator requires y to be passed, but the target y is None")
-    values = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y), warn=True)
+    values = column_or_1d(
+        np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y), warn=True
+    )
     if values.dtype.kind in "iuf":
         known = (values != -1) & ~np.isnan(values)
     else:
         # np.array(["a", -1]) has already turned the marker into text, and pandas has its own.
-        known = np.array([not is_unlabelled(v) and str(v) not in ("-1", "nan", "<NA>") for v in values], bool)
+        known = np.array(
+            [not is_unlabelled(v) and str(v) not in ("-1", "nan", "<NA>") for v in values], bool
+        )
     return known, label_array(values[known]) if values.dtype == object else values[known]
 
 
@@ -34,9 +38,13 @@ class LabelledScoreMixin(ClassifierMixin):
         if -1 in self.classes_.tolist():
             known, labels = np.ones_like(known), np.ravel(y)
         if len(known) != len(predicted) or not known.any():
-            raise InputError(f"scoring {len(predicted)} samples needs as many labels, and one known")
+            raise InputError(
+                f"scoring {len(predicted)} samples needs as many labels, and one known"
+            )
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return float(np.average(predicted[known].astype(object) == labels.astype(object), weights=weights))
+        return float(
+            np.average(predicted[known].astype(object) == labels.astype(object), weights=weights)
+        )
 
 
 class LabelledKFold(BaseCrossValidator):
@@ -57,7 +65,9 @@ class LabelledKFold(BaseCrossValidator):
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
-    def _iter_test_indices(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[NDArray[np.intp]]:
+    def _iter_test_indices(
+        self, X: Any = None, y: Any = None, groups: Any = None
+    ) -> Iterator[NDArray[np.intp]]:
         known, labels = split_targets(y)
         _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
         order = np.flatnonzero(counts[codes] > 1)

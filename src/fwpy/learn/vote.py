@@ -40,7 +40,12 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
     (['a', 'a', 'b', 'b'], [0, 1, 1, 0], 'all_labeled')
     """
 
-    def __init__(self, estimators: Sequence[Any] | None = None, final_estimator: Any = "svm", max_iter: int = 10) -> None:
+    def __init__(
+        self,
+        estimators: Sequence[Any] | None = None,
+        final_estimator: Any = "svm",
+        max_iter: int = 10,
+    ) -> None:
         self.estimators = estimators
         self.final_estimator = final_estimator
         self.max_iter = max_iter
@@ -90,13 +95,17 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
 
     def _checked_estimators(self) -> tuple[list[Any], Any]:
         named = {name: kind() for name, kind in FINAL_ESTIMATORS.items()}
-        voters = [*named.values(), KNNClassifier()] if self.estimators is None else list(self.estimators)
+        voters = (
+            [*named.values(), KNNClassifier()] if self.estimators is None else list(self.estimators)
+        )
         if len(voters) < 3 or self.max_iter < 0:
             raise InputError("a vote needs three or more estimators, and max_iter of 0 or more")
         if not isinstance(self.final_estimator, str):
             return voters, self.final_estimator
         if self.final_estimator not in named:
-            raise InputError(f"final_estimator must be 'svm', 'rbf' or a classifier, not {self.final_estimator!r}")
+            raise InputError(
+                f"final_estimator must be 'svm', 'rbf' or a classifier, not {self.final_estimator!r}"
+            )
         return voters, named[self.final_estimator]
 
 

@@ -24,7 +24,9 @@ class Whitener:
         """An axis whose variance is ``softness`` times the average one's is damped by √2."""
         variances, axes = principal_axes(deviations, rank)
         average = float(np.einsum("ij,ij", deviations, deviations)) / max(1, min(deviations.shape))
-        return cls(axes, ((1 + variances / (softness * average + 1e-20)) ** -0.5).astype(np.float32))
+        return cls(
+            axes, ((1 + variances / (softness * average + 1e-20)) ** -0.5).astype(np.float32)
+        )
 
     def __call__(self, rows: Rows) -> Rows:
         return rows + ((rows @ self.axes.T) * (self.gains - 1)) @ self.axes
@@ -35,14 +37,20 @@ def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
     if not len(deviations):
         return np.zeros(0, np.float32), deviations
     wide = len(deviations) < deviations.shape[1]
-    values, vectors = linalg.eigh(deviations @ deviations.T if wide else deviations.T @ deviations, driver="evd")
+    values, vectors = linalg.eigh(
+        deviations @ deviations.T if wide else deviations.T @ deviations, driver="evd"
+    )
     kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-12))[::-1][:rank]
     values, vectors = values[kept], vectors[:, kept].T
-    return values, np.ascontiguousarray((vectors / np.sqrt(values)[:, None]) @ deviations if wide else vectors)
+    return values, np.ascontiguousarray(
+        (vectors / np.sqrt(values)[:, None]) @ deviations if wide else vectors
+    )
 
 
 def unit_rows(rows: Rows) -> Rows:
-    return np.asarray(rows / (np.sqrt(np.einsum("...i,...i", rows, rows))[..., None] + np.float32(1e-12)))
+    return np.asarray(
+        rows / (np.sqrt(np.einsum("...i,...i", rows, rows))[..., None] + np.float32(1e-12))
+    )
 
 
 def group_means(rows: Rows, groups: NDArray[np.integer], weights: Rows | None = None) -> Rows:

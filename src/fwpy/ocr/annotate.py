@@ -25,7 +25,13 @@ _LAYOUT_SUFFIXES = (".xml", ".hocr", ".html", ".xhtml", ".alto", ".page")
 
 
 def annotate(
-    layout: PathLike, image: Source, output: PathLike, model: FontRecognizer | None = None, *, dpi: float | None = None, in_place: bool = False
+    layout: PathLike,
+    image: Source,
+    output: PathLike,
+    model: FontRecognizer | None = None,
+    *,
+    dpi: float | None = None,
+    in_place: bool = False,
 ) -> list[FontAnalysis]:
     """Write ``layout`` to ``output`` with each line's family, weight, slant and size in points.
 
@@ -36,8 +42,15 @@ def annotate(
     >>> pages[0].lines[0].family
     'Titr'
     """
-    refuse_overwrite(output, [None if in_place else layout, image if isinstance(image, str | os.PathLike) else None])
-    document, fonts, count = read_layout(layout), model or FontRecognizer.pretrained(), count_pages(image)
+    refuse_overwrite(
+        output,
+        [None if in_place else layout, image if isinstance(image, str | os.PathLike) else None],
+    )
+    document, fonts, count = (
+        read_layout(layout),
+        model or FontRecognizer.pretrained(),
+        count_pages(image),
+    )
     if count != len(document.pages):
         raise InputError(f"{layout}: has {len(document.pages)} pages, but its image has {count}")
     found: list[Mark] = []
@@ -45,10 +58,18 @@ def annotate(
     for sheet, page in zip(document.pages, read_pages(image, dpi), strict=True):
         scale, size = sheet.scale_to(page, layout), np.array(page.pixels.shape[::-1])
         # A stated size has been checked, so a box that strays is the host's slip and not a misfit.
-        boxes = [(line.polygon * scale).clip(0, size if sheet.size else None) for line in sheet.lines]
+        boxes = [
+            (line.polygon * scale).clip(0, size if sheet.size else None) for line in sheet.lines
+        ]
         words = [[word.polygon * scale for word in line.parts] for line in sheet.lines]
-        analyses.append(fonts.analyze(replace(page, dpi=page.dpi or sheet.dpi_at(scale)), boxes, words))
-        found += [mark for line, font in zip(sheet.lines, analyses[-1].lines, strict=True) for mark in marks(line, font)]
+        analyses.append(
+            fonts.analyze(replace(page, dpi=page.dpi or sheet.dpi_at(scale)), boxes, words)
+        )
+        found += [
+            mark
+            for line, font in zip(sheet.lines, analyses[-1].lines, strict=True)
+            for mark in marks(line, font)
+        ]
     content = _WRITERS[document.kind](document, found)
     with replacing(output) as draft:
         draft.write_bytes(content)

@@ -18,9 +18,15 @@ def write_hocr(layout: Layout, marks: Sequence[Mark]) -> bytes:
     for mark in marks:
         style = mark.style
         if not mark.is_word:
-            title = [p for p in hocr_properties(mark.element) if p.split()[0] not in ("x_font", "x_fsize")]
+            title = [
+                p
+                for p in hocr_properties(mark.element)
+                if p.split()[0] not in ("x_font", "x_fsize")
+            ]
             if style and style.family is not None:
-                title.append(f'x_font "{tokens.setdefault(style.family, f"{secret}n{len(tokens)}e")}"')
+                title.append(
+                    f'x_font "{tokens.setdefault(style.family, f"{secret}n{len(tokens)}e")}"'
+                )
             if style and style.size:
                 title.append(f"x_fsize {max(1, round(style.size))}")
             mark.element.set("title", "; ".join(title))
@@ -38,14 +44,20 @@ def _referenced(name: str) -> str:
     A quote or a semicolon would end the property even after the XML is parsed, so those stay
     references in the parsed title too, in HTML's form without the closing semicolon.
     """
-    inert = re.sub(r'(["\\;]|&(?=#))\d*', lambda match: "".join(f"&#{ord(c)}" for c in match[0]), name)
-    return "".join(c if c.isascii() and c.isprintable() and c not in "&<>'" else f"&#{ord(c)};" for c in inert)
+    inert = re.sub(
+        r'(["\\;]|&(?=#))\d*', lambda match: "".join(f"&#{ord(c)}" for c in match[0]), name
+    )
+    return "".join(
+        c if c.isascii() and c.isprintable() and c not in "&<>'" else f"&#{ord(c)};" for c in inert
+    )
 
 
 def _declare_capability(root: Any) -> None:
     declared = [meta for meta in named(root, "meta") if meta.get("name") == "ocr-capabilities"]
     for head in [] if declared else named(root, "head")[:1]:
-        declared = [etree.SubElement(head, head.tag.removesuffix("head") + "meta", name="ocr-capabilities")]
+        declared = [
+            etree.SubElement(head, head.tag.removesuffix("head") + "meta", name="ocr-capabilities")
+        ]
     for meta in declared:
         if "ocrp_font" not in meta.get("content", "").split():
             meta.set("content", f"{meta.get('content', '')} ocrp_font".strip())

@@ -19,9 +19,18 @@ def write_page(layout: Layout, marks: Sequence[Mark]) -> bytes:
             continue
         if element is None:
             element = etree.Element(namespace + "TextStyle")
-            later = [index for index, child in enumerate(mark.element) if local_name(child) in _AFTER_STYLE]
+            later = [
+                index
+                for index, child in enumerate(mark.element)
+                if local_name(child) in _AFTER_STYLE
+            ]
             mark.element.insert(later[0] if later else len(mark.element), element)
-        values = {"fontFamily": style.family, "fontSize": style.size and f"{style.size:g}", "bold": str(style.bold).lower(), "italic": str(style.italic).lower()}
+        values = {
+            "fontFamily": style.family,
+            "fontSize": style.size and f"{style.size:g}",
+            "bold": str(style.bold).lower(),
+            "italic": str(style.italic).lower(),
+        }
         for name, value in values.items():
             if value:
                 # Setting anew keeps the attributes in one order however often the file is annotated.

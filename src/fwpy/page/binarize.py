@@ -44,8 +44,12 @@ def find_thresholds(pixels: Grey) -> tuple[Grey, Grey, Shades]:
     level = _spread(paper, 1, np.minimum).astype(np.float32)
     step = level - _spread(darkest, 1, np.minimum)
     # A sensor's noise does not fade with the light.
-    noise = max(MIN_STEP, max(DIMMEST * contrast, grain) * float(np.percentile(level[::5, ::5], 80)))
-    least = np.maximum(level * np.float32(max(FAINTEST * contrast, MIN_CONTRAST)), np.float32(noise))
+    noise = max(
+        MIN_STEP, max(DIMMEST * contrast, grain) * float(np.percentile(level[::5, ::5], 80))
+    )
+    least = np.maximum(
+        level * np.float32(max(FAINTEST * contrast, MIN_CONTRAST)), np.float32(noise)
+    )
     limits = level - np.maximum(EDGE * step, 0.6 * least) + 0.5
     limits *= step >= least
     span = lightest - darkest
@@ -73,14 +77,18 @@ def _is_light_on_dark(darkest: Grey, lightest: Grey, mean: Grey) -> bool:
 
     def blocks(grid: Grey, reduce: np.ufunc) -> NDArray[np.float32]:
         kind = np.float32 if reduce is np.add else np.uint8
-        rows = np.array([reduce.reduce(grid[top : top + side], 0, kind) for top in range(0, len(grid), side)])
+        rows = np.array(
+            [reduce.reduce(grid[top : top + side], 0, kind) for top in range(0, len(grid), side)]
+        )
         return np.asarray(reduce.reduceat(rows, np.arange(0, grid.shape[1], side), 1), np.float32)
 
     low, high = blocks(darkest, np.minimum), blocks(lightest, np.maximum)
     average = blocks(mean, np.add) / blocks(np.ones_like(mean), np.add)
     spans = lightest - darkest
     detail = blocks(spans * (spans > spans.max() // 4), np.add)
-    return bool((detail * (2 * average - low - high) / (high - low + 1)).sum() < -0.05 * detail.sum())
+    return bool(
+        (detail * (2 * average - low - high) / (high - low + 1)).sum() < -0.05 * detail.sum()
+    )
 
 
 def _closed(grid: Grey, radius: int) -> Grey:

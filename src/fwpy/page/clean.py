@@ -23,7 +23,9 @@ def invert_panels(pixels: Grey, pieces: Components) -> Grey | None:
     holed = (pieces.run_count > 3 * pieces.height) & (pieces.height > max(12, 1.1 * pieces.size))
     inverted = None
     for index in np.flatnonzero(solid & holed)[:MAX_PANELS]:
-        x0, y0, x1, y1 = (int(edge[index]) for edge in (pieces.left, pieces.top, pieces.right, pieces.bottom))
+        x0, y0, x1, y1 = (
+            int(edge[index]) for edge in (pieces.left, pieces.top, pieces.right, pieces.bottom)
+        )
         panel = pixels[y0:y1, x0:x1]
         dark, light = np.percentile(panel[::2, ::2], (30, 99))
         # A photograph has every shade; a panel has two.
@@ -39,12 +41,22 @@ def text_pieces(pieces: Components, shades: Shades, shape: tuple[int, ...]) -> F
     breadth = np.minimum(pieces.width, pieces.height)
     speck = pieces.area < SPECK_AREA * stroke**2
     # A title's letters are large and thick alike; a frame or a drawing is large and thin.
-    huge = (breadth > HUGE * size) | ((breadth > 5 * size) & (pieces.length > 90 * pieces.thickness) & (pieces.length > HUGE * 1.5 * size))
+    huge = (breadth > HUGE * size) | (
+        (breadth > 5 * size)
+        & (pieces.length > 90 * pieces.thickness)
+        & (pieces.length > HUGE * 1.5 * size)
+    )
     blot = (pieces.thickness > 5 * stroke) & (pieces.thickness > 1.1 * size)
-    bar = (pieces.length > 4 * size) & (pieces.length > 14 * breadth) & (breadth < 2.5 * pieces.thickness + 1)
+    bar = (
+        (pieces.length > 4 * size)
+        & (pieces.length > 14 * breadth)
+        & (breadth < 2.5 * pieces.thickness + 1)
+    )
     sideways = (pieces.left <= 0) | (pieces.right >= shape[1])
     endways = (pieces.top <= 0) | (pieces.bottom >= shape[0])
-    border = (sideways & (pieces.height > 4 * size)) | (endways & (pieces.width > 8 * size) & (pieces.width > 0.25 * shape[1]))
+    border = (sideways & (pieces.height > 4 * size)) | (
+        endways & (pieces.width > 8 * size) & (pieces.width > 0.25 * shape[1])
+    )
     # A crop of one word touches every edge.
     border &= min(shape) > 6 * size
     soft = _are_soft(pieces, shades)
@@ -75,7 +87,9 @@ def _in_pictures(pieces: Components, toned: Flags, seeds: Flags) -> Flags:
         busy[runs[:, 0] // side, end // side] = True
     grown, (y, x) = busy.copy(), np.nonzero(toned)
     grown[y // step, x // step] = True
-    regions, _ = ndimage.label(grown | ndimage.binary_closing(grown, np.ones((3, 3)), 2), np.ones((3, 3)))
+    regions, _ = ndimage.label(
+        grown | ndimage.binary_closing(grown, np.ones((3, 3)), 2), np.ones((3, 3))
+    )
     boxes, pictured = ndimage.find_objects(regions), np.zeros(grid, bool)
     for number in np.unique(regions[busy]):
         box = boxes[number - 1]

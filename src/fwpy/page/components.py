@@ -45,15 +45,28 @@ class Components:
         return len(self.area)
 
     def turned(self, angle: float) -> "Components":
-        return self if angle == self.angle else self.measure(self.runs, self.labels, len(self), angle)
+        return (
+            self if angle == self.angle else self.measure(self.runs, self.labels, len(self), angle)
+        )
 
     def only(self, kept: Flags) -> "Components":
         if kept.all():
             return self
         chosen = np.flatnonzero(kept.take(self.labels))
         labels = (np.cumsum(kept, dtype=np.int32) - 1).take(self.labels.take(chosen))
-        measures = self.left, self.top, self.right, self.bottom, self.area, self.x, self.y, self.run_count
-        return Components(self.runs.take(chosen, 0), labels, self.angle, *(m[kept] for m in measures))
+        measures = (
+            self.left,
+            self.top,
+            self.right,
+            self.bottom,
+            self.area,
+            self.x,
+            self.y,
+            self.run_count,
+        )
+        return Components(
+            self.runs.take(chosen, 0), labels, self.angle, *(m[kept] for m in measures)
+        )
 
     def runs_of(self, chosen: Flags) -> Runs:
         return self.runs.compress(chosen.take(self.labels), 0)

@@ -35,10 +35,18 @@ def find_gutters(boxes: Values, rules: Values, column: float, shape: tuple[int, 
     width = max(MIN_WIDTH, 1.3 * float(np.median(spaces))) if len(spaces) else MIN_WIDTH
     window = int(MIN_LENGTH * ROWS) | 1
     clear = [ndimage.minimum_filter1d(side, window, 0, mode="nearest") for side in (before, after)]
-    channel = (clear[0] >= 0) & (clear[1] >= 0) & (clear[0] + clear[1] >= width) & (clear[0] + clear[1] < np.inf)
+    channel = (
+        (clear[0] >= 0)
+        & (clear[1] >= 0)
+        & (clear[0] + clear[1] >= width)
+        & (clear[0] + clear[1] < np.inf)
+    )
     y, x = np.nonzero(channel)
     span = np.clip(y[:, None] + np.arange(window) - window // 2, 0, rows - 1), x[:, None]
-    flush = [(side[span] < least[y, x, None] + FLUSH).sum(1) for side, least in zip((before, after), clear, strict=True)]
+    flush = [
+        (side[span] < least[y, x, None] + FLUSH).sum(1)
+        for side, least in zip((before, after), clear, strict=True)
+    ]
     flanked = np.minimum(*((side[span] < np.inf).sum(1) for side in (before, after)))
     real = (np.maximum(*flush) >= (FLUSH_LENGTH + 1) * ROWS) & (flanked >= FLUSH_LENGTH * ROWS)
     walls = np.zeros((rows, columns + 1), bool)
@@ -46,7 +54,11 @@ def find_gutters(boxes: Values, rules: Values, column: float, shape: tuple[int, 
 
     for x0, y0, x1, y1 in rules:
         if abs(y1 - y0) > abs(x1 - x0):
-            along = np.arange(max(0, int(min(y0, y1) * ROWS)), min(rows, int(max(y0, y1) * ROWS) + 1))
-            across = np.rint((x0 + (x1 - x0) * (along / ROWS - y0) / (y1 - y0)) / column).astype(int)
+            along = np.arange(
+                max(0, int(min(y0, y1) * ROWS)), min(rows, int(max(y0, y1) * ROWS) + 1)
+            )
+            across = np.rint((x0 + (x1 - x0) * (along / ROWS - y0) / (y1 - y0)) / column).astype(
+                int
+            )
             walls[along, across.clip(0, columns)] = True
     return walls[:, :-1]

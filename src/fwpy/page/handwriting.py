@@ -58,12 +58,18 @@ def describe_phrases(page: PreparedPage) -> tuple[Indices, Indices, Values, Valu
     curves = np.argsort(phrase[piece_of_curve], kind="stable")
     bounds = np.searchsorted(phrase[piece_of_curve][curves], np.arange(fresh.sum() + 1))
     scales = HEIGHT / np.maximum(_mean_heights(pieces, order, phrase[order]), 4)
-    counts, amounts, level = np.empty((len(scales), len(LEGS), DIRECTIONS**2)), np.empty(len(scales)), level_matrix(page.angle, 1)
+    counts, amounts, level = (
+        np.empty((len(scales), len(LEGS), DIRECTIONS**2)),
+        np.empty(len(scales)),
+        level_matrix(page.angle, 1),
+    )
     for index, scale in enumerate(scales):
         standard = outlines.resample(level * scale, curves[bounds[index] : bounds[index + 1]])
         counts[index] = fwcore.hinge_histograms(standard, LEGS, DIRECTIONS).reshape(len(LEGS), -1)
         amounts[index] = len(standard.points)
-    shares = np.sqrt(counts / (counts.sum(2, keepdims=True) + 1)).reshape(len(counts), len(LEGS) * DIRECTIONS**2)
+    shares = np.sqrt(counts / (counts.sum(2, keepdims=True) + 1)).reshape(
+        len(counts), len(LEGS) * DIRECTIONS**2
+    )
     return phrase, line[order[fresh]], np.column_stack([shares * 4, np.log1p(amounts) / 6]), amounts
 
 
@@ -77,7 +83,9 @@ def print_odds(features: Values) -> Values:
 def _are_printed(odds: Values, lines: Indices, amounts: Values) -> Flags:
     weights = np.minimum(amounts / 400, 1) + 1e-6
     odds = odds * np.sqrt(weights)
-    line_odds = (np.bincount(lines, odds * weights) / np.maximum(np.bincount(lines, weights), 1))[lines]
+    line_odds = (np.bincount(lines, odds * weights) / np.maximum(np.bincount(lines, weights), 1))[
+        lines
+    ]
     share = np.average(expit(odds), weights=weights).clip(0.1, 0.93)
     # On a page of print, only what is plainly handwriting is taken for it.
     page_odds = np.log(share / (1 - share)) * (2.5 if share > 0.5 else 1)
@@ -86,19 +94,26 @@ def _are_printed(odds: Values, lines: Indices, amounts: Values) -> Flags:
 
 def _mean_heights(pieces: Components, chosen: Indices, groups: Indices) -> Values:
     area = pieces.area[chosen]
-    return np.bincount(groups, area * pieces.height[chosen]) / np.maximum(np.bincount(groups, area), 1)
+    return np.bincount(groups, area * pieces.height[chosen]) / np.maximum(
+        np.bincount(groups, area), 1
+    )
 
 
 def _in_stamps(page: PreparedPage) -> Flags:
     """The pieces inside an ellipse that is too true to have been drawn by hand."""
     pieces, found = page.pieces, page.found
     inside = np.zeros(len(pieces), bool)
-    round_enough = (np.minimum(found.width, found.height) > np.maximum(2.5 * pieces.size, found.length / 2.2))
+    round_enough = np.minimum(found.width, found.height) > np.maximum(
+        2.5 * pieces.size, found.length / 2.2
+    )
     places = level_frame(-page.angle) @ np.array([pieces.x, pieces.y])
     for index in np.flatnonzero(round_enough & (found.thickness < 0.1 * found.length))[:32]:
         runs = found.runs[found.labels == index]
         rows, first = np.unique(runs[:, 0], return_index=True)
-        rim = np.array([np.append(runs[first, 1], np.maximum.reduceat(runs[:, 2], first)), np.tile(rows, 2)], float)
+        rim = np.array(
+            [np.append(runs[first, 1], np.maximum.reduceat(runs[:, 2], first)), np.tile(rows, 2)],
+            float,
+        )
         centre, scale = rim.mean(1, keepdims=True), found.length[index] / 2
         terms, kept = _conic_terms((rim - centre) / scale), np.ones(rim.shape[1], bool)
         for share in (0.8, 0.7, 0.7, 0.7):  # handwriting may cross the ring
@@ -106,7 +121,12 @@ def _in_stamps(page: PreparedPage) -> Flags:
             errors = np.abs(terms @ conic - 1)
             kept = errors <= np.quantile(errors, share)
         sectors = np.arctan2(*(rim - centre)[::-1, errors < 0.04]) // (2 * np.pi / RING_SECTORS)
-        if conic[0] > 0 and 4 * conic[0] * conic[2] > conic[1] ** 2 and (errors < 0.04).mean() > 0.7 and len(np.unique(sectors)) > 0.7 * RING_SECTORS:
+        if (
+            conic[0] > 0
+            and 4 * conic[0] * conic[2] > conic[1] ** 2
+            and (errors < 0.04).mean() > 0.7
+            and len(np.unique(sectors)) > 0.7 * RING_SECTORS
+        ):
             within = _conic_terms((places - centre) / scale) @ conic < 1.05
             # A ring around most of the ink is a frame for it.
             if pieces.run_count[within].sum() < 0.7 * pieces.run_count.sum():

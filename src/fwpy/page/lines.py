@@ -38,12 +38,19 @@ class _Ridges:
     def only(self, kept: Flags) -> "_Ridges":
         return _Ridges(self.column[kept], self.y[kept], self.line[kept])
 
-    def around(self, x: Values, y: Values, offsets: tuple[int, ...] = (-1, 0)) -> tuple[Indices, Values]:
+    def around(
+        self, x: Values, y: Values, offsets: tuple[int, ...] = (-1, 0)
+    ) -> tuple[Indices, Values]:
         """The lines of the ridge points above and below each position, and how far down they lie."""
         column = (x / COLUMN).astype(int)
-        found = np.searchsorted(self.column * 1e6 + self.y, column * 1e6 + y) + np.array(offsets)[:, None]
+        found = (
+            np.searchsorted(self.column * 1e6 + self.y, column * 1e6 + y)
+            + np.array(offsets)[:, None]
+        )
         at = found.clip(0, len(self.y) - 1)
-        return self.line[at], np.where((self.column[at] == column) & (at == found), self.y[at] - y, np.inf)
+        return self.line[at], np.where(
+            (self.column[at] == column) & (at == found), self.y[at] - y, np.inf
+        )
 
     def nearest(self, x: Values, y: Values, heights: Values) -> Indices:
         lines, offsets = self.around(x, y)
@@ -57,18 +64,32 @@ def find_lines(pieces: Components, rules: Values) -> tuple[Indices, int]:
     """Each run's line, or −1, and the number of lines. ``rules`` are in the pieces' frame."""
     unit = max(_letter_height(pieces), 4.0)
     corner = np.array([pieces.left.min(), pieces.top.min()]) - MARGIN * unit
-    boxes = (np.array([pieces.left, pieces.top, pieces.right, pieces.bottom]) - np.tile(corner, 2)[:, None]) / unit
-    x, y, height = (pieces.x - corner[0]) / unit, (pieces.y - corner[1]) / unit, pieces.height / unit
+    boxes = (
+        np.array([pieces.left, pieces.top, pieces.right, pieces.bottom])
+        - np.tile(corner, 2)[:, None]
+    ) / unit
+    x, y, height = (
+        (pieces.x - corner[0]) / unit,
+        (pieces.y - corner[1]) / unit,
+        pieces.height / unit,
+    )
     shape = int(boxes[3].max() + MARGIN) + 1, int((boxes[2].max() + MARGIN) / COLUMN) + 1
 
     scale = np.clip(np.minimum(height, pieces.thickness / pieces.stroke), 1, None)
     letter = (height > 0.33) & ((pieces.length > ELONGATED * pieces.thickness) | (height > 0.7))
     tall = height > TALL * scale
     body = letter & ~tall if (letter & ~tall).any() else np.ones(len(pieces), bool)
-    walls = gutters.find_gutters(boxes[:, body], (rules - np.tile(corner, 2)) / unit, COLUMN, (shape[0] * gutters.ROWS, shape[1]))
+    walls = gutters.find_gutters(
+        boxes[:, body],
+        (rules - np.tile(corner, 2)) / unit,
+        COLUMN,
+        (shape[0] * gutters.ROWS, shape[1]),
+    )
     walls = walls.repeat(ROWS // gutters.ROWS, 0)
     mass = pieces.area / unit**2
-    ridges, count = _trace_ridges(_density(boxes[:, body], y[body], mass[body], scale[body], walls), walls)
+    ridges, count = _trace_ridges(
+        _density(boxes[:, body], y[body], mass[body], scale[body], walls), walls
+    )
     ridges, heights = _prune(ridges, count, boxes[:, body], x[body], y[body], mass[body], walls)
 
     lines = ridges.nearest(x, y, heights)
@@ -77,13 +98,21 @@ def find_lines(pieces: Components, rules: Values) -> tuple[Indices, int]:
     of_runs = lines.take(pieces.labels)
     # A piece that reaches two ridges is two lines' ink, and is shared out run by run.
     near, offsets = ridges.around(x, y)
-    reached = (y + offsets[0] > boxes[1] + 0.1) & (y + offsets[1] < boxes[3] - 0.1) & (near[0] != near[1])
-    shared = np.flatnonzero((reached | (tall & (lines >= 0) & (height > TALL * heights[origins[lines]]))).take(pieces.labels))
+    reached = (
+        (y + offsets[0] > boxes[1] + 0.1) & (y + offsets[1] < boxes[3] - 0.1) & (near[0] != near[1])
+    )
+    shared = np.flatnonzero(
+        (reached | (tall & (lines >= 0) & (height > TALL * heights[origins[lines]]))).take(
+            pieces.labels
+        )
+    )
     if len(shared):
         run_x, run_y = (_run_centres(pieces, shared) - corner[:, None]) / unit
         ridge = ridges.nearest(run_x, run_y, heights)
         stays = (ridge < 0) | ((of_runs[shared] >= 0) & (ridge == origins[of_runs[shared]]))
-        of_runs[shared] = np.where(stays, of_runs[shared], _part_at(lines, origins, boxes, ridge, run_x))
+        of_runs[shared] = np.where(
+            stays, of_runs[shared], _part_at(lines, origins, boxes, ridge, run_x)
+        )
     return of_runs, len(origins) - 1
 
 
@@ -95,7 +124,9 @@ def _letter_height(pieces: Components) -> float:
         return height
     profile = np.convolve(profile, [1, 2, 1])
     echo = np.fft.irfft(np.abs(np.fft.rfft(profile - profile.mean(), 2 * len(profile))) ** 2)[:26]
-    peaks = np.flatnonzero((echo[1:-1] > echo[:-2]) & (echo[1:-1] >= echo[2:]) & (echo[1:-1] > 0.15 * echo[0]))
+    peaks = np.flatnonzero(
+        (echo[1:-1] > echo[:-2]) & (echo[1:-1] >= echo[2:]) & (echo[1:-1] > 0.15 * echo[0])
+    )
     return height * float(np.clip((peaks[0] + 1) / 3 / PITCH, 1, 1.7)) if len(peaks) else height
 
 
@@ -103,7 +134,9 @@ def _density(boxes: Values, y: Values, mass: Values, scale: Values, walls: Flags
     first = (boxes[0] / COLUMN).astype(int)
     counts = (boxes[2] / COLUMN).astype(int) - first + 1
     owners, columns = expand(first, counts)
-    inside = np.minimum(boxes[2, owners], (columns + 1) * COLUMN) - np.maximum(boxes[0, owners], columns * COLUMN)
+    inside = np.minimum(boxes[2, owners], (columns + 1) * COLUMN) - np.maximum(
+        boxes[0, owners], columns * COLUMN
+    )
     weights = inside * (mass / (boxes[2] - boxes[0]))[owners]
     cells = (y * ROWS).astype(int)[owners] * walls.shape[1] + columns
     # A heading's letters are blurred in proportion to their size.
@@ -115,7 +148,9 @@ def _density(boxes: Values, y: Values, mass: Values, scale: Values, walls: Flags
         used = np.flatnonzero(grid.any(1))
         sigma = BLUR_ACROSS * ROWS * 2.0**octave
         band = slice(max(0, used[0] - int(3 * sigma) - 1), used[-1] + int(3 * sigma) + 2)
-        density[band] += ndimage.gaussian_filter1d(grid[band], sigma, 0, output=np.float32, mode="constant", truncate=3)
+        density[band] += ndimage.gaussian_filter1d(
+            grid[band], sigma, 0, output=np.float32, mode="constant", truncate=3
+        )
     flat, open_sides = density.reshape(-1), np.float32(1 / 3) * ~walls.reshape(-1)[1:]
     open_sides[walls.shape[1] - 1 :: walls.shape[1]] = 0
     for _ in range(DIFFUSION_STEPS):
@@ -156,7 +191,9 @@ def _prune(
         owned = lines >= 0
         owner, weight = lines[owned], mass[owned]
         strength = np.bincount(owner, weight, count)
-        heights = np.bincount(owner, weight * (boxes[3] - boxes[1])[owned], count) / (strength + 1e-9)
+        heights = np.bincount(owner, weight * (boxes[3] - boxes[1])[owned], count) / (
+            strength + 1e-9
+        )
         own_heights, heights = heights, np.maximum(heights, 0.8)
         left, right = np.full(count, np.inf), np.full(count, -np.inf)
         np.minimum.at(left, owner, boxes[0, owned])
@@ -174,14 +211,24 @@ def _prune(
     return ridges, heights
 
 
-def _join_ends(ridges: _Ridges, left: Values, right: Values, heights: Values, walls: Flags) -> _Ridges:
+def _join_ends(
+    ridges: _Ridges, left: Values, right: Values, heights: Values, walls: Flags
+) -> _Ridges:
     """Continue each line with the one that starts where it stops, at the same height."""
     order = np.argsort(ridges.line, kind="stable")
     lines = np.unique(ridges.line)
     keys = ridges.line[order] * 1e6 + (ridges.column[order] + 0.5) * COLUMN
-    first, last = ridges.line[order].searchsorted(lines), ridges.line[order].searchsorted(lines, "right") - 1
+    first, last = (
+        ridges.line[order].searchsorted(lines),
+        ridges.line[order].searchsorted(lines, "right") - 1,
+    )
     starts, stops = (
-        np.column_stack([edge[lines], ridges.y[order[keys.searchsorted(lines * 1e6 + edge[lines]).clip(first, last)]]])
+        np.column_stack(
+            [
+                edge[lines],
+                ridges.y[order[keys.searchsorted(lines * 1e6 + edge[lines]).clip(first, last)]],
+            ]
+        )
         for edge in (left, right)
     )
     squash = np.array([1 / 6, 1])
@@ -190,8 +237,12 @@ def _join_ends(ridges: _Ridges, left: Values, right: Values, heights: Values, wa
     gap, rise = (starts[following] - stops).T
     height = np.maximum(heights[lines], heights[lines[following]])
     short = np.minimum((right - left)[lines], (right - left)[lines[following]]) < 4 * height
-    joined = (leading[following] == np.arange(len(lines))) & (np.abs(rise) < np.where(short, 1.05, 0.7) * height)
-    joined &= (gap > -2.5 * height) & (gap < MAX_GAP * height) & (starts[following, 0] > starts[:, 0])
+    joined = (leading[following] == np.arange(len(lines))) & (
+        np.abs(rise) < np.where(short, 1.05, 0.7) * height
+    )
+    joined &= (
+        (gap > -2.5 * height) & (gap < MAX_GAP * height) & (starts[following, 0] > starts[:, 0])
+    )
     for index in np.flatnonzero(joined):
         row, low = int(stops[index, 1] * ROWS), int(stops[index, 0] / COLUMN)
         joined[index] = not walls[row, low : int(starts[following[index], 0] / COLUMN) + 2].any()
@@ -203,7 +254,9 @@ def _join_ends(ridges: _Ridges, left: Values, right: Values, heights: Values, wa
     return _Ridges(ridges.column, ridges.y, names[merged[ridges.line]])
 
 
-def _split_at_gaps(lines: Indices, boxes: Values, letter: Flags, heights: Values) -> tuple[Indices, Indices]:
+def _split_at_gaps(
+    lines: Indices, boxes: Values, letter: Flags, heights: Values
+) -> tuple[Indices, Indices]:
     """Number the lines anew, cut at wide gaps, without parts that have no letter.
 
     Also gives each new line's ridge, and −1 for the line −1.
@@ -213,7 +266,9 @@ def _split_at_gaps(lines: Indices, boxes: Values, letter: Flags, heights: Values
     offset = lines[order] * 1e6
     reached = np.maximum.accumulate(offset + boxes[2, order])
     fresh = np.ones(len(order), bool)
-    fresh[1:] = (offset + boxes[0, order])[1:] - reached[:-1] > MAX_GAP * np.maximum(heights[lines[order[1:]]], 1)
+    fresh[1:] = (offset + boxes[0, order])[1:] - reached[:-1] > MAX_GAP * np.maximum(
+        heights[lines[order[1:]]], 1
+    )
     parts = np.cumsum(fresh) - 1
     real = np.bincount(parts, letter[order]) > 0
     numbered = np.full(len(lines), -1, np.int32)

@@ -1,7 +1,6 @@
 """Printed lines and handwritten pages as level outlines of a standard size."""
 
 from dataclasses import dataclass
-
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,7 +38,9 @@ def standard_line(traced: Outlines, angle: float, unit: float | None = None) -> 
     x, y = frame @ traced.points[::STRIDE].T
     spread = _spread(y)
     if np.ptp(x) > LONG * spread and len(x) > 100:
-        curve = np.polynomial.Polynomial.fit(x[::4], y[::4], 3 if np.ptp(x) > 4 * LONG * spread else 1)
+        curve = np.polynomial.Polynomial.fit(
+            x[::4], y[::4], 3 if np.ptp(x) > 4 * LONG * spread else 1
+        )
         bend = curve(x)
         if np.ptp(bend) > CURVED * spread:
             spread, points = _spread(y - bend), traced.points @ frame.T

@@ -43,11 +43,16 @@ def _cuts_at_columns(lines: Components, group: Indices) -> list[Indices]:
     sides = np.minimum(before, after)
     if not sides.any():
         return []
-    place = places[np.argmax(np.where(sides > 0, sides - 0.5 * (len(group) - before - after), -np.inf))]
+    place = places[
+        np.argmax(np.where(sides > 0, sides - 0.5 * (len(group) - before - after), -np.inf))
+    ]
     crossing, on_left = (left < place) & (right > place), right < place
     if crossing.any():
         return [2 * np.cumsum(crossing) - crossing]
     # Lines that only follow one another down the page, such as a date and a signature, are no columns.
     slack = lines.height[group].mean() / 2
-    beside = y[on_left].min() < y[~on_left].max() + slack and y[~on_left].min() < y[on_left].max() + slack
+    beside = (
+        y[on_left].min() < y[~on_left].max() + slack
+        and y[~on_left].min() < y[on_left].max() + slack
+    )
     return [on_left.astype(int)] if beside else [(on_left != on_left[0]).astype(int)]

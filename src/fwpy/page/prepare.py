@@ -81,18 +81,25 @@ class PreparedPage:
     def lines(self) -> list[Line]:
         count = int(self.line_of_run.max(initial=-1)) + 1
         boxes = Components.measure(self.pieces.runs, self.line_of_run, count, 0.0)
-        order = np.argsort(self.line_of_run.astype(np.int16 if count < 2**15 else np.int32), kind="stable")
+        order = np.argsort(
+            self.line_of_run.astype(np.int16 if count < 2**15 else np.int32), kind="stable"
+        )
         ends = np.cumsum(boxes.run_count.astype(int))
         runs = self.pieces.runs.take(order[len(order) - int(boxes.run_count.sum()) :], 0)
         corners = np.array([boxes.left, boxes.top, boxes.right, boxes.bottom], int).T.tolist()
-        return [Line(tuple(box), part) for box, part in zip(corners, np.split(runs, ends[:-1]), strict=False)]
+        return [
+            Line(tuple(box), part)
+            for box, part in zip(corners, np.split(runs, ends[:-1]), strict=False)
+        ]
 
     @property
     def digest(self) -> str:
         """Identifies the input: the page's hash, joined with the region's if there is one."""
         if self.inside is None:
             return self.page.digest
-        return hashlib.sha256(self.page.digest.encode() + np.packbits(self.inside).tobytes()).hexdigest()
+        return hashlib.sha256(
+            self.page.digest.encode() + np.packbits(self.inside).tobytes()
+        ).hexdigest()
 
     def require_ink(self) -> "PreparedPage":
         if not len(self.runs):
@@ -124,7 +131,9 @@ class PreparedPage:
         return self if kept.all() else _arranged(self, self.pieces.only(kept), self.angle)
 
 
-def prepare_page(image: ImageLike, region: Any = None, *, angle: float | None = None) -> PreparedPage:
+def prepare_page(
+    image: ImageLike, region: Any = None, *, angle: float | None = None
+) -> PreparedPage:
     """Binarise a page, clean it, and find its direction and its lines.
 
     ``region`` limits the work to a box (x0, y0, x1, y1), a polygon, a mask or ``Zones``. ``angle``
@@ -155,12 +164,18 @@ def _binarized(pixels: Grey, inside: Flags | None) -> tuple[tuple[Grey, Grey], S
     runs = threshold_runs(pixels, thresholds)
     if inside is not None:
         runs = mask_runs(paint_runs(runs, (inside.shape[0], inside.shape[1])) & inside)
-    return (pixels, thresholds), shades, Components.find(runs[: 0 if len(runs) > NOISE_RUNS * pixels.size + 64 else None])
+    return (
+        (pixels, thresholds),
+        shades,
+        Components.find(runs[: 0 if len(runs) > NOISE_RUNS * pixels.size + 64 else None]),
+    )
 
 
 def _arranged(page: PreparedPage, pieces: Components, way_up: float | None) -> PreparedPage:
     if pieces.size < MIN_TEXT_HEIGHT:
-        return replace(page, pieces=Components.find(pieces.runs[:0]), line_of_run=np.empty(0, np.int32))
+        return replace(
+            page, pieces=Components.find(pieces.runs[:0]), line_of_run=np.empty(0, np.int32)
+        )
     pieces = _levelled(pieces, way_up)
     rules = (page.rules.reshape(-1, 2) @ level_frame(pieces.angle).T).reshape(-1, 4)
     line_of_run, count = find_lines(pieces, rules)

@@ -13,7 +13,9 @@ from fwpy.page.skew import line_direction
 
 LENGTH_IN_SIZES = 7.0
 LENGTH_IN_STROKES = 45.0
-JOINED_LENGTH_IN_SIZES = 2.6  # for the upright rules of a table or frame, which no letter is part of
+JOINED_LENGTH_IN_SIZES = (
+    2.6  # for the upright rules of a table or frame, which no letter is part of
+)
 BARE_SHARE = 0.3  # of a rule's length has nothing on it
 
 
@@ -30,7 +32,9 @@ def remove_rules(pieces: Components) -> tuple[Runs, Values]:
     columns, level = _remove_level(transpose_runs(ruled), slope, length)
     # A grid's own short rules are found once its long ones have shown that it is one.
     short = JOINED_LENGTH_IN_SIZES * size if len(level) > 1 else length
-    rows, upright = _remove_level(transpose_runs(columns), -slope, short, level[:, [1, 0, 3, 2]], length)
+    rows, upright = _remove_level(
+        transpose_runs(columns), -slope, short, level[:, [1, 0, 3, 2]], length
+    )
     runs = np.concatenate([pieces.runs_of(~long), rows])
     order = np.argsort(runs[:, 0].astype(np.int64) << 32 | runs[:, 1], kind="stable")
     return runs.take(order, 0), np.concatenate([level, upright[:, [1, 0, 3, 2]]])
@@ -60,11 +64,15 @@ def _remove_level(
     rule, thickness = rule_of_band[band], level[:, 2] - level[:, 1]
 
     left, _, right, _, _, _, centre, _ = measure_runs(stretches, labels, count).T
-    ends = np.column_stack([left, centre - lift + left * slope, right, centre - lift + right * slope])
+    ends = np.column_stack(
+        [left, centre - lift + left * slope, right, centre - lift + right * slope]
+    )
     usual = _lower_quartiles(thickness[inside], rule[inside], count)
     bare = inside & (thickness <= usual[rule] * 1.25 + 1)
     real = np.bincount(rule[bare], minlength=count) > BARE_SHARE * (right - left)
-    real &= (right - left > (30 if crossing is None else 14) * usual) & (usual < 0.08 * max(length, alone))
+    real &= (right - left > (30 if crossing is None else 14) * usual) & (
+        usual < 0.08 * max(length, alone)
+    )
     if crossing is not None:
         joined = _near(ends[:, :2], crossing, length / 8) & _near(ends[:, 2:], crossing, length / 8)
         real &= joined | (right - left > alone)
@@ -76,7 +84,9 @@ def _containing(runs: Runs, rows: Runs, positions: Runs) -> tuple[Runs, Flags]:
     keys = runs[:, 0].astype(np.int64) << 32 | runs[:, 1]
     found = np.maximum(keys.searchsorted(rows.astype(np.int64) << 32 | positions, "right") - 1, 0)
     at = runs.take(found, 0)
-    return found.astype(np.int32), (at[:, 0] == rows) & (at[:, 1] <= positions) & (positions < at[:, 2])
+    return found.astype(np.int32), (at[:, 0] == rows) & (at[:, 1] <= positions) & (
+        positions < at[:, 2]
+    )
 
 
 def _lower_quartiles(values: Runs, groups: Runs, count: int) -> Values:
@@ -90,5 +100,7 @@ def _near(points: Values, rules: Values, reach: float) -> Flags:
     near = np.zeros(len(points), bool)
     for x0, y0, x1, y1 in rules[:256]:
         beside = (points[:, 1] > y0 - reach) & (points[:, 1] < y1 + reach)
-        near |= beside & (np.abs(points[:, 0] - np.interp(points[:, 1], [y0, y1], [x0, x1])) < reach)
+        near |= beside & (
+            np.abs(points[:, 0] - np.interp(points[:, 1], [y0, y1], [x0, x1])) < reach
+        )
     return near

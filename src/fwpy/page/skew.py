@@ -36,7 +36,10 @@ def line_direction(runs: Runs, size: float, quarters: int | None = None) -> floa
         return level
     if 0 < peak < len(near) - 1:
         before, at, after = scores[peak - 1 : peak + 2]
-        return float(near[peak] + (near[1] - near[0]) * (after - before) / (2 * (2 * at - before - after) + 1e-9))
+        return float(
+            near[peak]
+            + (near[1] - near[0]) * (after - before) / (2 * (2 * at - before - after) + 1e-9)
+        )
     return float(near[peak])
 
 
@@ -48,7 +51,9 @@ def _ink_points(runs: Runs, most: int) -> Values:
     steps = np.arange(min(most, int(ends[-1])))
     picks = (steps + steps * 0.618034 % 1) * (ends[-1] / len(steps))
     owners = np.minimum(ends.searchsorted(picks, "right"), len(runs) - 1)
-    points = np.array([runs[owners, 2] - (ends[owners] - picks), runs[owners, 0] + steps * 0.754878 % 1])
+    points = np.array(
+        [runs[owners, 2] - (ends[owners] - picks), runs[owners, 0] + steps * 0.754878 % 1]
+    )
     return np.asarray(points - points.mean(axis=1, keepdims=True))
 
 

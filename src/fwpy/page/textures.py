@@ -36,14 +36,21 @@ def handwriting_blocks(page: PreparedPage) -> NDArray[np.uint8]:
         starts = range(0, max(1, line.shape[1] - width // 2), width) if line.size else ()
         rows += [_repeated(line, start, width) for start in starts]
     texture = _stacked(cycle(rows or [np.zeros((height, width), bool)]), height)
-    return texture.reshape(HAND_BLOCKS[0], BLOCK, -1, BLOCK).swapaxes(1, 2).reshape(-1, BLOCK, BLOCK)
+    return (
+        texture.reshape(HAND_BLOCKS[0], BLOCK, -1, BLOCK).swapaxes(1, 2).reshape(-1, BLOCK, BLOCK)
+    )
 
 
 def print_textures(page: PreparedPage) -> NDArray[np.uint8]:
     """A texture of each of the page's longest lines, as (lines, 128, 128)."""
     lines = sorted(page.lines, key=lambda line: -len(line.runs))[:MOST_PRINT_TEXTURES]
     lines = [line for line in lines if 4 * len(line.runs) > len(lines[0].runs)]
-    return np.array([line_texture(standard_line(page.outlines(line.runs), page.angle).outlines) for line in lines])
+    return np.array(
+        [
+            line_texture(standard_line(page.outlines(line.runs), page.angle).outlines)
+            for line in lines
+        ]
+    )
 
 
 def line_texture(standard: Outlines) -> NDArray[np.uint8]:
@@ -66,14 +73,20 @@ def _coverage(outlines: Outlines) -> Grey:
 
 def _line_borders(grey: Grey) -> NDArray[np.intp]:
     """The rows where the ink's profile, convolved with a Gaussian's derivative, turns upwards."""
-    slope = ndimage.gaussian_filter1d(grey.sum(1, dtype=float), HAND_HEIGHT / 3, order=1, mode="constant")
+    slope = ndimage.gaussian_filter1d(
+        grey.sum(1, dtype=float), HAND_HEIGHT / 3, order=1, mode="constant"
+    )
     return np.flatnonzero((slope[:-1] < 0) & (slope[1:] >= 0)) + 1
 
 
 def _otsu(grey: Grey) -> int:
     counts = np.bincount(grey.ravel(), minlength=256).astype(float)
     below, moment = counts.cumsum(), (counts * np.arange(256)).cumsum()
-    return int(((moment[-1] * below - moment * below[-1]) ** 2 / (below * (below[-1] - below) + 1)).argmax())
+    return int(
+        (
+            (moment[-1] * below - moment * below[-1]) ** 2 / (below * (below[-1] - below) + 1)
+        ).argmax()
+    )
 
 
 def _close_gaps(ink: Flags, gap: int) -> Flags:

@@ -20,7 +20,9 @@ def cmc(curves: Mapping[str, ArrayLike]) -> Figure:
     """
     figure, axes = new_figure(6, 4)
     for name, shares in curves.items():
-        axes.plot(np.arange(np.size(shares)) + 1, 100 * np.asarray(shares), marker=".", label=plain(name))
+        axes.plot(
+            np.arange(np.size(shares)) + 1, 100 * np.asarray(shares), marker=".", label=plain(name)
+        )
     axes.xaxis.get_major_locator().set_params(integer=True)
     return _finished(figure, "Size of the hit list", "Found, %")
 
@@ -53,7 +55,9 @@ def learning_curve(counts: Sequence[int], curves: Mapping[str, ArrayLike]) -> Fi
     figure, axes = new_figure(6, 4)
     for name, shares in curves.items():
         runs = 100 * np.atleast_2d(np.asarray(shares))
-        axes.errorbar(counts, runs.mean(0), runs.std(0) / np.sqrt(len(runs)), marker=".", label=plain(name))
+        axes.errorbar(
+            counts, runs.mean(0), runs.std(0) / np.sqrt(len(runs)), marker=".", label=plain(name)
+        )
     axes.set_xscale("log")
     axes.set_xticks(counts, [str(count) for count in counts])
     axes.minorticks_off()
@@ -71,7 +75,10 @@ def reliability(outcomes: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
     for name, (stated, right) in outcomes.items():
         bins = np.minimum((np.asarray(stated) * BINS).astype(int), BINS - 1)
         counts = np.bincount(bins)
-        means = [np.bincount(bins, np.asarray(values, float))[counts > 0] / counts[counts > 0] for values in (stated, right)]
+        means = [
+            np.bincount(bins, np.asarray(values, float))[counts > 0] / counts[counts > 0]
+            for values in (stated, right)
+        ]
         axes.plot(*means, marker=".", label=plain(name))
     return _finished(figure, "Stated probability", "Share that was right")
 
@@ -85,11 +92,21 @@ def det(scores: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
     figure, axes = new_figure(5, 4.5)
     for name, pair in scores.items():
         same, different = (np.sort(np.asarray(values)) for values in pair)
-        rates = 1 - np.searchsorted(different, same) / len(different), np.arange(len(same)) / len(same)
+        rates = (
+            1 - np.searchsorted(different, same) / len(different),
+            np.arange(len(same)) / len(same),
+        )
         axes.plot(*(ndtri(np.clip(rate, 1e-4, 1 - 1e-4)) for rate in rates), label=plain(name))
     ticks = np.array([0.1, 0.5, 1, 2, 5, 10, 20, 40])
     places, names = ndtri(ticks / 100), [f"{tick:g}" for tick in ticks]
-    axes.set(xticks=places, yticks=places, xticklabels=names, yticklabels=names, xlim=places[[0, -1]], ylim=places[[0, -1]])
+    axes.set(
+        xticks=places,
+        yticks=places,
+        xticklabels=names,
+        yticklabels=names,
+        xlim=places[[0, -1]],
+        ylim=places[[0, -1]],
+    )
     return _finished(figure, "False matches, %", "Missed matches, %")
 
 

@@ -49,13 +49,18 @@ class Report:
 
 
 @contextmanager
-def open_report(path: str | os.PathLike[str], title: str, *, private: bool = False) -> Iterator[Report]:
+def open_report(
+    path: str | os.PathLike[str], title: str, *, private: bool = False
+) -> Iterator[Report]:
     """Write one HTML file that needs no other. ``private`` makes it readable by its owner alone.
 
     >>> with open_report(tmp_path / "empty.html", "Nothing yet"):
     ...     pass
     """
-    with replacing(path, 0o600 if private else 0o666) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
+    with (
+        replacing(path, 0o600 if private else 0o666) as draft,
+        draft.open("w", encoding="utf-8", errors="replace") as file,
+    ):
         file.write(_HEAD.format(title=html.escape(title)))
         yield Report(file)
         file.write("</body></html>\n")

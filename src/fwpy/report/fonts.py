@@ -27,7 +27,9 @@ def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
         crop, colour = grey.crop(line.box), colours[line.family]
         if crop.width and crop.height:
             tinted = ImageOps.colorize(crop, colour, "white")
-            overlay.paste(Image.blend(tinted, Image.new("RGB", crop.size, colour), 0.13), line.box[:2])
+            overlay.paste(
+                Image.blend(tinted, Image.new("RGB", crop.size, colour), 0.13), line.box[:2]
+            )
     return overlay
 
 
@@ -50,15 +52,25 @@ def font_section(page: Page, analysis: FontAnalysis) -> str:
             picture(crop, 700, "the line") if crop.width and crop.height else "",
             key(line.family, line.status),
             " ".join(name for name, on in (("bold", line.bold), ("italic", line.italic)) if on),
-            f"{line.size_pt:.1f}&nbsp;pt" if line.size_pt else f"{line.size_px:.0f}&nbsp;px" if line.size_px else "",
+            f"{line.size_pt:.1f}&nbsp;pt"
+            if line.size_pt
+            else f"{line.size_px:.0f}&nbsp;px"
+            if line.size_px
+            else "",
             "" if line.probability is None else f"{line.probability:.0%}",
         )
         flag = ' class="doubtful"' if (line.probability or 0) < DOUBTFUL else ""
         return f"<tr{flag}>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
-    order = sorted(enumerate(analysis.lines, 1), key=lambda item: min(item[1].probability or 0, DOUBTFUL))
-    legend = " &emsp; ".join(f"{key(family, 'no family')} {share:.0%}" for family, share in analysis.summary.items())
-    heads = "".join(f"<th>{name}</th>" for name in ("Line", "", "Font", "Style", "Size", "Probability"))
+    order = sorted(
+        enumerate(analysis.lines, 1), key=lambda item: min(item[1].probability or 0, DOUBTFUL)
+    )
+    legend = " &emsp; ".join(
+        f"{key(family, 'no family')} {share:.0%}" for family, share in analysis.summary.items()
+    )
+    heads = "".join(
+        f"<th>{name}</th>" for name in ("Line", "", "Font", "Style", "Size", "Probability")
+    )
     return (
         f"<h2>{text(page.name)}</h2><p>{legend or 'No text was found.'}</p>"
         f'<div class="sides"><div>{picture(font_overlay(page, analysis), 1400, "the page")}</div>'

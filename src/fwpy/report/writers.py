@@ -17,7 +17,11 @@ def writer_section(writers: WriterIdentifier, query: PreparedPage, result: Ident
     True
     """
     record = result.provenance
-    answer = f"Written by <b>{text(result.label)}</b>." if result.status == "ok" else f"<b>No answer:</b> {text(result.reason)}."
+    answer = (
+        f"Written by <b>{text(result.label)}</b>."
+        if result.status == "ok"
+        else f"<b>No answer:</b> {text(result.reason)}."
+    )
     return (
         f'<h2>{text(query.page.name)}</h2><p>{answer}</p><div class="sides">'
         f'<div>{picture(used_ink(query), 1200, "the query")}<p class="note">Used ink in blue; left out in red.<br>'

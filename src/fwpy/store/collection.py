@@ -40,7 +40,9 @@ class Collection:
         with self._current():
             return self._contents
 
-    def change(self, plan: Callable[[Contents], Change], version: str, scrub: bool = False) -> Change:
+    def change(
+        self, plan: Callable[[Contents], Change], version: str, scrub: bool = False
+    ) -> Change:
         """Make the change that ``plan`` derives from the latest contents."""
         with self.lock:
             with self._current(write=True, scrub=scrub) as database:
@@ -54,7 +56,9 @@ class Collection:
                     if database.header() is None:
                         database.create()
                     database.delete(change.removed)
-                    database.put_samples([*change.relabelled, *(entry.sample for entry in change.added)])
+                    database.put_samples(
+                        [*change.relabelled, *(entry.sample for entry in change.added)]
+                    )
                     database.put_descriptors(descriptors.items(), version)
                     database.put_ink(inks.items())
                     database.put_header(self._header(after))
@@ -89,24 +93,37 @@ class Collection:
         with self._current() as database:
             if database is not None:
                 self._fill(database, method)
-                self._inks = {sample.id: database.ink(sample.id) for sample in self._contents.samples}
+                self._inks = {
+                    sample.id: database.ink(sample.id) for sample in self._contents.samples
+                }
             self.path = None
 
     def save(self, path: str | os.PathLike[str], method: Describer) -> None:
         """Write a snapshot, which replaces the file only once it is whole."""
         target = Path(path)
         with self.lock:
-            if self.path is not None and target.exists() and self.path.exists() and target.samefile(self.path):
+            if (
+                self.path is not None
+                and target.exists()
+                and self.path.exists()
+                and target.samefile(self.path)
+            ):
                 return
             self.check_target(target)
-            with replacing(target, PRIVATE) as draft, self._current() as source, transaction(draft, write=True) as copy:
+            with (
+                replacing(target, PRIVATE) as draft,
+                self._current() as source,
+                transaction(draft, write=True) as copy,
+            ):
                 self._fill(source, method)
                 numbers = [sample.id for sample in self._contents.samples]
                 copy.create()
                 copy.put_header({**self._header(self._contents), "lineage": secrets.token_hex(8)})
                 copy.put_samples(self._contents.samples)
                 copy.put_descriptors(((n, self._descriptors[n]) for n in numbers), method.version)
-                copy.put_ink((n, self._inks[n] if source is None else source.ink(n)) for n in numbers)
+                copy.put_ink(
+                    (n, self._inks[n] if source is None else source.ink(n)) for n in numbers
+                )
 
     def check_target(self, path: Path) -> None:
         """Refuse to replace what is not a file of this kind, or to write where no folder is."""
@@ -119,7 +136,11 @@ class Collection:
 
     def __getstate__(self) -> dict[str, Any]:
         with self.lock:
-            state = {**self.__dict__, "_descriptors": dict(self._descriptors), "_inks": dict(self._inks)}
+            state = {
+                **self.__dict__,
+                "_descriptors": dict(self._descriptors),
+                "_inks": dict(self._inks),
+            }
         del state["lock"]
         return state
 
@@ -147,14 +168,27 @@ class Collection:
         self._check_kind(database, header)
         match header:
             case None:
-                self._contents, self._descriptors = Contents(known.settings) if known.lineage else known, {}
-            case {"revision": int(revision), "lineage": str(lineage), "last_id": int(last), "count": int(count), "settings": dict(settings)}:
+                self._contents, self._descriptors = (
+                    Contents(known.settings) if known.lineage else known,
+                    {},
+                )
+            case {
+                "revision": int(revision),
+                "lineage": str(lineage),
+                "last_id": int(last),
+                "count": int(count),
+                "settings": dict(settings),
+            }:
                 if (lineage, revision) == (known.lineage, known.revision):
                     return
                 if lineage != known.lineage or revision < known.revision:
                     known, self._descriptors = Contents({}), {}
                 samples = known.samples + tuple(database.samples(known.last_id))
-                if len(samples) != count or (samples and samples[-1].id > last) or not 0 <= last < 2**62:
+                if (
+                    len(samples) != count
+                    or (samples and samples[-1].id > last)
+                    or not 0 <= last < 2**62
+                ):
                     raise database.damaged(f"it has {len(samples)} of its {count} samples")
                 self._contents = Contents(settings, samples, revision, last, lineage)
             case _:
@@ -165,12 +199,16 @@ class Collection:
             raise StoreError(f"{database.path}: is a {header.get('kind')}, not a {self.kind}")
 
     def _fill(self, database: Database | None, method: Describer) -> dict[int, bytes]:
-        missing = [sample.id for sample in self._contents.samples if sample.id not in self._descriptors]
+        missing = [
+            sample.id for sample in self._contents.samples if sample.id not in self._descriptors
+        ]
         if not missing or database is None:
             return {}
         self._descriptors.update(database.descriptors(missing[0], method.version))
         stale = (number for number in missing if number not in self._descriptors)
-        renewed = {number: method.describe(unpack_ink(database.ink(number)).prepared()) for number in stale}
+        renewed = {
+            number: method.describe(unpack_ink(database.ink(number)).prepared()) for number in stale
+        }
         self._descriptors.update(renewed)
         return renewed
 

@@ -24,7 +24,9 @@ class Entry:
     @classmethod
     def of(cls, sample: Sample, page: PreparedPage, descriptor: bytes) -> "Entry":
         columns = {str(name): str(value) for name, value in sample.columns.items()}
-        details = EnrolledSample(0, sample.label, page.page.source, int(page.page.index), page.digest, columns)
+        details = EnrolledSample(
+            0, sample.label, page.page.source, int(page.page.index), page.digest, columns
+        )
         return cls(details, descriptor, pack_ink(page))
 
 
@@ -51,7 +53,9 @@ class Contents:
 
     @cached_property
     def labels(self) -> list[Label]:
-        return sorted({sample.label for sample in self.samples if sample.label is not None}, key=label_order)
+        return sorted(
+            {sample.label for sample in self.samples if sample.label is not None}, key=label_order
+        )
 
     def spelling(self, label: Label) -> Label:
         """The enrolled label that looks the same, or else this one."""
@@ -77,7 +81,9 @@ class Contents:
                     f"{entry.sample.source or 'an image'}: cannot be {label!r}, since the same page "
                     f"({before.source or f'sample {before.id}'}) is {before.label!r}"
                 )
-            sample = replace(before or replace(entry.sample, id=self.last_id + len(added) + 1), label=label)
+            sample = replace(
+                before or replace(entry.sample, id=self.last_id + len(added) + 1), label=label
+            )
             known[sample.digest] = sample
             if sample.id <= self.last_id:
                 relabelled.append(sample)
@@ -90,7 +96,9 @@ class Contents:
             return Change(removed=frozenset(found.id for found in self.labelled(label)))
         chosen = self.samples if label is None else self.labelled(label)
         if all(found.id != sample for found in chosen):
-            raise InputError(f"there is no sample {sample}" + ("" if label is None else f" of {label!r}"))
+            raise InputError(
+                f"there is no sample {sample}" + ("" if label is None else f" of {label!r}")
+            )
         return Change(removed=frozenset([sample]))
 
     def renaming(self, old: Label, new: Label) -> Change:
@@ -111,4 +119,10 @@ class Contents:
         else:
             lineage = self.lineage or lineage
         samples += tuple(entry.sample for entry in change.added)
-        return Contents({**self.settings, **change.settings}, samples, self.revision + 1, self.last_id + len(change.added), lineage)
+        return Contents(
+            {**self.settings, **change.settings},
+            samples,
+            self.revision + 1,
+            self.last_id + len(change.added),
+            lineage,
+        )

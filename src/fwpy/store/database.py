@@ -36,13 +36,18 @@ class Database:
     def header(self) -> dict[str, Any] | None:
         """The file's settings, or None if nothing has been written yet."""
         schema = {row[0] for row in self._sql.execute("SELECT sql FROM sqlite_master")}
-        owner, version = (self._sql.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version"))
+        owner, version = (
+            self._sql.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version")
+        )
         if not schema and not owner:
             return None
         if owner != APPLICATION_ID:
             raise StoreError(f"{self.path}: is not a gallery or a font model")
         if version > FORMAT_VERSION:
-            raise StoreError(f"{self.path}: has format {version}, from a newer fwpy; upgrade to open it")
+            raise StoreError(
+                f"{self.path}: has format {version}, from a newer fwpy; upgrade to open it"
+            )
         # Triggers and views would be code from the file.
         if schema != set(_SCHEMA) or version != FORMAT_VERSION:
             raise self.damaged("its tables are not ours")
@@ -52,12 +57,19 @@ class Database:
         return self._decoded(*rows[0])
 
     def samples(self, after: int) -> list[EnrolledSample]:
-        rows = self._sql.execute("SELECT id, details, checksum FROM samples WHERE id > ? ORDER BY id", (after,))
-        return [self._sample(number, self._decoded(text, checksum)) for number, text, checksum in rows]
+        rows = self._sql.execute(
+            "SELECT id, details, checksum FROM samples WHERE id > ? ORDER BY id", (after,)
+        )
+        return [
+            self._sample(number, self._decoded(text, checksum)) for number, text, checksum in rows
+        ]
 
     def descriptors(self, first: int, version: str) -> dict[int, bytes]:
         """Those of the given version, from sample ``first`` on."""
-        rows = self._sql.execute("SELECT id, data, checksum FROM descriptors WHERE id >= ? AND version = ?", (first, version))
+        rows = self._sql.execute(
+            "SELECT id, data, checksum FROM descriptors WHERE id >= ? AND version = ?",
+            (first, version),
+        )
         return {number: self._checked(data, checksum) for number, data, checksum in rows}
 
     def ink(self, number: int) -> bytes:
@@ -77,7 +89,21 @@ class Database:
         self._sql.execute("INSERT INTO header VALUES (?, ?)", _encoded(settings))
 
     def put_samples(self, samples: Iterable[EnrolledSample]) -> None:
-        rows = ((s.id, *_encoded({"label": s.label, "source": s.source, "page": s.page, "digest": s.digest, "columns": dict(s.columns)})) for s in samples)
+        rows = (
+            (
+                s.id,
+                *_encoded(
+                    {
+                        "label": s.label,
+                        "source": s.source,
+                        "page": s.page,
+                        "digest": s.digest,
+                        "columns": dict(s.columns),
+                    }
+                ),
+            )
+            for s in samples
+        )
         self._sql.executemany("INSERT OR REPLACE INTO samples VALUES (?, ?, ?)", rows)
 
     def put_descriptors(self, descriptors: Iterable[tuple[int, bytes]], version: str) -> None:
@@ -85,7 +111,10 @@ class Database:
         self._sql.executemany("INSERT OR REPLACE INTO descriptors VALUES (?, ?, ?, ?)", rows)
 
     def put_ink(self, inks: Iterable[tuple[int, bytes]]) -> None:
-        self._sql.executemany("INSERT INTO ink VALUES (?, ?, ?)", ((number, data, zlib.crc32(data)) for number, data in inks))
+        self._sql.executemany(
+            "INSERT INTO ink VALUES (?, ?, ?)",
+            ((number, data, zlib.crc32(data)) for number, data in inks),
+        )
 
     def delete(self, numbers: Iterable[int]) -> None:
         rows = [(number,) for number in numbers]
@@ -109,7 +138,13 @@ class Database:
 
     def _sample(self, number: int, details: dict[str, Any]) -> EnrolledSample:
         match details:
-            case {"label": str() | int() | None, "source": str() | None, "page": int(), "digest": str(), "columns": dict()} if len(details) == 5:
+            case {
+                "label": str() | int() | None,
+                "source": str() | None,
+                "page": int(),
+                "digest": str(),
+                "columns": dict(),
+            } if len(details) == 5:
                 return EnrolledSample(number, **details)
         raise self.damaged(f"sample {number} is incomplete")
 
@@ -123,7 +158,9 @@ def transaction(path: Path, write: bool = False, scrub: bool = False) -> Iterato
         path.stat()
     try:
         address = f"{path.absolute().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
             if write:
                 connection.execute("PRAGMA secure_delete = ON")
@@ -158,4 +195,7 @@ def _explained(error: Exception) -> str:
         "locked": f"another process has held it for {WAIT_SECONDS} seconds",
         "unable to open": "cannot be opened; is it a folder, or someone else's?",
     }
-    return next((cause for words, cause in causes.items() if words in str(error)), f"the file is damaged ({error})")
+    return next(
+        (cause for words, cause in causes.items() if words in str(error)),
+        f"the file is damaged ({error})",
+    )

@@ -30,8 +30,12 @@ class Ink:
 def pack_ink(page: PreparedPage) -> bytes:
     """Rows and starts as steps from the run before, then lengths: little-endian uint16, deflated."""
     rows, starts, stops = page.runs.T
-    columns = np.array([np.diff(rows, prepend=0), np.diff(starts, prepend=0), stops - starts]).astype("<u2")
-    return _HEADER.pack(*page.page.pixels.shape, len(rows), page.angle) + zlib.compress(columns.tobytes(), 1)
+    columns = np.array(
+        [np.diff(rows, prepend=0), np.diff(starts, prepend=0), stops - starts]
+    ).astype("<u2")
+    return _HEADER.pack(*page.page.pixels.shape, len(rows), page.angle) + zlib.compress(
+        columns.tobytes(), 1
+    )
 
 
 def unpack_ink(blob: bytes) -> Ink:

@@ -83,7 +83,9 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
     def remove(self: Self, label: Label | None = None, *, sample: int | None = None) -> Self:
         """Erase all that has a label, or the one sample whose ``id`` is given."""
         name = checked_labels([label], 1)[0]
-        self._samples().change(lambda now: now.removing(name, sample), self._describer().version, scrub=True)
+        self._samples().change(
+            lambda now: now.removing(name, sample), self._describer().version, scrub=True
+        )
         self._cache = None
         return self
 
@@ -113,7 +115,9 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
     def classes_(self) -> NDArray[Any]:
         """The labels that can be predicted, sorted."""
         if self._collection is None:
-            raise EmptyModelError(f"this {type(self).__name__} is not fitted yet; call fit or enroll")
+            raise EmptyModelError(
+                f"this {type(self).__name__} is not fitted yet; call fit or enroll"
+            )
         return label_array(self._labels(self._collection.contents()))
 
     def score(self, images: Images, labels: Any = None, sample_weight: Any = None) -> float:
@@ -122,9 +126,19 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
         known = [index for index, sample in enumerate(samples) if sample.label is not None]
         if not known:
             raise InputError("scoring needs at least one labelled image")
-        predicted, contents = self.predict([samples[i] for i in known]).tolist(), self._samples().contents()
-        right = [guess == contents.spelling(samples[i].label or 0) for i, guess in zip(known, predicted, strict=True)]
-        return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)[known]))
+        predicted, contents = (
+            self.predict([samples[i] for i in known]).tolist(),
+            self._samples().contents(),
+        )
+        right = [
+            guess == contents.spelling(samples[i].label or 0)
+            for i, guess in zip(known, predicted, strict=True)
+        ]
+        return float(
+            np.average(
+                right, weights=None if sample_weight is None else np.asarray(sample_weight)[known]
+            )
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a snapshot that only its owner can read. The file is replaced whole or not at all."""
@@ -148,8 +162,14 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
         for name in cls._STORED_PARAMETERS:
             if type(settings.get(name)) is not type(model._settings()[name]):
                 raise StoreError(f"{path}: the file is damaged (its {name} is missing)")
-            if name == "method" and model._settings()[name] != settings[name] and name in parameters:
-                raise InputError(f"{path}: was made with {name} {settings[name]!r}, not {parameters[name]!r}")
+            if (
+                name == "method"
+                and model._settings()[name] != settings[name]
+                and name in parameters
+            ):
+                raise InputError(
+                    f"{path}: was made with {name} {settings[name]!r}, not {parameters[name]!r}"
+                )
             if name not in parameters:
                 setattr(model, name, settings[name])
         model._describer()
@@ -184,17 +204,23 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
         return Entry.of(sample, page, self._describer().describe(page))
 
     def _add(self, entries: builtins.list[Entry]) -> Change:
-        return self._samples().change(lambda now: self._checked(now).adding(entries), self._describer().version)
+        return self._samples().change(
+            lambda now: self._checked(now).adding(entries), self._describer().version
+        )
 
     def _checked(self, contents: Contents) -> Contents:
         if contents.settings["method"] != self.method:
-            raise InputError(f"the samples were described by method {contents.settings['method']!r}; call fit to change it")
+            raise InputError(
+                f"the samples were described by method {contents.settings['method']!r}; call fit to change it"
+            )
         return contents
 
     def _fitted(self) -> tuple[Contents, Fitted]:
         collection = self._collection
         if collection is None:
-            raise EmptyModelError(f"this {type(self).__name__} is not fitted yet; call fit or enroll")
+            raise EmptyModelError(
+                f"this {type(self).__name__} is not fitted yet; call fit or enroll"
+            )
         with collection.lock:
             contents = self._checked(collection.contents())
             if self._cache is None or self._cache[0] is not contents:
@@ -214,11 +240,17 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array, tags.input_tags.string = False, True, True
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array, tags.input_tags.string = (
+            False,
+            True,
+            True,
+        )
         return tags
 
 
 def labelled_samples(images: Images, labels: Any) -> builtins.list[Sample]:
     samples = as_samples(images)
-    names = checked_labels([sample.label for sample in samples] if labels is None else labels, len(samples))
+    names = checked_labels(
+        [sample.label for sample in samples] if labels is None else labels, len(samples)
+    )
     return [replace(sample, label=name) for sample, name in zip(samples, names, strict=True)]

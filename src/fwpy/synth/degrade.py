@@ -15,7 +15,9 @@ Device = Literal["printer", "scanner", "fax", "phone"]
 Seed = int | np.random.Generator | None
 
 
-def degrade(pixels: Grey, device: Device = "scanner", seed: Seed = None, *, scale: float = 1.0) -> Grey:
+def degrade(
+    pixels: Grey, device: Device = "scanner", seed: Seed = None, *, scale: float = 1.0
+) -> Grey:
     """Pass a clean grey image through a device, with settings drawn from ``seed``.
 
     A "printer" spreads or starves the ink and roughens its edges. A "scanner" reads that print with
@@ -29,7 +31,9 @@ def degrade(pixels: Grey, device: Device = "scanner", seed: Seed = None, *, scal
         raise InputError(f"device must be printer, scanner, fax or phone, not {device!r}")
     rng = np.random.default_rng(seed)
     darkest, span = float(pixels.min()), max(float(np.ptp(pixels)), 1)
-    light = ndimage.gaussian_filter((pixels.astype(np.float32) - darkest) / span, rng.uniform(0.4, 0.8))
+    light = ndimage.gaussian_filter(
+        (pixels.astype(np.float32) - darkest) / span, rng.uniform(0.4, 0.8)
+    )
     rough = rng.uniform(0, 0.1) * _noise(rng, light.shape) * 4 * light * (1 - light)
     light = np.clip((light + rough - rng.uniform(0.4, 0.62)) * 2.5 + 0.5, 0, 1)
     light = (darkest + span * light) / 255
@@ -38,7 +42,9 @@ def degrade(pixels: Grey, device: Device = "scanner", seed: Seed = None, *, scal
         light = np.asarray(Image.fromarray(light).resize(size, Image.Resampling.BOX))
     if device == "printer":
         return _bytes(light * 255)
-    light = ndimage.gaussian_filter(light, rng.uniform(0.5, 1.0) if device == "phone" else rng.uniform(0.3, 0.8))
+    light = ndimage.gaussian_filter(
+        light, rng.uniform(0.5, 1.0) if device == "phone" else rng.uniform(0.3, 0.8)
+    )
     ink, paper = rng.uniform(0, 70), rng.uniform(205, 255)
     grey = ink + (paper - ink) * light + rng.uniform(1, 7) * _noise(rng, light.shape)
     if device == "fax":
@@ -53,7 +59,9 @@ def shade(pixels: Grey, seed: Seed = None, depth: float = 0.55) -> Grey:
     rng = np.random.default_rng(seed)
     y, x = (np.arange(size, dtype=np.float32) / max(pixels.shape) for size in pixels.shape)
     turn, edge = rng.uniform(0, 2 * np.pi), rng.uniform(0.02, 0.2)
-    across = (x - x[-1] * rng.uniform(0.3, 0.7)) * np.cos(turn) + (y[:, None] - y[-1] / 2) * np.sin(turn)
+    across = (x - x[-1] * rng.uniform(0.3, 0.7)) * np.cos(turn) + (y[:, None] - y[-1] / 2) * np.sin(
+        turn
+    )
     return _bytes(pixels * (1 - depth * (0.5 + 0.5 * np.tanh(across / edge))))
 
 
@@ -66,7 +74,9 @@ def compress(pixels: Grey, quality: int) -> Grey:
 def skew(pixels: Grey, degrees: float) -> Grey:
     """Turn the page anticlockwise on a background of its own paper."""
     paper = int(np.median(pixels[::5, ::5]))
-    return np.asarray(Image.fromarray(pixels).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor=paper))
+    return np.asarray(
+        Image.fromarray(pixels).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor=paper)
+    )
 
 
 def rule(pixels: Grey, spacing: int, thickness: int = 2, grey: int = 70) -> Grey:
@@ -82,7 +92,9 @@ def warp(pixels: Grey, seed: Seed, wavelength: float, amount: float) -> Grey:
     knots = int(height / wavelength) + 2, int(width / wavelength) + 2
     places = np.indices(pixels.shape, np.float32)
     for axis in places:
-        axis += amount * np.asarray(Image.fromarray(_noise(rng, knots)).resize((width, height), Image.Resampling.BICUBIC))
+        axis += amount * np.asarray(
+            Image.fromarray(_noise(rng, knots)).resize((width, height), Image.Resampling.BICUBIC)
+        )
     return np.asarray(ndimage.map_coordinates(pixels, places, order=1, mode="nearest"))
 
 

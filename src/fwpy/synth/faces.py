@@ -48,18 +48,25 @@ class Face:
         font = self.font()
         lacking = [c for c in set(text) if not font.get_nominal_glyph(ord(c))]
         return text.translate(
-            {ord(c): None if unicodedata.category(c)[0] == "P" else _FALLBACKS.get(c, c) for c in lacking}
+            {
+                ord(c): None if unicodedata.category(c)[0] == "P" else _FALLBACKS.get(c, c)
+                for c in lacking
+            }
         )
 
     def missing(self, text: str) -> str:
         """The visible characters of ``text`` that the face cannot draw."""
         font = self.font()
-        wanted = (c for c in dict.fromkeys(self.spelled(text)) if c.isprintable() and not c.isspace())
+        wanted = (
+            c for c in dict.fromkeys(self.spelled(text)) if c.isprintable() and not c.isspace()
+        )
         return "".join(c for c in wanted if not font.get_nominal_glyph(ord(c)))
 
     def require(self, text: str) -> None:
         if missing := self.missing(text):
-            raise InputError(f"{self.path}: the font {self.family} lacks the letters {' '.join(missing[:12])}")
+            raise InputError(
+                f"{self.path}: the font {self.family} lacks the letters {' '.join(missing[:12])}"
+            )
 
 
 def load_faces(path: str | os.PathLike[str]) -> list[Face]:
@@ -92,7 +99,10 @@ def _faces(path: Path, index: int, changed: int) -> list[Face]:
     font = harfbuzz.Font(face)
     family = next(filter(None, map(face.get_name, _FAMILY_NAMES)), path.stem).strip()
     style = next(filter(None, map(face.get_name, _STYLE_NAMES)), "")
-    italic = bool(font.get_style_value(harfbuzz.StyleTag.ITALIC) or re.search("(?i)italic|oblique|slanted", style))
+    italic = bool(
+        font.get_style_value(harfbuzz.StyleTag.ITALIC)
+        or re.search("(?i)italic|oblique|slanted", style)
+    )
     for axis in face.axis_infos:
         if axis.tag == "wght" and axis.min_value < _SEMIBOLD <= axis.max_value:
             weights = max(_REGULAR, axis.min_value), min(_BOLD, axis.max_value)

@@ -50,7 +50,10 @@ def render_page(
             if column == columns:
                 return RenderedPage(~ink, lines, baselines)
             coverage, rise = rasterize(line, face, size)
-            right, baseline = shape[1] - margin - column * (width + gutter), round(top + 0.65 * leading * size)
+            right, baseline = (
+                shape[1] - margin - column * (width + gutter),
+                round(top + 0.65 * leading * size),
+            )
             y = max(0, baseline - rise)
             coverage = coverage[y - baseline + rise :, -right:][: shape[0] - y]
             area = np.s_[y : y + len(coverage), right - coverage.shape[1] : right]

@@ -65,12 +65,19 @@ def shape(text: str, face: Face, font: Any) -> tuple[list[Glyph], float]:
 
 
 def rasterize(
-    text: str, face: Face, size: float, embolden: float = 0.0, slant: float = 0.0, stretch: float = 1.0
+    text: str,
+    face: Face,
+    size: float,
+    embolden: float = 0.0,
+    slant: float = 0.0,
+    stretch: float = 1.0,
 ) -> tuple[Grey, int]:
     """The ink's coverage of each pixel, cropped tight, and the row that the baseline lies above."""
     face.require(text)
     if not (0 < size < 1e4 and 0 < stretch < 100 and abs(slant) < 10 and abs(embolden) < 1):
-        raise InputError(f"cannot draw text of size {size}, stretch {stretch}, slant {slant} and weight {embolden}")
+        raise InputError(
+            f"cannot draw text of size {size}, stretch {stretch}, slant {slant} and weight {embolden}"
+        )
     font = face.font()
     glyphs, advance = shape(text, face, font)
     scale = size / font.face.upem
@@ -79,7 +86,14 @@ def rasterize(
     canvas = harfbuzz.RasterDraw()
     for glyph, x, y in glyphs:
         # Rows are stored from the bottom, so drawing upside down gives an upright array.
-        canvas.transform = scale * stretch, 0, scale * slant, -scale, scale * (x * stretch + y * slant), -scale * y
+        canvas.transform = (
+            scale * stretch,
+            0,
+            scale * slant,
+            -scale,
+            scale * (x * stretch + y * slant),
+            -scale * y,
+        )
         canvas.draw_glyph(font, glyph)
     image = canvas.render()
     if image is None or not image.extents.width * image.extents.height:

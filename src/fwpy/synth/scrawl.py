@@ -22,7 +22,15 @@ def scrawl(font: FontLike, hand: int, lines: int = 4, seed: Seed = None) -> Grey
     for line in range(lines):
         right = WIDTH - MARGIN
         for word in random_text(30, rng).split():
-            ink = render_line(word, face, SIZE * rng.uniform(0.9, 1.1), embolden=-0.035, slant=slant + rng.normal(0, 0.05), stretch=stretch, margin=0)[:PITCH]
+            ink = render_line(
+                word,
+                face,
+                SIZE * rng.uniform(0.9, 1.1),
+                embolden=-0.035,
+                slant=slant + rng.normal(0, 0.05),
+                stretch=stretch,
+                margin=0,
+            )[:PITCH]
             if ink.shape[1] > right - MARGIN:
                 break
             top = MARGIN + line * PITCH + (PITCH - len(ink)) // 2 + int(rng.integers(-8, 9))

@@ -23,7 +23,9 @@ def visual_runs(text: str) -> list[tuple[str, bool]]:
     if text.isascii():
         return [(text, False)] if text else []
     # The algorithm drops joiners, but they must reach the shaper.
-    plain = "".join(_FOLLOWS_ITS_NEIGHBOUR if unicodedata.bidirectional(c) in _DROPPED else c for c in text)
+    plain = "".join(
+        _FOLLOWS_ITS_NEIGHBOUR if unicodedata.bidirectional(c) in _DROPPED else c for c in text
+    )
     storage = algorithm.get_empty_storage()
     base = int(any(unicodedata.bidirectional(c) in ("AL", "R") for c in text))
     storage.update(base_level=base, base_dir="LR"[base])
@@ -33,7 +35,10 @@ def visual_runs(text: str) -> list[tuple[str, bool]]:
     algorithm.resolve_neutral_types(storage, False)
     algorithm.resolve_implicit_levels(storage, False)
     levelled = zip((char["level"] for char in storage["chars"]), text, strict=True)
-    runs = [(level, "".join(c for _, c in run)) for level, run in groupby(levelled, lambda pair: pair[0])]
+    runs = [
+        (level, "".join(c for _, c in run))
+        for level, run in groupby(levelled, lambda pair: pair[0])
+    ]
     for level in range(max(level for level, _ in runs), 0, -1):
         groups = groupby(runs, lambda run: run[0] >= level)
         runs = [run for raised, group in groups for run in (list(group)[::-1] if raised else group)]

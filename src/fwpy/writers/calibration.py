@@ -17,7 +17,14 @@ from scipy.special import expit, log_softmax
 from fwpy.errors import StoreError
 from fwpy.learn.metric import LearnedMetric
 from fwpy.learn.whitening import Rows
-from fwpy.writers.evidence import COHORT_MEASURES, PAIR_MEASURES, Hands, Table, cohort_measures, pair_measures
+from fwpy.writers.evidence import (
+    COHORT_MEASURES,
+    PAIR_MEASURES,
+    Hands,
+    Table,
+    cohort_measures,
+    pair_measures,
+)
 
 Indices = NDArray[np.intp]
 Trial = tuple[Table, Indices]  # measures by query and candidate, and each query's writer or −1
@@ -43,17 +50,35 @@ class Calibration:
     population: str
 
     @classmethod
-    def fit(cls, populations: Sequence[Population], name: str, trials: int, start: "Calibration | None" = None) -> "Calibration":
+    def fit(
+        cls,
+        populations: Sequence[Population],
+        name: str,
+        trials: int,
+        start: "Calibration | None" = None,
+    ) -> "Calibration":
         """With ``start``, a small population moves the weights only as far as it has evidence for."""
         rng = np.random.default_rng(0)
         writers = sum(len(np.unique(population.writer)) for population in populations)
         pull = 0.02 / writers if start is None else 0.05 / writers
         pairs = [_pairs(population, rng) for population in populations]
-        galleries = [trial for population in populations for trial in _trials(population, trials, rng)]
-        counts = np.concatenate([np.bincount(p.writer[np.unique(p.page, return_index=True)[1]]) for p in populations])
+        galleries = [
+            trial for population in populations for trial in _trials(population, trials, rng)
+        ]
+        counts = np.concatenate(
+            [np.bincount(p.writer[np.unique(p.page, return_index=True)[1]]) for p in populations]
+        )
         return cls(
-            _minimized(lambda w: _pair_loss(w, pairs), start.verification if start else np.zeros(PAIR_MEASURES), pull),
-            _minimized(lambda w: _gallery_loss(w, galleries), start.identification if start else np.zeros(COHORT_MEASURES), pull),
+            _minimized(
+                lambda w: _pair_loss(w, pairs),
+                start.verification if start else np.zeros(PAIR_MEASURES),
+                pull,
+            ),
+            _minimized(
+                lambda w: _gallery_loss(w, galleries),
+                start.identification if start else np.zeros(COHORT_MEASURES),
+                pull,
+            ),
             ratio_bounds(counts),
             name,
         )
@@ -62,7 +87,10 @@ class Calibration:
     def from_settings(cls, stored: Any) -> "Calibration":
         try:
             sizes = {"verification": PAIR_MEASURES, "identification": COHORT_MEASURES, "bounds": 2}
-            weights = [tuple(np.asarray_chkfinite(stored[key], float).reshape(n).tolist()) for key, n in sizes.items()]
+            weights = [
+                tuple(np.asarray_chkfinite(stored[key], float).reshape(n).tolist())
+                for key, n in sizes.items()
+            ]
             return cls(weights[0], weights[1], weights[2], str(stored["population"]))
         except (KeyError, TypeError, ValueError) as error:
             raise StoreError("the stored calibration is damaged") from error
@@ -82,13 +110,19 @@ def ratio_bounds(pages: Indices) -> tuple[float, float]:
 
 def log_posteriors(evidence: Table, writers: int) -> Table:
     """From each candidate's log likelihood ratio; the last column is for someone else."""
-    return np.asarray(log_softmax(np.column_stack([evidence - np.log(writers), np.zeros(len(evidence))]), 1))
+    return np.asarray(
+        log_softmax(np.column_stack([evidence - np.log(writers), np.zeros(len(evidence))]), 1)
+    )
 
 
-def _minimized(loss: Callable[[Table], tuple[float, Table]], start: Any, pull: float) -> tuple[float, ...]:
+def _minimized(
+    loss: Callable[[Table], tuple[float, Table]], start: Any, pull: float
+) -> tuple[float, ...]:
     def penalized(weights: Table) -> tuple[float, Table]:
         value, slope = loss(weights)
-        return value + pull * float(((weights - start) ** 2).sum()), slope + 2 * pull * (weights - start)
+        return value + pull * float(((weights - start) ** 2).sum()), slope + 2 * pull * (
+            weights - start
+        )
 
     return tuple(minimize(penalized, start, jac=True, method="L-BFGS-B").x.tolist())
 
@@ -102,7 +136,11 @@ def _pairs(population: Population, rng: np.random.Generator) -> tuple[Table, Tab
     same, sizes = writer[first] == writer[second], np.bincount(writer)[writer]
     weights = np.where(same, sizes[first] ** -1.5, 1 / (sizes[first] * sizes[second]))
     weights /= 2 * np.bincount(same, weights)[same.astype(int)]
-    return pair_measures(population.hands[rows], population.hands[rows])[first, second], 2.0 * same - 1, weights
+    return (
+        pair_measures(population.hands[rows], population.hands[rows])[first, second],
+        2.0 * same - 1,
+        weights,
+    )
 
 
 def _pair_loss(weights: Table, pairs: Sequence[tuple[Table, Table, Table]]) -> tuple[float, Table]:
@@ -120,19 +158,33 @@ def _trials(population: Population, count: int, rng: np.random.Generator) -> Ite
     for _ in range(count):
         size = int(np.exp(rng.uniform(0, np.log(min(0.75 * len(pages) + 1, LARGEST_TRIAL)))))
         order, each = rng.permutation(len(pages)), rng.integers(1, 4)
-        enrolled = [rng.permutation(pages[w])[: max(1, min(each, len(pages[w]) - 1))] for w in order[:size]]
-        gallery, groups = np.concatenate(enrolled), np.repeat(np.arange(size), list(map(len, enrolled)))
+        enrolled = [
+            rng.permutation(pages[w])[: max(1, min(each, len(pages[w]) - 1))] for w in order[:size]
+        ]
+        gallery, groups = (
+            np.concatenate(enrolled),
+            np.repeat(np.arange(size), list(map(len, enrolled))),
+        )
         names = population.writer[[own[0] for own in enrolled]]
         free = ~np.isin(population.page, population.page[gallery])
-        known = rng.permutation(np.flatnonzero(free & np.isin(population.writer, names)))[: 2 * size]
-        strangers = rng.permutation(np.flatnonzero(~np.isin(population.writer, names)))[: len(known)]
+        known = rng.permutation(np.flatnonzero(free & np.isin(population.writer, names)))[
+            : 2 * size
+        ]
+        strangers = rng.permutation(np.flatnonzero(~np.isin(population.writer, names)))[
+            : len(known)
+        ]
         if len(known):
             asked = np.append(known, strangers)
-            metric = LearnedMetric.fit(population.hands.vectors[gallery], population.splits[gallery], groups)
+            metric = LearnedMetric.fit(
+                population.hands.vectors[gallery], population.splits[gallery], groups
+            )
             queries, templates = population.hands[asked], population.hands[gallery].pooled(groups)
             cosines = metric(queries.vectors) @ metric(templates.vectors).T
             matches = population.writer[asked][:, None] == names
-            yield cohort_measures(pair_measures(queries, templates), cosines, size), np.where(matches.any(1), matches.argmax(1), -1)
+            yield (
+                cohort_measures(pair_measures(queries, templates), cosines, size),
+                np.where(matches.any(1), matches.argmax(1), -1),
+            )
 
 
 def _gallery_loss(weights: Table, trials: Sequence[Trial]) -> tuple[float, Table]:

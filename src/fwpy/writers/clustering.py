@@ -18,7 +18,9 @@ def check_page_count(count: int) -> None:
         raise InputError(f"at most {MOST_PAGES} pages can be clustered at once, not {count}")
 
 
-def cluster_hands(prior: HandPrior, descriptors: list[bytes], calibration: Calibration) -> NDArray[np.intp]:
+def cluster_hands(
+    prior: HandPrior, descriptors: list[bytes], calibration: Calibration
+) -> NDArray[np.intp]:
     hands = prior.hands(descriptors)
     evidence = np.empty((len(hands), len(hands)), np.float32)
     for start in range(0, len(hands), ROWS_AT_A_TIME):

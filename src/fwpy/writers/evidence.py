@@ -39,7 +39,9 @@ class Hands:
         """One row for each group of samples."""
         weights = np.minimum(self.amount, FULL_AMOUNT) + 1
         shares = weights / np.bincount(groups, weights)[groups]
-        noise, amount = (np.bincount(groups, v).astype(np.float32) for v in (shares**2 * self.noise, self.amount))
+        noise, amount = (
+            np.bincount(groups, v).astype(np.float32) for v in (shares**2 * self.noise, self.amount)
+        )
         return Hands(group_means(self.vectors, groups, weights), noise, amount)
 
 
@@ -47,11 +49,16 @@ def pair_measures(first: Hands, second: Hands) -> Table:
     """What needs no gallery, for each pair: (first, second, 5)."""
     dot = (first.vectors @ second.vectors.T).astype(float)
     lengths = [np.einsum("ij,ij->i", hands.vectors, hands.vectors) for hands in (first, second)]
-    signals = [np.maximum(n - NOISE_SHARE * h.noise, 0.05 * n) + 1e-9 for n, h in zip(lengths, (first, second), strict=True)]
+    signals = [
+        np.maximum(n - NOISE_SHARE * h.noise, 0.05 * n) + 1e-9
+        for n, h in zip(lengths, (first, second), strict=True)
+    ]
     noise = first.noise[:, None] + second.noise + 1e-9
     ratio = np.log(np.maximum((lengths[0][:, None] + lengths[1] - 2 * dot) / noise, LEAST_RATIO))
     cosine = np.clip(dot / np.sqrt(signals[0][:, None] * signals[1]), -1, 1)
-    scarcity = np.log(np.minimum(1 / (first.amount[:, None] + 1) + 1 / (second.amount + 1), 1e-3) * FULL_AMOUNT).clip(-0.5)
+    scarcity = np.log(
+        np.minimum(1 / (first.amount[:, None] + 1) + 1 / (second.amount + 1), 1e-3) * FULL_AMOUNT
+    ).clip(-0.5)
     return np.stack([ratio, cosine, scarcity, ratio * scarcity, np.ones_like(dot)], -1)
 
 
@@ -61,7 +68,10 @@ def cohort_measures(pairs: Table, cosines: Rows, cohort: int) -> Table:
     ``pairs`` and ``cosines`` (in the gallery's metric) are indexed by query and candidate.
     """
     trust = (cohort - 1) / (cohort - 1 + SMALL_COHORT)
-    standing = [_standing(scores, cohort, spread) for scores, spread in ((cosines, 0.05), (-pairs[..., 0], 0.15))]
+    standing = [
+        _standing(scores, cohort, spread)
+        for scores, spread in ((cosines, 0.05), (-pairs[..., 0], 0.15))
+    ]
     return np.concatenate([pairs * (1 - trust), trust * np.dstack([pairs, cosines, *standing])], -1)
 
 

@@ -51,11 +51,20 @@ class WriterIdentifier(StoredModel[Matcher]):
 
     _KIND: ClassVar[str] = "writer gallery"
     _STORED_PARAMETERS: ClassVar[tuple[str, ...]] = ("method", "distance", "keep_print")
-    _own_prior: HandPrior | None = None  # cross-validation puts a prior fitted without its writers here
+    _own_prior: HandPrior | None = (
+        None  # cross-validation puts a prior fitted without its writers here
+    )
 
     _own_calibration: Calibration | None = None  # for one command, without changing the gallery
 
-    def __init__(self, method: str = "auto", *, distance: Distance = "chi2", keep_print: bool = False, n_jobs: int | None = 1) -> None:
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        distance: Distance = "chi2",
+        keep_print: bool = False,
+        n_jobs: int | None = 1,
+    ) -> None:
         self.method = method
         self.distance = distance
         self.keep_print = keep_print
@@ -70,24 +79,36 @@ class WriterIdentifier(StoredModel[Matcher]):
         """
         contents, matcher = self._gallery(top)
         page, problem = self._questioned(as_sample(image, region))
-        record = self._provenance(self._describer().version, contents, [page], self.method == "auto")
+        record = self._provenance(
+            self._describer().version, contents, [page], self.method == "auto"
+        )
         if problem:
             return Identification("too-little-text", (), record, problem)
         descriptor = self._describer().describe(page)
         ranking = self._rank(contents, matcher, descriptor, top)
         nearest = matcher.best_samples(descriptor, ranking.writers)
         candidates = tuple(
-            Candidate(contents.labels[writer], float(distance), float(probability), contents.samples[sample])
+            Candidate(
+                contents.labels[writer],
+                float(distance),
+                float(probability),
+                contents.samples[sample],
+            )
             for writer, distance, probability, sample in zip(*ranking[:3], nearest, strict=True)
         )
         if ranking.unknown >= DOUBTFUL:
-            return Identification("unknown", candidates, record, "no enrolled writer matches well enough")
+            return Identification(
+                "unknown", candidates, record, "no enrolled writer matches well enough"
+            )
         return Identification("ok", candidates, record)
 
     def predict(self, images: Images) -> NDArray[Any]:
         """The best writer for each image, however doubtful."""
         contents, matcher = self._gallery(1)
-        best = (self._rank(contents, matcher, found, 1).writers[0] for found in self._descriptors(images, self._describer()))
+        best = (
+            self._rank(contents, matcher, found, 1).writers[0]
+            for found in self._descriptors(images, self._describer())
+        )
         return label_array(contents.labels[writer] for writer in best)
 
     def transform(self, images: Images) -> NDArray[np.float32]:
@@ -98,7 +119,10 @@ class WriterIdentifier(StoredModel[Matcher]):
         """The enrolled pages most like this one, unlabelled ones included."""
         contents, matcher = self._gallery(top, labelled=False)
         descriptor = self._describer().describe(self._prepare(as_sample(image, region)))
-        return tuple(Match(contents.samples[i], float(d)) for i, d in zip(*matcher.search(descriptor, top), strict=True))
+        return tuple(
+            Match(contents.samples[i], float(d))
+            for i, d in zip(*matcher.search(descriptor, top), strict=True)
+        )
 
     def verify(self, questioned: ImageLike, known: Images, *, region: Any = None) -> Verification:
         """Weigh one writer against two, for a questioned sample and one or more known ones.
@@ -110,14 +134,22 @@ class WriterIdentifier(StoredModel[Matcher]):
             raise InputError("verify needs at least one known sample")
         checked = map_pages(self._questioned, samples, self.n_jobs)
         contents = self._collection.contents() if self._collection else None
-        record = self._provenance(self._prior().version, contents, [page for page, _ in checked], True)
+        record = self._provenance(
+            self._prior().version, contents, [page for page, _ in checked], True
+        )
         usable = {page.digest: page for page, problem in checked[1:] if not problem}
         if checked[0][1] or not usable:
-            side, problem = ("questioned", checked[0][1]) if checked[0][1] else ("known", checked[1][1])
+            side, problem = (
+                ("questioned", checked[0][1]) if checked[0][1] else ("known", checked[1][1])
+            )
             return Verification("too-little-text", None, record, f"in the {side} sample, {problem}")
-        hands = self._prior().hands([self._prior().describe(page) for page in (checked[0][0], *usable.values())])
+        hands = self._prior().hands(
+            [self._prior().describe(page) for page in (checked[0][0], *usable.values())]
+        )
         measures = pair_measures(hands[:1], hands[1:].pooled(np.zeros(len(usable), np.intp)))
-        return Verification("ok", float(self._calibration(contents).log10_lr(measures)[0, 0]), record)
+        return Verification(
+            "ok", float(self._calibration(contents).log10_lr(measures)[0, 0]), record
+        )
 
     def calibrate(self, images: Images, names: Any = None) -> "WriterIdentifier":
         """Refit the probabilities and likelihood ratios on your own population. Nothing is enrolled.
@@ -134,7 +166,10 @@ class WriterIdentifier(StoredModel[Matcher]):
         pages = {digest: (sample.label, parts) for sample, (digest, parts) in described.items()}
         mark = hashlib.sha256("".join(sorted(pages)).encode()).hexdigest()[:10]
         calibration = calibrate_on(self._prior(), [*pages.values()], mark)
-        self._samples().change(lambda _: Change(settings={"calibration": calibration.settings()}), self._describer().version)
+        self._samples().change(
+            lambda _: Change(settings={"calibration": calibration.settings()}),
+            self._describer().version,
+        )
         return self
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
@@ -142,7 +177,9 @@ class WriterIdentifier(StoredModel[Matcher]):
         contents = self._collection.contents() if self._collection else None
         samples = as_samples(images)
         check_page_count(len(samples))
-        return cluster_hands(self._prior(), self._descriptors(samples, self._prior()), self._calibration(contents))
+        return cluster_hands(
+            self._prior(), self._descriptors(samples, self._prior()), self._calibration(contents)
+        )
 
     def prepare(self, image: ImageLike, region: Any = None) -> PreparedPage:
         """The ink that the other methods would judge, for :func:`fwpy.plot.ink`."""
@@ -153,8 +190,12 @@ class WriterIdentifier(StoredModel[Matcher]):
         whole = prepare_page(sample)
         page = whole if self.keep_print else only_handwriting(whole)
         if not len(page.runs):
-            return page, "it holds only print (keep_print judges that too)" if len(whole.runs) else "no text was found"
-        return page, "there is too little handwriting" if Hand.of(page).amount < LEAST_AMOUNT else None
+            return page, "it holds only print (keep_print judges that too)" if len(
+                whole.runs
+            ) else "no text was found"
+        return page, "there is too little handwriting" if Hand.of(
+            page
+        ).amount < LEAST_AMOUNT else None
 
     def _prepare(self, sample: Sample) -> PreparedPage:
         page, problem = self._questioned(sample)
@@ -163,14 +204,18 @@ class WriterIdentifier(StoredModel[Matcher]):
         return page
 
     def _descriptors(self, images: Images, method: HandPrior | BlockMethod) -> list[bytes]:
-        return map_pages(lambda sample: method.describe(self._prepare(sample)), as_samples(images), self.n_jobs)
+        return map_pages(
+            lambda sample: method.describe(self._prepare(sample)), as_samples(images), self.n_jobs
+        )
 
     def _prior(self) -> HandPrior:
         return self._own_prior or shipped_prior()
 
     def _describer(self) -> HandPrior | BlockMethod:
         if self.distance not in ("chi2", "weighted-euclidean"):
-            raise InputError(f"distance must be 'chi2' or 'weighted-euclidean', not {self.distance!r}")
+            raise InputError(
+                f"distance must be 'chi2' or 'weighted-euclidean', not {self.distance!r}"
+            )
         return self._prior() if self.method == "auto" else BlockMethod.named(self.method)
 
     def _fresh_settings(self) -> dict[str, Any]:
@@ -181,7 +226,10 @@ class WriterIdentifier(StoredModel[Matcher]):
     def _derive(self, contents: Contents, descriptors: list[bytes]) -> Matcher:
         if not descriptors:
             raise EmptyModelError("the gallery is empty; enroll some pages first")
-        method, roster = self._describer(), Roster([sample.label for sample in contents.samples], contents.labels)
+        method, roster = (
+            self._describer(),
+            Roster([sample.label for sample in contents.samples], contents.labels),
+        )
         if isinstance(method, BlockMethod):
             return BlockMatcher(method, descriptors, roster)
         return HandMatcher(method, descriptors, roster, self._cache and self._cache[1])
@@ -205,7 +253,13 @@ class WriterIdentifier(StoredModel[Matcher]):
             return self._own_calibration
         return Calibration.from_settings(stored) if stored else self._prior().calibration
 
-    def _provenance(self, method: str, contents: Contents | None, pages: Sequence[PreparedPage], calibrated: bool) -> Provenance:
+    def _provenance(
+        self,
+        method: str,
+        contents: Contents | None,
+        pages: Sequence[PreparedPage],
+        calibrated: bool,
+    ) -> Provenance:
         return Provenance(
             f"fwpy {__version__}, {method}",
             contents.revision if contents else None,

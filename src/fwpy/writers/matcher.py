@@ -27,15 +27,25 @@ CHUNK = 1024
 
 
 class HandMatcher:
-    def __init__(self, prior: HandPrior, descriptors: list[bytes], roster: Roster, earlier: object = None) -> None:
+    def __init__(
+        self, prior: HandPrior, descriptors: list[bytes], roster: Roster, earlier: object = None
+    ) -> None:
         """``earlier`` is the matcher before the last change, whose work is kept where it still holds."""
         self._prior, self._descriptors, self._roster = prior, descriptors, roster
         self._large = len(descriptors) > COMPARED_IN_FULL
         fitted = fitting_subset(roster.writer_of)
         classes = roster.writer_of[fitted]
         # Writers are renumbered as others join, so each is known here by its first sample.
-        firsts = np.where(classes < 0, -1, np.unique(classes, return_index=True)[1][np.unique(classes, return_inverse=True)[1]])
-        self._basis: tuple[object, ...] = [descriptors[i] for i in fitted], firsts.tolist(), self._large
+        firsts = np.where(
+            classes < 0,
+            -1,
+            np.unique(classes, return_index=True)[1][np.unique(classes, return_inverse=True)[1]],
+        )
+        self._basis: tuple[object, ...] = (
+            [descriptors[i] for i in fitted],
+            firsts.tolist(),
+            self._large,
+        )
         kept: Rows | None = None
         if isinstance(earlier, HandMatcher) and earlier._basis == self._basis:
             self._metric: LearnedMetric = earlier._metric
@@ -50,10 +60,18 @@ class HandMatcher:
                 axes = principal_axes(self._metric(packed.vectors()), SKETCH)[1]
                 self._sketcher = self._metric.within(self._metric.total(axes))
         starts = range(0 if kept is None else len(kept), len(descriptors), CHUNK)
-        places = [self._place(prior.vectors(descriptors[start : start + CHUNK])) for start in starts]
+        places = [
+            self._place(prior.vectors(descriptors[start : start + CHUNK])) for start in starts
+        ]
         self._places: Rows = np.vstack(places if kept is None else [kept, *places])
         self._index = fwcore.KNNIndex(self._places) if self._large else None
-        self._cohort = np.linspace(0, len(roster) - 1, min(len(roster), COHORT) if self._large else len(roster)).round().astype(np.intp)
+        self._cohort = (
+            np.linspace(
+                0, len(roster) - 1, min(len(roster), COHORT) if self._large else len(roster)
+            )
+            .round()
+            .astype(np.intp)
+        )
         self._templates = self._pooled(self._cohort) if len(roster) else None
 
     def rank(self, descriptor: bytes, top: int, calibration: Calibration) -> Ranking:
@@ -63,21 +81,36 @@ class HandMatcher:
             near = self._roster.writer_of[self._shortlist(query.vectors, 8 * max(SHORTLIST, top))]
             near = near[np.sort(np.unique(near, return_index=True)[1])]
             near = near[(near >= 0) & ~np.isin(near, writers)][: max(SHORTLIST, top)]
-            writers, groups = np.append(writers, near), groups + ([self._pooled(near)] if len(near) else [])
+            writers, groups = (
+                np.append(writers, near),
+                groups + ([self._pooled(near)] if len(near) else []),
+            )
         whitened, present = self._metric(query.vectors), [group for group in groups if group]
         pairs = np.hstack([pair_measures(query, hands) for hands, _ in present])
         cosines = np.hstack([whitened @ rows.T for _, rows in present])
         evidence = cohort_measures(pairs, cosines, len(self._cohort)) @ calibration.identification
         chances = np.exp(log_posteriors(evidence, len(self._roster))[0])
         order = np.argsort(-evidence[0], kind="stable")[:top]
-        return Ranking(writers[order], np.logaddexp(0, -evidence[0, order] / 8), chances[order], float(chances[-1]))
+        return Ranking(
+            writers[order],
+            np.logaddexp(0, -evidence[0, order] / 8),
+            chances[order],
+            float(chances[-1]),
+        )
 
     def best_samples(self, descriptor: bytes, writers: Indices) -> list[int]:
         place = self._place(self._prior.vectors([descriptor]))[0]
-        return [int(own[(self._places[own] @ place).argmax()]) for own in map(self._roster.samples, writers.tolist())]
+        return [
+            int(own[(self._places[own] @ place).argmax()])
+            for own in map(self._roster.samples, writers.tolist())
+        ]
 
     def search(self, descriptor: bytes, top: int) -> tuple[Indices, Rows]:
-        query, samples, rows = self._prior.vectors([descriptor]), np.arange(len(self._places)), self._places
+        query, samples, rows = (
+            self._prior.vectors([descriptor]),
+            np.arange(len(self._places)),
+            self._places,
+        )
         if self._large:
             samples = self._shortlist(query, SHORTLIST + top)
             rows = self._metric(self._prior.vectors([self._descriptors[i] for i in samples]))
@@ -95,7 +128,9 @@ class HandMatcher:
         return index.query(self._place(query), min(count, len(index)))[1][0].astype(np.intp)
 
     def _pooled(self, writers: Indices) -> tuple[Hands, Rows]:
-        samples: Sequence[Indices] = [self._roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()]
+        samples: Sequence[Indices] = [
+            self._roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()
+        ]
         hands = self._prior.hands([self._descriptors[i] for i in np.concatenate(samples)])
         templates = hands.pooled(np.repeat(np.arange(len(samples)), list(map(len, samples))))
         return templates, self._metric(templates.vectors)
@@ -105,7 +140,9 @@ def fitting_subset(writer_of: Indices) -> Indices:
     """The samples that the metric learns from. It depends on the gallery alone, not on its history."""
     count = len(writer_of)
     if count > ALWAYS_REFITTED:
-        count = int(ALWAYS_REFITTED * GROWTH ** int(np.log(count / ALWAYS_REFITTED) / np.log(GROWTH)))
+        count = int(
+            ALWAYS_REFITTED * GROWTH ** int(np.log(count / ALWAYS_REFITTED) / np.log(GROWTH))
+        )
     if count <= MOST_FITTED:
         return np.arange(count)
     # Runs of four by writer keep some of each chosen writer's variation.

@@ -44,7 +44,9 @@ class BlockMethod:
         chosen = FEATURE_SETS[kind]
         if wavelengths:
             try:
-                chosen = type(chosen)().set_params(wavelengths=tuple(map(float, wavelengths.split(","))))
+                chosen = type(chosen)().set_params(
+                    wavelengths=tuple(map(float, wavelengths.split(",")))
+                )
                 chosen.get_feature_names_out()
             except ValueError:
                 raise InputError(f"{kind} cannot use the wavelengths {wavelengths!r}") from None
@@ -78,7 +80,9 @@ class WriterMeans:
             return fwcore.chi2_distances(queries, self.means).astype(float)
         if distance != "weighted-euclidean":
             raise InputError(f"distance must be 'chi2' or 'weighted-euclidean', not {distance!r}")
-        return np.array([np.einsum("ij,ij->i", (self.means - query) ** 2, self._weights) for query in queries])
+        return np.array(
+            [np.einsum("ij,ij->i", (self.means - query) ** 2, self._weights) for query in queries]
+        )
 
 
 class BlockMatcher:
@@ -87,7 +91,9 @@ class BlockMatcher:
         blocks, labelled = method.blocks(descriptors), roster.writer_of >= 0
         self._pages = blocks.mean(1)
         if labelled.any():
-            self._writers = WriterMeans(np.vstack(blocks[labelled]), roster.writer_of[labelled].repeat(BLOCKS))
+            self._writers = WriterMeans(
+                np.vstack(blocks[labelled]), roster.writer_of[labelled].repeat(BLOCKS)
+            )
 
     def rank(self, descriptor: bytes, top: int, distance: str) -> Ranking:
         distances = self._writers.distances(self._method.vectors([descriptor]), distance)[0]
@@ -98,8 +104,13 @@ class BlockMatcher:
 
     def best_samples(self, descriptor: bytes, writers: Indices) -> list[int]:
         query = self._method.vectors([descriptor])
-        return [int(own[fwcore.chi2_distances(query, self._pages[own]).argmin()]) for own in map(self._roster.samples, writers.tolist())]
+        return [
+            int(own[fwcore.chi2_distances(query, self._pages[own]).argmin()])
+            for own in map(self._roster.samples, writers.tolist())
+        ]
 
     def search(self, descriptor: bytes, top: int) -> tuple[Indices, Rows]:
-        distances, samples = fwcore.knn(self._method.vectors([descriptor]), self._pages, min(top, len(self._pages)), "chi2")
+        distances, samples = fwcore.knn(
+            self._method.vectors([descriptor]), self._pages, min(top, len(self._pages)), "chi2"
+        )
         return samples[0].astype(np.intp), distances[0]

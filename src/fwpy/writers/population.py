@@ -12,7 +12,9 @@ from fwpy.writers.prior import HandPrior
 
 FEWEST_WRITERS = 5
 TRIALS = 80
-Pages = Sequence[tuple[Label | None, Sequence[bytes]]]  # each page's writer, and its excerpts' descriptors
+Pages = Sequence[
+    tuple[Label | None, Sequence[bytes]]
+]  # each page's writer, and its excerpts' descriptors
 
 
 def excerpts(page: PreparedPage) -> list[PreparedPage]:
@@ -27,7 +29,9 @@ def population_of(prior: HandPrior, pages: Pages) -> Population:
     descriptors = [descriptor for _, parts in pages for descriptor in parts]
     page = np.repeat(np.arange(len(pages)), [len(parts) for _, parts in pages])
     writer = np.unique([repr(label_key(label or 0)) for label, _ in pages], return_inverse=True)[1]
-    return Population(prior.hands(descriptors), prior.unpack(descriptors).splits(), writer[page], page)
+    return Population(
+        prior.hands(descriptors), prior.unpack(descriptors).splits(), writer[page], page
+    )
 
 
 def calibrate_on(prior: HandPrior, pages: Pages, mark: str) -> Calibration:

@@ -1,0 +1,144 @@
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fwpy
+from bench import peers, sift_vlad
+from fwpy import synth
+from fwpy.synth.degrade import skew
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def command(*arguments):
+    return partial(
+        subprocess.run,
+        [sys.executable, "-m", "fwpy", *map(str, arguments)],
+        check=True,
+        capture_output=True,
+    )
+
+
+@pytest.fixture(scope="module")
+def a4(data):
+    page = synth.render_page(
+        [(synth.random_text(900, 0), data / "fonts/Nazli-Regular.ttf", 58)], margin=280
+    )
+    return synth.degrade(skew(page.pixels, 1.5)[:3508, :2480], "scanner", 0)
+
+
+@pytest.fixture(scope="module")
+def handwriting(data):
+    return fwpy.read_page(data / "handwriting/csafe/w0001/s01_pLND_r02.jpg").pixels
+
+
+@pytest.mark.parametrize("tiles", [(1, 1), (2, 5)], ids=["A4", "ten times A4"])
+def test_preparation(race, a4, tiles):
+    pixels = np.tile(a4, tiles)
+    race(lambda: fwpy.prepare_page(pixels).lines, OpenCV=partial(peers.opencv_preparation, pixels))
+
+
+@pytest.mark.parametrize("kind", ["noise", "black", "checkerboard", "one pixel wide"])
+def test_hostile_page(race, a4, rng, kind):
+    pages = {
+        "noise": rng.integers(256, size=a4.shape, dtype=np.uint8),
+        "black": a4 * 0,
+        "checkerboard": (np.indices(a4.shape).sum(0) % 2 * 255).astype(np.uint8),
+        "one pixel wide": a4[:, 900:901],
+    }
+    race(partial(fwpy.prepare_page, pages[kind]), normal_page=partial(fwpy.prepare_page, a4))
+
+
+def test_writer_descriptor(race, handwriting):
+    race(
+        partial(fwpy.WriterIdentifier().transform, handwriting),
+        SIFT=partial(sift_vlad.sift().detectAndCompute, sift_vlad.binarized(handwriting), None),
+    )
+
+
+@pytest.mark.parametrize("name", ["arabic_book_grey300.tif", "arabic_book_bw600.tif"])
+def test_page_to_fonts(race, data, name):
+    path = data / "pages" / name
+    tesseract = partial(
+        subprocess.run, ["tesseract", path, "-", "-l", "ara"], check=True, capture_output=True
+    )
+    race(
+        partial(fwpy.FontRecognizer.pretrained().analyze, fwpy.read_page(path)), Tesseract=tesseract
+    )
+
+
+def test_word_to_font(race, data):
+    race(
+        partial(
+            fwpy.FontRecognizer.pretrained().identify,
+            synth.render_line("دانشگاه", data / "fonts/Nazli-Regular.ttf"),
+        )
+    )
+
+
+def test_add_a_face(race, data):
+    race(lambda: fwpy.FontRecognizer.pretrained().add_fonts(data / "fonts/Amiri-Regular.ttf"))
+
+
+@pytest.mark.parametrize("count", [2, 100_000])
+def test_matching_a_gallery(race, data, handwriting, rng, count):
+    """The gallery holds real descriptors with their signs scrambled, one for each writer."""
+    model, entries = fwpy.WriterIdentifier(), []
+    real = [
+        model._entry(sample)
+        for sample in fwpy.read_dataset(data / "handwriting/pohdb/manifest.csv")[:100]
+    ]
+    for index in range(count):
+        values = np.frombuffer(real[index % 100].descriptor, np.int8).copy()
+        values[rng.integers(16, len(values), 2000)] *= -1
+        entries.append(
+            replace(
+                real[0],
+                sample=replace(real[0].sample, label=index, digest=str(index)),
+                descriptor=values.tobytes(),
+            )
+        )
+    model._add(entries)
+    race(
+        partial(model._rank, *model._fitted(), real[1].descriptor, 5),
+        describing_a_page=partial(model.transform, handwriting),
+    )
+
+
+@pytest.mark.parametrize("method", ["identify", "search", "verify", "cluster", "predict", "save"])
+def test_writer_method(race, method, tmp_path):
+    samples, page = (
+        fwpy.read_dataset(EXAMPLES / "writers"),
+        fwpy.read_page(EXAMPLES / "questioned.png"),
+    )
+    arguments = {"verify": [page, page], "cluster": [samples], "save": [tmp_path / "g"]}.get(
+        method, [page]
+    )
+    race(partial(getattr(fwpy.WriterIdentifier().fit(samples), method), *arguments))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--help",
+        "font identify {0}/page.png",
+        "font annotate {0}/page.hocr --image {0}/page.png -o {1}/o",
+        "font train {0}/fonts -o {1}/m",
+        "writer enroll {1}/g {0}/writers",
+    ],
+)
+def test_command(race, line, tmp_path):
+    race(command(*(word.format(EXAMPLES, tmp_path) for word in line.split())))
+
+
+def test_book_on_two_cores(race, data):
+    books = [data / "pages/scanned_book_100pages_ccitt.pdf"] * 3
+    race(
+        command("font", "identify", *books, "--json", "-j", 2),
+        one_core=command("font", "identify", *books, "--json", "-j", 1),
+    )

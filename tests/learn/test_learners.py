@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+import fwpy
+from fwpy.learn.svm import GaussianSVM
+
+LEARNERS = [fwpy.KNNClassifier, fwpy.RBFNetworkClassifier, fwpy.MajorityVoteSelfTraining]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_scikit_learns_contract(kind):
+    exempt = {"check_classifiers_classes": "-1 means unlabelled"} if kind is LEARNERS[2] else {}
+    check_estimator(kind(), expected_failed_checks=exempt)
+
+
+@pytest.mark.parametrize(("count", "classes"), [(200, 2), (300, 5), (1800, 4)])
+def test_the_svm_agrees_with_libsvm(count, classes):
+    x, y = make_blobs(count + 400, 6, centers=classes, cluster_std=6, random_state=0)
+    x -= x[:count].mean(0)
+    expected = SVC(C=10, break_ties=True).fit(x[:count], y[:count]).predict(x[count:])
+    assert np.mean(GaussianSVM().fit(x[:count], y[:count]).predict(x[count:]) == expected) > 0.99
+
+
+def test_knn_agrees_with_scikit_learn():
+    x, y = make_blobs(300, centers=2, cluster_std=4, random_state=0)
+    assert_array_equal(
+        *(
+            model.fit(x[:200], y[:200]).predict(x)
+            for model in (fwpy.KNNClassifier(7), KNeighborsClassifier(7))
+        )
+    )
+
+
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_one_sample_a_class(kind):
+    assert kind().fit([[0, 0], [5, 5], [0, 9]], list("abc")).predict([[4, 5], [1, 8]]).tolist() == [
+        "b",
+        "c",
+    ]
+
+
+@pytest.mark.parametrize("marker", [None, np.nan, -1])
+def test_the_vote_in_a_grid_search(marker):
+    x, codes = make_blobs(150, centers=3, cluster_std=0.5, random_state=0)
+    truth = np.array(list("abc"))[codes].tolist()
+    y = truth[:24] + [marker] * 126
+    grid = {"majorityvoteselftraining__final_estimator": ["svm", "rbf"]}
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), fwpy.MajorityVoteSelfTraining()),
+        grid,
+        cv=fwpy.LabelledKFold(3),
+    ).fit(x, y)
+    assert search.best_score_ == search.score(x, y) == 1
+    assert search.best_estimator_[-1].transduction_.tolist() == truth
+
+
+@pytest.mark.parametrize(
+    ("answers", "label", "reason"),
+    [
+        ([0, 1, 2], None, "no_change"),
+        ([0, 0, 1, 1], None, "no_change"),
+        ([1, 2, 1], "b", "all_labeled"),
+    ],
+)
+def test_only_a_majority_labels(answers, label, reason):
+    voters = [DummyClassifier(strategy="constant", constant=answer) for answer in answers]
+    vote = fwpy.MajorityVoteSelfTraining(voters).fit(np.eye(4), ["a", "b", "c", None])
+    assert (vote.transduction_[3], vote.labeled_iter_[3], vote.termination_condition_) == (
+        label,
+        1 if label else -1,
+        reason,
+    )
