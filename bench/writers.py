@@ -55,6 +55,7 @@ class Fold:
 
 
 @cache
+@memory.cache
 def held_out_priors(data):
     sets = {name: corpus.hands(data / "handwriting", name) for name in corpus.TRAINING_HANDS}
     priors = []
@@ -201,6 +202,10 @@ def whitened(known, rows, power, split, by_mean=False):
     return [_scored(known, split, answers)]
 
 
+def by_paper(model, entries, known, split):
+    return [score_entries(model, entries, known, split)]
+
+
 def identification(data):
     rows = {}
     for name, split in SETS.items():
@@ -217,11 +222,7 @@ def identification(data):
                 partial(whitened, known, vlad, power, by_mean=True) for power in WHITENING_POWERS
             ],
             "plain hinge": [partial(whitened, known, hinges, power) for power in WHITENING_POWERS],
-            "gabor-moments": [
-                lambda s, e=each(paper._entry, known.samples), paper=paper, known=known: [
-                    score_entries(paper, e, known, s)
-                ]
-            ],
+            "gabor-moments": [partial(by_paper, paper, each(paper._entry, known.samples), known)],
         }
         for method, settings in methods.items():
             # Each peer gets the whitening that suits it best on each set.

@@ -87,10 +87,10 @@ def test_drawings(seed, fonts):
     draw = ImageDraw.Draw(image)
     for _ in range(int(np.exp(rng.uniform(0, 6)))):
         x, y = rng.random(2) * (width, height)
-        box = x, y, *((x, y, *np.exp(rng.uniform(0, rng.uniform(1, 7), 2))))
-        [draw.line, draw.ellipse, draw.rectangle][rng.integers(3)](
-            box, int(rng.integers(256)), width=int(rng.integers(1, 5))
-        )
+        box = np.r_[x, y, np.add((x, y), np.exp(rng.uniform(0, rng.uniform(1, 7), 2)))].tolist()
+        shape, colour = rng.choice(["line", "ellipse", "rectangle"]), int(rng.integers(256))
+        part = "fill" if shape == "line" or rng.random() < 0.3 else "outline"
+        getattr(draw, shape)(box, **{part: colour}, width=int(rng.integers(1, 5)))
     for x0, y0, x1, y1 in (line.box for line in fonts.analyze(image).lines):
         assert 0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height
     assert fonts.identify(image).status in ("ok", "unknown", "too-little-text")

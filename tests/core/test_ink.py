@@ -113,7 +113,10 @@ def test_patches_and_their_pooling(blobs, rng, side):
         np.mgrid[:side, :side, :8].reshape(3, -1) - np.array([[side - 1], [side - 1], [0]]) / 2
     )
     shares = np.array(
-        [ndimage.map_coordinates(grid, [*offsets, [y], [x], [0]], order=1) for x, y in place[::7]]
+        [
+            ndimage.map_coordinates(grid, offsets + np.array([[y], [x], [0]]), order=1)
+            for x, y in place[::7]
+        ]
     )
     patches = fwcore.outline_patches(blobs, cell, side, every=7)
     assert_allclose(patches**2, shares / shares.sum(1, keepdims=True), atol=2e-5)

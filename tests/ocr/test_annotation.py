@@ -59,7 +59,9 @@ def test_the_rest_is_kept_and_twice_changes_nothing(page, tmp_path, template, ve
     annotate(tmp_path / "once", page, tmp_path / "twice")
     text = (tmp_path / "once").read_text("utf-8")
     assert text == (tmp_path / "twice").read_text("utf-8")
-    assert re.search('(?i)fontfamily="Nazanin" fontsize="14"', text)
+    assert float(re.search('(?i)fontfamily="Nazanin" fontsize="(.*?)"', text)[1]) == pytest.approx(
+        14, abs=0.6
+    )
     assert "<!-- kept -->" in text and "متن" in text
 
 

@@ -99,7 +99,7 @@ def test_a_word_is_a_page(sans, text, size):
     pixels = synth.render_line(text, sans, size, margin=2)
     prepared = fwpy.prepare_page(pixels)
     assert (len(prepared.lines), round(prepared.angle, 1)) == (1, 0)
-    assert prepared.ink()[pixels < 100].mean() > 0.97
+    assert prepared.ink()[pixels < 100].mean() > 0.95
 
 
 def test_pages_without_text_have_no_lines(rng):

@@ -28,7 +28,7 @@ def info(file: Path | None, style: str | None) -> None:
     import fwcore
     from fwpy.io.weights import load_weights
 
-    record = {
+    record: dict[str, object] = {
         "version": __version__,
         "python": platform.python_version(),
         "simd_target": fwcore.simd_target(),

@@ -76,9 +76,12 @@ def measure(samples: Sequence[Sample] | None, jobs: int) -> Iterator[Record]:
         "writer of": describe,
     }
     for name, step in steps.items():
-        yield _timed(
-            f"{name} {kind}", lambda step=step: [step(page) for page in pages], len(pages), "pages"
-        )  # type: ignore[misc]
+        yield _timed(f"{name} {kind}", partial(_each, step, pages), len(pages), "pages")
+
+
+def _each(step: Callable[[Page], object], pages: Sequence[Page]) -> None:
+    for page in pages:
+        step(page)
 
 
 def _timed(name: str, work: Callable[[], object], count: float, unit: str) -> Record:

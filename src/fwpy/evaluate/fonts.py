@@ -177,8 +177,10 @@ def _score_fitted(model: FontRecognizer, samples: Sequence[Sample], n_jobs: int 
     )
     families = judge.prototypes.families
     table = replace(
-        Table.of(known), labels=families, codes=np.array([families.index(s.label) for s in known])
-    )  # type: ignore[arg-type]
+        Table.of(known),
+        labels=families,
+        codes=np.array([families.index(s.label) for s in known if s.label is not None]),
+    )
     return _scored(table, [np.arange(len(known))], rows)
 
 

@@ -135,9 +135,9 @@ def _paper_protocol(model: WriterIdentifier, entries: Sequence[Entry], table: Ta
         writers = rng.permutation(len(table.labels))[:PAPER_WRITERS]
         pages = np.array([rng.choice(np.flatnonzero(table.codes == writer)) for writer in writers])
         train, test = np.split(blocks[pages], [PAPER_TRAINING_BLOCKS], axis=1)
-        means = WriterMeans(np.vstack(train), np.arange(len(pages)).repeat(train.shape[1]))
+        means = WriterMeans(np.concatenate(train), np.arange(len(pages)).repeat(train.shape[1]))
         scores = np.full((len(pages) * test.shape[1], len(table.labels)), -np.inf)
-        scores[:, writers] = -means.distances(np.vstack(test), model.distance)
+        scores[:, writers] = -means.distances(np.concatenate(test), model.distance)
         rows.append(scores)
         asked += pages.repeat(test.shape[1]).tolist()
     truth = table.codes[asked]

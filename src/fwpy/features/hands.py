@@ -38,7 +38,9 @@ class Hand:
     @property
     def amount(self) -> float:
         """About the outlines' length in standard units, without resampling them."""
-        return 0.8 * len(self.outlines.points) * abs(np.linalg.det(self.matrix[:, :2])) ** 0.5
+        return (
+            0.8 * len(self.outlines.points) * float(np.sqrt(abs(np.linalg.det(self.matrix[:, :2]))))
+        )
 
 
 def describe_hand(

@@ -30,10 +30,7 @@ class BoxedLine:
 
 def cut_line(page: Page, outline: Any) -> BoxedLine:
     polygon, (height, width) = polygon_of(outline), page.pixels.shape
-    x0, y0, x1, y1 = (
-        *np.floor(polygon.min(0)).astype(int).tolist(),
-        *np.ceil(polygon.max(0)).astype(int).tolist(),
-    )
+    x0, y0, x1, y1 = map(int, np.append(np.floor(polygon.min(0)), np.ceil(polygon.max(0))))
     if x1 < 0 or y1 < 0 or x0 > width or y0 > height:
         raise InputError(
             f"{page.name}: the box {(x0, y0, x1, y1)} lies outside the page of {width} × {height} pixels"

@@ -17,7 +17,7 @@ def cluster_lines(lines: Embedded) -> Indices:
     if not len(lines):
         return np.zeros(0, np.intp)
     directions = unit_rows(lines.points)
-    linked = np.flatnonzero(lines.weights >= min(LONG_ENOUGH, np.median(lines.weights)))
+    linked = np.flatnonzero(lines.weights >= min(LONG_ENOUGH, float(np.median(lines.weights))))
     linked = linked[np.linspace(0, len(linked) - 1, min(len(linked), MOST_LINKED)).astype(int)]
     groups = link_clusters(directions[linked] @ directions[linked].T, ALIKE)
     centres, common = (

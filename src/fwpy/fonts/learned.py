@@ -43,7 +43,7 @@ class LearnedClassifier:
 
     def scores(self, vectors: Rows) -> Values:
         """Log probabilities of the classes, up to a constant."""
-        return self._sharpness * self._model.cosines(self._project(vectors)).astype(float)
+        return np.asarray(self._sharpness * self._model.cosines(self._project(vectors)), float)
 
     def _project(self, vectors: Rows) -> Rows:
         return unit_rows((vectors - self._mean) @ self._projection)

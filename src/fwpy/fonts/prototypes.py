@@ -19,6 +19,7 @@ Indices = NDArray[np.intp]
 AMOUNT_EXPONENT = 0.6  # how a line's distance from its font grows as its text shrinks
 USUAL_LOOSENESS = 0.12  # of a font that the projection has not seen
 SHARP_EM = 50.0  # pixels; smaller type strays further from its font
+LEAST_CLEAR = 0.65  # the share of one line's squared length that is its font's
 NO_STYLE = -1
 
 
@@ -62,9 +63,24 @@ class Prototypes:
         )
         errors = np.nan_to_num(np.log(sizes) - lines.traits[:, 2])
         offsets = np.bincount(groups, weights * errors) / totals
+        # A mean of few lines is blurred by their text. Lengthening it by as much keeps its cosines
+        # comparable with those of a mean of many.
+        own = np.bincount(groups, weights**2 * np.einsum("ij,ij->i", lines.points, lines.points))
+        squares, pairs = (
+            np.einsum("ij,ij->i", sums, sums),
+            totals**2 - np.bincount(groups, weights**2),
+        )
+        clear = np.where(
+            pairs > 1e-3,
+            (squares - own) * totals**2 / np.maximum(pairs, 1e-3) / (squares + 1e-9),
+            0,
+        )
+        directions = unit_rows(sums) / np.sqrt(clear.clip(LEAST_CLEAR, 1))[:, None].astype(
+            np.float32
+        )
         return cls(
             np.array(labels, object),
-            unit_rows(sums),
+            directions,
             looseness,
             np.array(styles, np.intp),
             offsets,
@@ -95,7 +111,9 @@ class Prototypes:
         return np.array([numbers[label] for label in self.labels], np.intp)
 
     def cosines(self, lines: Embedded) -> Rows:
-        return np.asarray(unit_rows(lines.points) @ self.directions.T)
+        return np.asarray(
+            np.minimum(unit_rows(lines.points) @ self.directions.T, np.float32(0.995))
+        )
 
     def by_family(self, values: NDArray[np.floating]) -> Values:
         """The greatest of each family's columns."""
@@ -136,17 +154,16 @@ class FontCalibration:
         return np.asarray(log_softmax(prototypes.by_family(scores), 1))
 
     def strangeness(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
-        """A common design is the likelier explanation of a line, as it has many clones."""
-        return doubt_terms(prototypes, cosines, lines) @ self.doubt - prototypes.log_priors[
-            cosines.argmax(1)
-        ].clip(0)
+        """The log odds of a font that was not taught, which are lower beside a font that is common."""
+        priors = prototypes.log_priors[cosines.argmax(1)].clip(0)
+        return np.asarray(doubt_terms(prototypes, cosines, lines) @ self.doubt - priors)
 
 
 def doubt_terms(prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
     nearest, amount = cosines.argmax(1), _log_amounts(lines.amount)
     distance = np.log(1.001 - cosines.max(1))
     # However loose a font is, it does not reach to what looks like no type at all.
-    looseness = np.log(np.minimum(prototypes.looseness[nearest], 2 * USUAL_LOOSENESS))
+    looseness = np.log(np.minimum(prototypes.looseness[nearest], 3 * USUAL_LOOSENESS))
     coarseness = np.clip(np.log(SHARP_EM) - lines.traits[:, 2], 0, 0.8)
     terms = distance, looseness, amount, distance * amount, looseness * amount, coarseness
     return np.column_stack([np.ones_like(distance), *terms]).astype(float)

@@ -204,7 +204,11 @@ class FontRecognizer(StoredModel[Judge]):
             drawn = Parallel(self.n_jobs, prefer="threads")(
                 delayed(adding.draw_entries)(v, method) for v in adding.family_variants(faces)
             )
-            twin = judge and (judge.resolve(family) or adding.duplicated_design(judge, drawn[0]))
+            twin = (
+                (judge.resolve(family) or adding.duplicated_design(judge, drawn[0]))
+                if judge
+                else None
+            )
             if twin:
                 _log.info("%s duplicates the design %s, and will be reported as that", family, twin)
             new = [

@@ -9,14 +9,17 @@ from fwpy.errors import StoreError
 from fwpy.fonts.judge import Judge, blank_prototypes
 from fwpy.fonts.learned import LearnedClassifier
 from fwpy.fonts.paper import TextureClassifier, TextureMethod
-from fwpy.fonts.prototypes import NO_STYLE, Prototypes
+from fwpy.fonts.prototypes import NO_STYLE, Indices, Prototypes
 from fwpy.io.labels import Label
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Contents
 
 # The columns of a line drawn from a font file.
 FAMILY, VARIANT, STYLE, SIZE = "fwpy:family", "fwpy:variant", "fwpy:style", "fwpy:size"
-FOREIGN = 3.0  # log odds past refusal from which an unlabelled line cannot gain a label
+SCANNED_PRIOR = (
+    8.0  # a typeface taught from scans is in the user's documents, so it is this much likelier
+)
+FOREIGN = 2.0  # log odds past refusal from which an unlabelled line cannot gain a label
 
 
 def teach(
@@ -48,9 +51,10 @@ def teach(
     lines, sizes = base.space.embed_packed(packed), sizes[packed.owners]
     groups = np.array([numbers.get(key, -1) for key in keys], np.intp)[packed.owners]
 
-    def prototypes(groups: np.ndarray) -> Prototypes:
+    def prototypes(groups: Indices) -> Prototypes:
         known = groups >= 0
-        return Prototypes.fit(lines[known], groups[known], labels, styles, sizes[known])
+        fitted = Prototypes.fit(lines[known], groups[known], labels, styles, sizes[known])
+        return replace(fitted, log_priors=np.log(SCANNED_PRIOR) * (fitted.styles == NO_STYLE))
 
     own = prototypes(groups)
     if extend:

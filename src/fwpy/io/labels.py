@@ -58,7 +58,11 @@ def _plain(label: object) -> Label | None:
         return None
     if isinstance(label, str) and tidy_text(label):
         return str(label)
-    if isinstance(label, int | float | np.number) and abs(label) < 2**63 and label == int(label):
+    if (
+        isinstance(label, int | float | np.number)
+        and abs(float(label)) < 2**63
+        and label == int(label)
+    ):
         return int(label)
     raise InputError(
         f"a label must be some text or a whole number, or None for none, not {label!r}"

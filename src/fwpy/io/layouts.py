@@ -47,7 +47,7 @@ class LayoutPage:
                     f"{name}: has physical units and no page size; give the image's --dpi"
                 )
             return np.full(2, (page.dpi or 1) / self.units_an_inch if self.units_an_inch else 1.0)
-        scale = pixels / self.size
+        scale: Polygon = pixels / self.size
         # A PDF has no pixels of its own: the host may have drawn it at any resolution.
         flexible = self.units_an_inch or _is_pdf(page)
         if (

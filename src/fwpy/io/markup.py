@@ -37,9 +37,7 @@ class Markup:
                 raise InputError(
                     f"{path}: is not well-formed XML ({' '.join(str(error).split())})"
                 ) from None
-            root = etree.fromstring(
-                content, etree.HTMLParser(encoding="utf-8", no_network=True, default_doctype=False)
-            )  # type: ignore[call-arg]
+            root = etree.fromstring(content, etree.HTMLParser(encoding="utf-8", no_network=True))
             if root is None:
                 raise InputError(f"{path}: holds no HTML") from None
             return cls(root, True, False)

@@ -84,10 +84,15 @@ def _stated_dpi(image: Image.Image) -> tuple[float, float]:
 def _flatten(image: Image.Image) -> Grey:
     if image.mode == "LAB":
         image = image.getchannel("L")
+    # An alpha of all zeros is a channel that was never filled in.
+    if image.mode in ("LA", "La", "RGBA") and not image.getchannel(len(image.mode) - 1).getbbox():
+        image = image.convert("RGB") if image.mode == "RGBA" else image.getchannel(0)
     if image.has_transparency_data:
         layer = image.convert("LA" if image.mode == "La" else "RGBA")
         image = Image.new("L", image.size, 255)
         image.paste(layer.convert("L"), mask=layer.getchannel("A"))
+        if image.getextrema()[0] == 255:  # white ink, which only its alpha shows
+            image = ImageOps.invert(layer.getchannel("A"))
     return np.asarray(image if image.mode == "L" else image.convert("L"))
 
 
@@ -98,7 +103,7 @@ def _eight_bits(values: NDArray[Any], name: str) -> Grey:
     ):
         return values
     if values.dtype == np.bool_:
-        return values * np.uint8(255)
+        return np.asarray(values * np.uint8(255))
     low, high = float(values.min()), float(values.max())
     # Interpolation leaves floats a little outside their range.
     slack = 0.25 if values.dtype.kind == "f" else 0

@@ -48,7 +48,7 @@ class RasterDocument:
             )
             self._frames = [0]
             if kind == "TIFF":
-                frames = range(self._image.n_frames)
+                frames = range(getattr(self._image, "n_frames", 1))
                 self._frames = [frame for frame in frames if not self._is_thumbnail(frame)] or [0]
 
     def __len__(self) -> int:
@@ -57,7 +57,7 @@ class RasterDocument:
     def read(self, index: int, dpi: float | None) -> tuple[Grey, float | None]:
         with decoding(self._name), ExitStack() as stack:
             self._image.seek(self._frames[index])
-            check_size(*self._image.size, self._name)
+            check_size(self._image.width, self._image.height, self._name)
             if self._image.width * self._image.height > (Image.MAX_IMAGE_PIXELS or float("inf")):
                 stack.enter_context(warnings.catch_warnings())
                 warnings.simplefilter("ignore", Image.DecompressionBombWarning)

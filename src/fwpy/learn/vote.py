@@ -81,7 +81,7 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         known = codes >= 0
         if known.all():
             self.termination_condition_ = "all_labeled"
-        self.transduction_ = np.where(known, self.classes_.astype(object)[codes], None)  # type: ignore[call-overload]
+        self.transduction_ = np.where(known, self.classes_.astype(object)[codes], None)
         # After a round that changed nothing, a voter may already be the final estimator.
         ready = [model for model, voter in zip(fitted, voters, strict=False) if voter is final]
         self.estimator_ = ready[0] if ready else clone(final).fit(rows[known], codes[known])

@@ -29,7 +29,7 @@ class Whitener:
         )
 
     def __call__(self, rows: Rows) -> Rows:
-        return rows + ((rows @ self.axes.T) * (self.gains - 1)) @ self.axes
+        return np.asarray(rows + ((rows @ self.axes.T) * (self.gains - 1)) @ self.axes)
 
 
 def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:

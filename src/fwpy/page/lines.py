@@ -287,7 +287,8 @@ def _part_at(lines: Indices, origins: Indices, boxes: Values, ridge: Indices, x:
 
 def _run_centres(pieces: Components, chosen: Indices) -> Values:
     runs = pieces.runs[chosen]
-    return level_frame(pieces.angle) @ np.array([(runs[:, 1] + runs[:, 2]) / 2, runs[:, 0] + 0.5])
+    centres: Values = np.array([(runs[:, 1] + runs[:, 2]) / 2, runs[:, 0] + 0.5])
+    return level_frame(pieces.angle) @ centres
 
 
 def level_frame(angle: float) -> Values:

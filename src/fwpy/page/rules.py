@@ -51,9 +51,9 @@ def _remove_level(
         return slices, np.empty((0, 4))
     drop = np.rint(slices[:, 0] * slope).astype(np.int32)
     lift = int(drop.max()) + 1
-    level = slices - (drop - lift)[:, None] * np.int32([0, 1, 1])
+    level = slices - (drop - lift)[:, None] * np.array([0, 1, 1], np.int32)
     # A pixel more on each side absorbs the steps of a sloping rule.
-    stretches = transpose_runs(level + np.int32([0, -1, 1]), bridge=1)
+    stretches = transpose_runs(level + np.array([0, -1, 1], np.int32), bridge=1)
     stretches = stretches[stretches[:, 2] - stretches[:, 1] > length]
     if not len(stretches):
         return slices, np.empty((0, 4))

@@ -10,6 +10,7 @@ COARSE_STEP = np.radians(1.25)
 COARSE_POINTS, FINE_POINTS = 3000, 8000
 TURNED = 1.6  # how much sharper the columns must be than the rows, to call the page turned
 SKEWED = 1.08  # how much sharper a skewed reading must be than the level one
+WIDE = 40.0  # letter sizes
 MAX_BINS = 4096
 
 
@@ -28,10 +29,15 @@ def line_direction(runs: Runs, size: float, quarters: int | None = None) -> floa
             quarters, level, angles, scores = 1, np.pi / 2, angles + np.pi / 2, upright
     best, points = float(angles[scores.argmax()]), _ink_points(runs, FINE_POINTS)
     near = best + np.linspace(-1, 1, 9) * COARSE_STEP
-    scores = _sharpness(points, np.append(near, level), size / 8)
+    # Two columns can line up at a false angle, so a wide page is judged by halves.
+    lengthwise = points[(quarters or 0) % 2]
+    along = np.ptp(lengthwise) / size
+    sides = [lengthwise < 0, lengthwise >= 0] if along > WIDE else [slice(None)]
+    scores = np.sum(
+        [_sharpness(points[:, side], np.append(near, level), size / 8) for side in sides], 0
+    )
     peak = int(scores[:-1].argmax())
     # A word or two can look sharper at almost any angle.
-    along = np.ptp(points[(quarters or 0) % 2]) / size
     if scores[peak] <= scores[-1] * (1 + (SKEWED - 1) * min(12, (15 / max(along, 1)) ** 2)):
         return level
     if 0 < peak < len(near) - 1:

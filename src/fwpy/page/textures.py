@@ -66,7 +66,7 @@ def _coverage(outlines: Outlines) -> Grey:
     if not len(outlines.points):
         return np.zeros((1, 1), np.uint8)
     x, y = outlines.points.T
-    moved = Outlines(outlines.points - np.float32([x.min(), y.min()]), outlines.starts)
+    moved = Outlines(outlines.points - np.array([x.min(), y.min()]), outlines.starts)
     ink = moved.fill((int(np.ptp(y)) + 2, int(np.ptp(x)) + 2))
     return np.asarray(Image.fromarray(ink.view(np.uint8) * np.uint8(255)).reduce(SUPERSAMPLING))
 

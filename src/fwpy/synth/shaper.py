@@ -40,6 +40,6 @@ def visual_runs(text: str) -> list[tuple[str, bool]]:
         for level, run in groupby(levelled, lambda pair: pair[0])
     ]
     for level in range(max(level for level, _ in runs), 0, -1):
-        groups = groupby(runs, lambda run: run[0] >= level)
+        groups = groupby(runs, lambda run: run[0] >= level)  # noqa: B023 - consumed on the next line
         runs = [run for raised, group in groups for run in (list(group)[::-1] if raised else group)]
     return [(run, level % 2 == 1) for level, run in runs]

@@ -99,7 +99,9 @@ class Calibration:
         return asdict(self)
 
     def log10_lr(self, measures: Table) -> Table:
-        return np.asarray(np.clip(measures @ self.verification / np.log(10), *self.bounds))
+        return np.asarray(
+            np.clip(measures @ self.verification / np.log(10), self.bounds[0], self.bounds[1])
+        )
 
 
 def ratio_bounds(pages: Indices) -> tuple[float, float]:
@@ -147,7 +149,7 @@ def _pair_loss(weights: Table, pairs: Sequence[tuple[Table, Table, Table]]) -> t
     value, slope = 0.0, np.zeros_like(weights)
     for measures, signs, shares in pairs:
         margins = signs * (measures @ weights)
-        value += shares @ np.logaddexp(0, -margins)
+        value += float(shares @ np.logaddexp(0, -margins))
         slope -= (shares * signs * expit(-margins)) @ measures
     return value / len(pairs), slope / len(pairs)
 

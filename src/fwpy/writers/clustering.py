@@ -1,16 +1,20 @@
 """Pages grouped by hand: average linkage on the likelihood ratio of each pair."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fwpy.errors import InputError
 from fwpy.learn.clusters import link_clusters
+from fwpy.learn.whitening import group_means
 from fwpy.writers.calibration import Calibration
-from fwpy.writers.evidence import pair_measures
+from fwpy.writers.evidence import Hands, pair_measures
 from fwpy.writers.prior import HandPrior
 
 MOST_PAGES = 20_000  # every pair is compared; this many take about 5 GB
 ROWS_AT_A_TIME = 256
+PRIOR_HANDS = 5  # fewer hands than this say nothing of the population
 
 
 def check_page_count(count: int) -> None:
@@ -22,6 +26,20 @@ def cluster_hands(
     prior: HandPrior, descriptors: list[bytes], calibration: Calibration
 ) -> NDArray[np.intp]:
     hands = prior.hands(descriptors)
+    groups = _linked(hands, calibration)
+    if not len(groups):
+        return groups
+    # What all the hands share, such as a script that the prior never saw, is no sign of one writer.
+    means = group_means(hands.vectors, groups)
+    shared = means.sum(0) / np.float32(len(means) + PRIOR_HANDS)
+    return (
+        _linked(replace(hands, vectors=hands.vectors - shared), calibration)
+        if len(means) > PRIOR_HANDS
+        else groups
+    )
+
+
+def _linked(hands: Hands, calibration: Calibration) -> NDArray[np.intp]:
     evidence = np.empty((len(hands), len(hands)), np.float32)
     for start in range(0, len(hands), ROWS_AT_A_TIME):
         rows = slice(start, start + ROWS_AT_A_TIME)

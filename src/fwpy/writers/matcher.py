@@ -125,7 +125,7 @@ class HandMatcher:
 
     def _shortlist(self, query: Rows, count: int) -> Indices:
         index = self._index or fwcore.KNNIndex(self._places)
-        return index.query(self._place(query), min(count, len(index)))[1][0].astype(np.intp)
+        return np.asarray(index.query(self._place(query), min(count, len(index)))[1][0], np.intp)
 
     def _pooled(self, writers: Indices) -> tuple[Hands, Rows]:
         samples: Sequence[Indices] = [

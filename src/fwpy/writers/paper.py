@@ -92,7 +92,7 @@ class BlockMatcher:
         self._pages = blocks.mean(1)
         if labelled.any():
             self._writers = WriterMeans(
-                np.vstack(blocks[labelled]), roster.writer_of[labelled].repeat(BLOCKS)
+                np.concatenate(blocks[labelled]), roster.writer_of[labelled].repeat(BLOCKS)
             )
 
     def rank(self, descriptor: bytes, top: int, distance: str) -> Ranking:
