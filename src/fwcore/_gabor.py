@@ -86,7 +86,7 @@ def _filter(
     if count * pixels < _PIXELS_A_TASK // 4:
         threads = 1
     parts = threads if count < 4 * threads and count % threads else 1
-    parts *= min(15, 1 + pixels // _PIXELS_A_PART)
+    parts *= min(12, 1 + pixels // _PIXELS_A_PART)
 
     def work(task: tuple[int, int, int]) -> None:
         start, stop, part = task

@@ -14,10 +14,21 @@
 #include "planes.h"
 
 #define PI 3.14159265358979323846
-enum { GROUP = REGISTERS / 8, RING_STRIDE = 2 * STRIP + 16, MAX_RADIUS = 4096 };
+enum {
+    GROUP = REGISTERS / 8,
+    RING_STRIDE = 3 * STRIP + 16,
+    MAX_RADIUS = 4096,
+    CACHED_PIXELS = 1 << 15
+};
 
-/* Along an axis one frequency is zero, and its odd filter with it. */
-typedef enum { OBLIQUE, ALONG_X, ALONG_Y } heading;
+/* The taps at one distance from the centre: the envelope times a cosine, a sine, and alone. */
+typedef struct {
+    float even, odd, plain;
+} taps;
+
+/* The channels at pi and pi / 2 share a pass too. Each has the plain envelope along its other axis.
+ */
+typedef enum { OBLIQUE, AXES } heading;
 
 typedef struct {
     int64_t height, width, margin, padded_stride;
@@ -25,8 +36,9 @@ typedef struct {
     float *padded; /* the image in strips, each with `margin` mirrored columns on either side */
     float *ring;
     int32_t *slots; /* for rows -radius to height + radius, their offsets in the ring */
-    float *taps;    /* for each distance: even and odd along x, even and odd along y */
+    taps *across, *down;
     int64_t radius;
+    int channels;
     plane planes[2];
 } workspace;
 
@@ -58,25 +70,18 @@ static int pad_image(const workspace *w, const float *image, double gain) {
     return 1;
 }
 
-static void set_taps(workspace *w, double wavelength, double sigma, double theta, double gain) {
-    double frequencies[2] = {2 * PI * cos(theta) / wavelength, -2 * PI * sin(theta) / wavelength};
-    double decay = exp(-0.5 / (sigma * sigma)), total = -1;
-    /* Recurrences in place of exp, sin and cos, which would dominate a call on a tiny image. */
-    for (int axis = -1; axis < 2; axis++) {
-        double even = axis < 0 ? 1 : (axis ? gain : 1) / total, odd = 0, ratio = decay;
-        double cosine = axis < 0 ? 1 : cos(frequencies[axis]);
-        double sine = axis < 0 ? 0 : sin(frequencies[axis]);
-        for (int64_t k = 0; k <= w->radius; k++, ratio *= decay * decay) {
-            if (axis < 0) {
-                total += 2 * even;
-            } else {
-                w->taps[4 * k + 2 * axis] = (float)even;
-                w->taps[4 * k + 2 * axis + 1] = (float)odd;
-            }
-            double turned = (even * cosine - odd * sine) * ratio;
-            odd = (even * sine + odd * cosine) * ratio;
-            even = turned;
-        }
+/* Recurrences stand in for exp, sin and cos, which would dominate a call on a tiny image. */
+static void set_taps(taps *to, int64_t radius, double sigma, double frequency, double gain) {
+    double decay = exp(-0.5 / (sigma * sigma)), total = -1, envelope = 1, ratio = decay;
+    for (int64_t k = 0; k <= radius; k++, envelope *= ratio, ratio *= decay * decay)
+        total += 2 * envelope;
+    double cosine = cos(frequency), sine = sin(frequency), even = 1, odd = 0;
+    envelope = gain / total, ratio = decay;
+    for (int64_t k = 0; k <= radius; k++, envelope *= ratio, ratio *= decay * decay) {
+        to[k] = (taps){(float)(envelope * even), (float)(envelope * odd), (float)envelope};
+        double turned = even * cosine - odd * sine;
+        odd = even * sine + odd * cosine;
+        even = turned;
     }
 }
 
@@ -91,11 +96,11 @@ static void set_slots(workspace *w) {
 }
 
 INLINE void filter_row(const workspace *w, const float *from, float *to, heading way, int count) {
-    const float *taps = w->taps;
-    vfloat even[GROUP], odd[GROUP];
+    const taps *tap = w->across;
+    vfloat even[GROUP], odd[GROUP], plain[GROUP];
     UNROLL
     for (int i = 0; i < count; i++) {
-        even[i] = taps[0] * load(from + i * LANES);
+        even[i] = plain[i] = tap[0].plain * load(from + i * LANES);
         odd[i] = splat(0);
     }
     for (int64_t k = 1; k <= w->radius; k++) {
@@ -104,15 +109,17 @@ INLINE void filter_row(const workspace *w, const float *from, float *to, heading
             vfloat after = load(from + i * LANES + k), before = load(from + i * LANES - k);
             IN_REGISTER(after);
             IN_REGISTER(before);
-            even[i] += taps[4 * k] * (after + before);
-            odd[i] += taps[4 * k + 1] * (after - before);
+            even[i] += tap[k].even * (after + before);
+            odd[i] += tap[k].odd * (after - before);
+            plain[i] += tap[k].plain * (after + before);
         }
     }
     UNROLL
     for (int i = 0; i < count; i++) {
         store(to + i * LANES, even[i]);
-        if (way != ALONG_Y)
-            store(to + STRIP + i * LANES, odd[i]);
+        store(to + STRIP + i * LANES, odd[i]);
+        if (way == AXES)
+            store(to + 2 * STRIP + i * LANES, plain[i]);
     }
 }
 
@@ -125,16 +132,16 @@ INLINE vfloat rectify(vfloat real, vfloat imaginary, fw_reduction reduction) {
 INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *const *to, heading way,
                            int count) {
     const int32_t *slots = w->slots + w->radius + y;
-    const float *taps = w->taps + 2, *ring = w->ring + x;
+    const float *ring = w->ring + x;
+    const taps *tap = w->down;
     fw_reduction reduction = w->reduction;
-    vfloat even[2][GROUP], odd[2][GROUP]; /* of C and of S */
-    int rows = way == ALONG_Y ? 1 : 2;
+    vfloat even[3][GROUP], odd[3][GROUP]; /* of C, of S and of the plain rows */
+    int rows = way == AXES ? 3 : 2;
     UNROLL
     for (int i = 0; i < count; i++) {
         UNROLL
-        for (int j = 0; j < 2; j++) {
-            even[j][i] =
-                j < rows ? taps[0] * load(ring + slots[0] + j * STRIP + i * LANES) : splat(0);
+        for (int j = 0; j < rows; j++) {
+            even[j][i] = tap[0].plain * load(ring + slots[0] + j * STRIP + i * LANES);
             odd[j][i] = splat(0);
         }
     }
@@ -148,19 +155,22 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
                 vfloat before = load(upper + j * STRIP + i * LANES);
                 IN_REGISTER(after);
                 IN_REGISTER(before);
-                even[j][i] += taps[4 * k] * (after + before);
-                if (way != ALONG_X)
-                    odd[j][i] += taps[4 * k + 1] * (after - before);
+                even[j][i] +=
+                    (way == AXES && j < 2 ? tap[k].plain : tap[k].even) * (after + before);
+                odd[j][i] += tap[k].odd * (after - before);
             }
         }
     }
     UNROLL
     for (int i = 0; i < count; i++) {
-        store(to[0] + x + i * LANES,
-              rectify(even[0][i] - odd[1][i], even[1][i] + odd[0][i], reduction));
-        if (way == OBLIQUE)
-            store(to[1] + x + i * LANES,
-                  rectify(even[0][i] + odd[1][i], even[1][i] - odd[0][i], reduction));
+        float *first = to[0] + x + i * LANES, *second = to[1] + x + i * LANES;
+        if (way == AXES) {
+            store(first, rectify(even[0][i], even[1][i], reduction));
+            store(second, rectify(even[2][i], odd[2][i], reduction));
+        } else {
+            store(first, rectify(even[0][i] - odd[1][i], even[1][i] + odd[0][i], reduction));
+            store(second, rectify(even[0][i] + odd[1][i], even[1][i] - odd[0][i], reduction));
+        }
     }
 }
 
@@ -176,32 +186,39 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
         IN_GROUPS_OF(1, columns, call);                                                            \
     } while (0)
 
+/* Prefetching never faults, so the address may lie past the array. */
+INLINE void fetch_row(const float *row, int64_t ahead, int64_t count) {
+    for (int64_t x = 0; x < count; x += CACHE_LINE / 4)
+        __builtin_prefetch((const void *)((uintptr_t)row + 4 * (ahead + x)));
+}
+
 INLINE void filter_strip(workspace *w, int64_t index, heading way, float *const *images) {
     strip s = strip_at(w->width, index);
     const float *padded = w->padded + index * w->height * w->padded_stride + w->margin;
-    int channels = way == OBLIQUE ? 2 : 1, direct = w->reduction == FW_ENERGY_IMAGES;
+    int reduced = w->reduction != FW_ENERGY_IMAGES, large = w->height * w->width > CACHED_PIXELS;
+    /* Whole vectors can go straight to an energy image. */
+    int direct = !reduced && s.columns % LANES == 0;
     for (int64_t y = 0, filtered = 0; y < w->height; y++) {
         for (; filtered <= y + w->radius && filtered < w->height; filtered++) {
             const float *from = padded + filtered * w->padded_stride;
             float *ring = w->ring + w->slots[w->radius + filtered];
-            for (int64_t x = 0; x < w->padded_stride; x += CACHE_LINE / 4)
-                __builtin_prefetch((const void *)((uintptr_t)(from + x) + 16 * w->padded_stride));
             IN_GROUPS(s.columns, filter_row(w, from + x, ring + x, way, count));
         }
-        float *to[2] = {NULL, NULL};
-        for (int c = 0; c < channels; c++) {
-            to[c] = direct ? w->planes[c].values : plane_row(&w->planes[c], index, y);
-            uintptr_t ahead = direct
-                                  ? (uintptr_t)(images[c] + y * w->width + s.origin) + 8 * w->width
-                                  : (uintptr_t)to[c] + 8 * w->planes[c].stride;
-            for (int64_t x = 0; x <= 4 * s.columns; x += CACHE_LINE)
-                __builtin_prefetch((const void *)(ahead + x), 1);
+        float *to[2];
+        for (int c = 0; c < 2; c++) {
+            to[c] = reduced ? plane_row(&w->planes[c], index, y) : w->planes[c].values;
+            if (!reduced && c < w->channels) {
+                float *image = images[c] + y * w->width + s.origin;
+                to[c] = direct ? image : to[c];
+                if (large)
+                    fetch_row(image, 2 * w->width, s.columns + LANES);
+            }
         }
         IN_GROUPS(s.columns, filter_columns(w, y, x, to, way, count));
-        for (int c = 0; c < channels; c++) {
-            if (direct)
+        for (int c = 0; c < w->channels && !direct; c++) {
+            if (!reduced)
                 memcpy(images[c] + y * w->width + s.origin, to[c], (size_t)s.columns * 4);
-            else
+            else if ((y + 1) % SURVEY_ROWS == 0 || y + 1 == w->height)
                 TARGETED(finish_row)(&w->planes[c], index, y);
         }
     }
@@ -213,12 +230,10 @@ static void run_pass(workspace *w, heading way, float *const *results) {
     for (int64_t index = 0; index < strip_count(w->width); index++) {
         if (way == OBLIQUE)
             filter_strip(w, index, OBLIQUE, results);
-        else if (way == ALONG_X)
-            filter_strip(w, index, ALONG_X, results);
         else
-            filter_strip(w, index, ALONG_Y, results);
+            filter_strip(w, index, AXES, results);
     }
-    for (int c = 0; c < (way == OBLIQUE ? 2 : 1) && w->reduction != FW_ENERGY_IMAGES; c++)
+    for (int c = 0; c < w->channels && w->reduction != FW_ENERGY_IMAGES; c++)
         TARGETED(reduce_plane)(&w->planes[c], w->reduction, results[c]);
 }
 
@@ -227,22 +242,22 @@ static void run_bank(workspace *w, const fw_bank *bank, double gain, int64_t par
     int64_t n = bank->orientations, pass = 0;
     int64_t size =
         w->reduction == FW_ENERGY_IMAGES ? w->height * w->width : feature_count(w->reduction);
-    for (int64_t scale = 0; scale < bank->scales; scale++) {
-        double wavelength = bank->wavelengths[scale];
+    for (int64_t scale = 0; scale < bank->scales; scale++, out += n * size) {
+        double frequency = 2 * PI / bank->wavelengths[scale],
+               sigma = bank->sigma_ratio * bank->wavelengths[scale];
         w->radius = radius_of(bank, scale);
         set_slots(w);
-        /* k = 0 stands for theta = pi. The two axes count as one pass, to balance the parts. */
-        for (int64_t k = 0; 2 * k <= n; k++) {
-            heading way = k == 0 ? ALONG_X : 2 * k == n ? ALONG_Y : OBLIQUE;
-            if ((pass + (way == ALONG_Y ? 0 : k)) % parts != part)
+        for (int64_t k = 0; 2 * k < n; k++) { /* k = 0 is the pass of the axes */
+            if (pass++ % parts != part)
                 continue;
-            float *results[2] = {out + (scale * n + (k ? k : n) - 1) * size,
-                                 out + (scale * n + n - k - 1) * size};
-            set_taps(w, wavelength, bank->sigma_ratio * wavelength, PI * (double)k / (double)n,
-                     gain);
-            run_pass(w, way, results);
+            double theta = PI * (double)k / (double)n;
+            set_taps(w->across, w->radius, sigma, frequency * cos(theta), 1);
+            set_taps(w->down, w->radius, sigma, k ? -frequency * sin(theta) : frequency, gain);
+            w->channels = k || n % 2 == 0 ? 2 : 1;
+            float *results[2] = {out + ((k ? k : n) - 1) * size,
+                                 out + (k ? n - k - 1 : (n - 1) / 2) * size};
+            run_pass(w, k ? OBLIQUE : AXES, results);
         }
-        pass += (n + 1) / 2 + 1;
     }
 }
 
@@ -265,13 +280,14 @@ fw_status TARGETED(gabor)(const float *images, int64_t count, int64_t height, in
     int64_t bytes[] = {strip_count(width) * height * w.padded_stride * 4,
                        lesser(2 * w.margin + 1, height) * RING_STRIDE * 4,
                        (height + 2 * w.margin) * 4,
-                       (w.margin + 1) * 16,
+                       2 * (w.margin + 1) * (int64_t)sizeof(taps),
                        plane_size,
                        plane_size};
     void *arrays[6], *block = carve(6, bytes, arrays);
     if (!block)
         return FW_NO_MEMORY;
-    w.padded = arrays[0], w.ring = arrays[1], w.slots = arrays[2], w.taps = arrays[3];
+    w.padded = arrays[0], w.ring = arrays[1], w.slots = arrays[2], w.across = arrays[3];
+    w.down = w.across + w.margin + 1;
     w.planes[0].values = arrays[4], w.planes[1].values = arrays[5];
     int64_t size =
         bank->scales * bank->orientations * (direct ? height * width : feature_count(reduction));

@@ -22,16 +22,15 @@ void TARGETED(begin_plane)(plane *p, float *values, int64_t height, int64_t widt
     memset(p->shifted, 0, sizeof p->shifted);
 }
 
+INLINE vint owned_lanes(strip s, int64_t x) {
+    vint column = LANE_NUMBERS + (int32_t)x;
+    return (column >= (int32_t)s.first) & (column < (int32_t)s.last);
+}
+
 static void survey(plane *p, int64_t index, strip s, int64_t top, int64_t bottom) {
     vfloat peak = {0};
     if (top == 0)
         memset(p->column_sums, 0, sizeof p->column_sums);
-    for (int64_t y = top; y < bottom; y++) {
-        float *row = plane_row(p, index, y);
-        row[-1] = row[mirror(-1, s.columns)];
-        row[round_up(s.columns, LANES)] = 0;
-        row[s.columns] = row[mirror(s.columns, s.columns)];
-    }
     for (int64_t x = 0; x < s.columns; x += LANES) {
         const float *column = plane_row(p, index, top) + x;
         vfloat sum = {0}, highest = {0};
@@ -44,6 +43,13 @@ static void survey(plane *p, int64_t index, strip s, int64_t top, int64_t bottom
         sums[0] += widen(sum, 0);
         sums[1] += widen(sum, 1);
     }
+    int64_t left = lesser(1, s.columns - 1), right = greater(0, s.columns - 2);
+    for (int64_t y = top; y < bottom; y++) {
+        float *row = plane_row(p, index, y);
+        row[-1] = row[left];
+        row[round_up(s.columns, LANES)] = 0;
+        row[s.columns] = row[right];
+    }
     p->peak = largest_lane(maximum(peak, splat(p->peak)));
 }
 
@@ -53,12 +59,18 @@ static void add_shifted_sums(plane *p, int64_t index, strip s) {
     int64_t leaving[3] = {p->height - 1, 0, 0};
     int64_t edges[4] = {mirror(s.first - 1, s.columns), s.last - 1, mirror(s.last, s.columns),
                         s.first};
+    double own = 0;
+    for (int64_t x = s.first; x < s.last; x++)
+        own += p->column_sums[x];
     for (int down = 0; down < 3; down++) {
         const float *in = plane_row(p, index, entering[down]);
         const float *out = plane_row(p, index, leaving[down]);
-        double total = 0, edge[4];
-        for (int64_t x = s.first; x < s.last; x++)
-            total += p->column_sums[x] + ((double)in[x] - out[x]);
+        vdouble change = {0};
+        for (int64_t x = 0; x < s.last; x += LANES) {
+            vfloat step = keep(owned_lanes(s, x), load(in + x) - load(out + x));
+            change += widen(step, 0) + widen(step, 1);
+        }
+        double total = own + sum_doubles(change), edge[4];
         for (int i = 0; i < 4; i++)
             edge[i] = p->column_sums[edges[i]] + ((double)in[edges[i]] - out[edges[i]]);
         p->shifted[down][0] += total + (edge[0] - edge[1]);
@@ -130,8 +142,7 @@ INLINE void sum_band(const plane *p, int64_t index, int64_t top, const float *me
             }
             sum0 = sum1, sum1 = sum2, step0 = step1, step1 = step2;
         }
-        vint column = LANE_NUMBERS + (int32_t)x;
-        vint owned = (column >= (int32_t)s.first) & (column < (int32_t)s.last);
+        vint owned = owned_lanes(s, x);
         UNROLL
         for (int m = 0; m < masks; m++)
             band[m] += keep(owned, sums[m]);

@@ -11,7 +11,7 @@
 #include "scratch.h"
 #include "simd.h"
 
-enum { STRIP = 128, SURVEY_ROWS = 8 };
+enum { STRIP = 128, SURVEY_ROWS = 16 };
 
 typedef struct {
     int64_t origin;      /* the image column of the strip's first column */
@@ -64,7 +64,7 @@ INLINE vfloat tanh_positive(vfloat x) {
 }
 
 void TARGETED(begin_plane)(plane *p, float *values, int64_t height, int64_t width);
-/* Call once a row, in order, after writing it. */
+/* Call after writing each row in order, or at least every SURVEY_ROWS-th row and the last. */
 void TARGETED(finish_row)(plane *p, int64_t index, int64_t y);
 void TARGETED(reduce_plane)(const plane *p, fw_reduction reduction, float *out);
 

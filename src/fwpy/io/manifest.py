@@ -35,6 +35,8 @@ LABEL_COLUMNS = (
     "book",
     "typeface",
     "author",
+    "writerid",
+    "class",
     "name",
     "برچسب",
     "نویسنده",
@@ -139,7 +141,7 @@ def _label_key(path: Path, keys: list[str], chosen: str | None, labelled: bool) 
             )
         return column_key(chosen)
     free = [key for key in keys if key not in _SETTING_COLUMNS]
-    known = [key for key in LABEL_COLUMNS if key in keys] or (free if len(free) == 1 else [])
+    known = [key for key in LABEL_COLUMNS if key in keys]
     if not known and labelled:
         raise InputError(
             f"{path}: name the column of labels 'label', or choose one of {free} with --label"
