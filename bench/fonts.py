@@ -8,7 +8,6 @@ which the section "unknown" refits from. Pillow must have Raqm, as the second ra
 
 import os
 import sys
-import time
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -190,14 +189,14 @@ def known_fonts(data):
 
 
 def unknown_fonts(data):
-    """Each fifth of the designs is left out of the projection, the prototypes and the calibration."""
+    """Each third of the designs is left out of the projection, the prototypes and the calibration."""
     statistics = train_fonts.Statistics(
         train_fonts.cached_lines(data / "fonts", data / "text", os.environ.get("FWPY_CACHE"))
     )
     names, counts, adding = np.unique(statistics.lines.labels), {}, []
     sets = {"clean": rendered(data, 10, 10), "scanned": rendered(data, 10, 10, scanned=True)}
-    for fold in range(5):
-        model, left_out = fwpy.FontRecognizer.pretrained(), tuple(names[fold::5])
+    for fold in range(3):
+        model, left_out = fwpy.FontRecognizer.pretrained(), tuple(names[fold::3])
         model._own_base = Judge.from_arrays(train_fonts.fit(statistics, left_out))
         for name, lines in sets.items():
             results, truth = (
@@ -210,12 +209,8 @@ def unknown_fonts(data):
             )
         before = by_design(truth[~out], (best(results) == truth)[~out])
         files = {face.path: face.family for face, _ in lines if design(face) in left_out}
-        start = time.perf_counter()
         model.add_fonts(files)
-        seconds, labels = (
-            (time.perf_counter() - start) / len(files),
-            {f.family: f.label for f in model.added_fonts_},
-        )
+        labels = {f.family: f.label for f in model.added_fonts_}
         results = each(model.identify, [pixels for _, pixels in lines])
         right = best(results) == np.array(
             [labels.get(face.family, design(face)) for face, _ in lines]
@@ -226,7 +221,6 @@ def unknown_fonts(data):
         )
         adding.append(
             [
-                seconds,
                 by_design(truth[out], right[out]),
                 refused(results)[out].mean(),
                 before - by_design(truth[~out], right[~out]),
@@ -237,11 +231,10 @@ def unknown_fonts(data):
         ["Lines", "Theirs refused", "Known refused"],
         [[name, *np.mean(c, 0)] for name, c in counts.items()],
     )
-    seconds, *shares = np.mean(adding, 0)
     table(
         "The same designs added from their files",
-        ["Seconds a face", "Top-1", "Refused", "Points that the others lose"],
-        [[f"{seconds:.2f}", *shares]],
+        ["Top-1", "Refused", "Points that the others lose"],
+        [np.mean(adding, 0)],
     )
     model = fwpy.FontRecognizer.pretrained()
     rows = []

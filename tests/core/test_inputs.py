@@ -103,3 +103,18 @@ def test_the_environment_forces_a_target(target):
             command, env={**os.environ, "FWCORE_SIMD": name}, capture_output=True, text=True
         )
         assert expected in done.stdout + done.stderr
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or "LD_PRELOAD" in os.environ, reason="needs a limit on address space"
+)
+def test_a_failed_allocation_is_a_memory_error():
+    code = """
+import resource, numpy, fwcore
+image = numpy.zeros((8000, 8000), numpy.float32)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 10**8,) * 2)
+fwcore.gabor_moments(image)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "MemoryError: a kernel could not allocate" in done.stderr

@@ -88,3 +88,14 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         draft.write_text("half")
         raise KeyError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_batch_takes_any_function_to_other_processes():
+    outcomes = fwpy.process_pages(
+        lambda sample: sample.read().pixels.shape, [np.eye(3), b"", np.eye(2)], n_jobs=2
+    )
+    assert [(o.result, type(o.error).__name__) for o in outcomes] == [
+        ((3, 3), "NoneType"),
+        (None, "ImageError"),
+        ((2, 2), "NoneType"),
+    ]

@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -156,3 +157,11 @@ def test_real_files(data):
                 fwpy.read_page(path)
         else:
             assert np.ptp(fwpy.read_page(path).pixels) > 50, path
+
+
+def test_an_encrypted_pdf_says_so():
+    keys = b"/O <" + b"11" * 32 + b">/U <" + b"22" * 32 + b">"
+    locked = b"trailer<</Encrypt<</Filter/Standard/V 1/R 2/P -4" + keys + b">>"
+    content = re.sub(rb"trailer\s*<<", locked, blank_pdf(72, 72))
+    with pytest.raises(fwpy.ImageError, match="encrypted"):
+        fwpy.read_page(content)

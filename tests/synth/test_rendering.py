@@ -1,4 +1,5 @@
 import pytest
+from fontTools.fontBuilder import FontBuilder
 from fontTools.ttLib import TTCollection, TTFont
 from scipy import ndimage
 
@@ -38,4 +39,15 @@ def test_collections(sans, mono, tmp_path):
     assert [(face.family, face.bold) for face in synth.load_faces(tmp_path)] == [
         ("DejaVu Sans", True),
         ("DejaVu Sans Mono", False),
+    ]
+
+
+def test_a_variable_font_gives_its_regular_and_its_bold(sans, tmp_path):
+    font = TTFont(sans)
+    FontBuilder(font=font).setupFvar([("wght", 100, 400, 900, "Weight")], [])
+    font.save(tmp_path / "variable.ttf")
+    faces = synth.load_faces(tmp_path / "variable.ttf")
+    assert [(face.bold, face.font().get_var_coords_design()) for face in faces] == [
+        (False, [400]),
+        (True, [700]),
     ]

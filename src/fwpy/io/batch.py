@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
 from numpy.typing import NDArray
 
 from fwpy.errors import FwpyError
@@ -54,7 +54,11 @@ def process_pages(
             yield Outcome(sample, *_attempt(work, sample))
         return
     # joblib shares a large array among its workers, where it would pickle a model for each task.
-    parcel = cache(lambda: np.frombuffer(pickle.dumps(work), np.uint8))
+    parcel = cache(
+        lambda: np.frombuffer(
+            pickle.dumps(wrap_non_picklable_objects(work, keep_wrapper=False)), np.uint8
+        )
+    )
     token = uuid.uuid4().hex
     with Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes="64K") as parallel:
         shared = getattr(parallel._backend, "supports_sharedmem", False)

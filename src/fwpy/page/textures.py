@@ -17,7 +17,7 @@ from fwpy.page.prepare import PreparedPage
 BLOCK = 128
 HAND_HEIGHT = 13.0  # pixels: handwriting at about 75 dpi, which the paper's wavelengths suit
 HAND_BLOCKS = (2, 3)
-HAND_GAP = 3
+HAND_GAP = 6
 PRINT_SCALE = 0.7  # of a standard line: 12 points at about 150 dpi
 PRINT_GAP = 2
 MOST_PRINT_TEXTURES = 12

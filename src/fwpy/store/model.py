@@ -228,6 +228,12 @@ class StoredModel(ClassifierMixin, BaseEstimator, ABC, Generic[Fitted]):
                 self._cache = contents, self._derive(contents, descriptors)
             return self._cache
 
+    def set_params(self: Self, **parameters: Any) -> Self:
+        """As in scikit-learn. What was derived under the old parameters is derived again."""
+        super().set_params(**parameters)
+        self._cache = None
+        return self
+
     def __getstate__(self) -> dict[str, Any]:
         """What is derived stays behind, so the pretrained model pickles to a few bytes."""
         return {**self.__dict__, "_cache": None}
