@@ -20,11 +20,11 @@ if get_option('python')
     install: true,
   )
   install_subdir(
-    'src',
+    'src/fwcore',
     install_dir: python.get_install_dir(),
-    strip_directory: true,
-    exclude_directories: ['fwcore/c'],
-    exclude_files: ['fwcore/_kernels.pyx'],
+    exclude_directories: ['c'],
+    exclude_files: ['_kernels.pyx'],
     install_tag: 'python-runtime',
   )
+  install_subdir('src/fwpy', install_dir: python.get_install_dir(), install_tag: 'python-runtime')
 endif

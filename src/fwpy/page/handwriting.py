@@ -21,21 +21,35 @@ HEIGHT = 18.0  # of the letters, in the outlines' units
 LEGS = (1, 3, 7)
 DIRECTIONS = 16
 DOUBT = 1.0  # log odds in favour of handwriting: losing it costs more than keeping some print
-RING_SECTORS = 24
+PLAIN = 3.0
+RING_SECTORS, RING_TRIES, RING_TOLERANCE = 24, 64, 0.04
+LEAST_LEFT, MOST_LEFT = 0.02, 0.8  # shares of the ink, between which a page is a filled-in form
 
 
 def only_handwriting(page: PreparedPage) -> PreparedPage:
     """The page without its printed text and its stamps."""
+    kept, plainly_other = _judged(page)
+    left = page.pieces.run_count[kept].sum() / max(page.pieces.run_count.sum(), 1)
+    # Small print sets the page's scale, by which large handwriting was taken for rules and drawings,
+    # and much of it casts doubt on the rest. So a filled-in form is judged again without it.
+    if LEAST_LEFT < left < MOST_LEFT:
+        page = page.without(page.pieces.runs_of(plainly_other))
+        kept = _judged(page)[0]
+    return page.keeping(kept)
+
+
+def _judged(page: PreparedPage) -> tuple[Flags, Flags]:
+    """Which pieces are handwriting, and which are not whatever the rest of the page is."""
     if not len(page.runs):
-        return page
-    page = page.keeping(~_in_stamps(page))
-    if not len(page.runs):
-        return page
+        return np.ones(len(page.pieces), bool), np.zeros(len(page.pieces), bool)
     phrase_of_piece, lines, features, amounts = describe_phrases(page)
-    printed = np.append(_are_printed(print_odds(features), lines, amounts), False)
-    if not printed.any():
-        return page
-    return page.keeping(~printed[phrase_of_piece] & ((phrase_of_piece >= 0) | ~printed[:-1].all()))
+    odds, page_odds = _weighed(print_odds(features), lines, amounts)
+    printed, stamped = odds + page_odds > DOUBT, _in_stamps(page)
+    # What is in no line, phrase −1, goes only if every line does.
+    return (
+        ~(np.append(printed, printed.all())[phrase_of_piece] | stamped),
+        np.append(odds > PLAIN, False)[phrase_of_piece] | stamped,
+    )
 
 
 def describe_phrases(page: PreparedPage) -> tuple[Indices, Indices, Values, Values]:
@@ -80,7 +94,8 @@ def print_odds(features: Values) -> Values:
     return np.asarray(hidden @ net["output"] + net["output_offset"], float).clip(-9, 9)
 
 
-def _are_printed(odds: Values, lines: Indices, amounts: Values) -> Flags:
+def _weighed(odds: Values, lines: Indices, amounts: Values) -> tuple[Values, float]:
+    """Each phrase's odds with its line's, and the page's."""
     weights = np.minimum(amounts / 400, 1) + 1e-6
     odds = odds * np.sqrt(weights)
     line_odds = (np.bincount(lines, odds * weights) / np.maximum(np.bincount(lines, weights), 1))[
@@ -89,7 +104,7 @@ def _are_printed(odds: Values, lines: Indices, amounts: Values) -> Flags:
     share = np.average(expit(odds), weights=weights).clip(0.1, 0.93)
     # On a page of print, only what is plainly handwriting is taken for it.
     page_odds = np.log(share / (1 - share)) * (2.5 if share > 0.5 else 1)
-    return np.asarray(odds + 0.8 * line_odds + page_odds > DOUBT)
+    return odds + 0.8 * line_odds, float(page_odds)
 
 
 def _mean_heights(pieces: Components, chosen: Indices, groups: Indices) -> Values:
@@ -101,7 +116,7 @@ def _mean_heights(pieces: Components, chosen: Indices, groups: Indices) -> Value
 
 def _in_stamps(page: PreparedPage) -> Flags:
     """The pieces inside an ellipse that is too true to have been drawn by hand."""
-    pieces, found = page.pieces, page.found
+    pieces, found = page.pieces, page.unruled
     inside = np.zeros(len(pieces), bool)
     round_enough = np.minimum(found.width, found.height) > np.maximum(
         2.5 * pieces.size, found.length / 2.2
@@ -115,18 +130,18 @@ def _in_stamps(page: PreparedPage) -> Flags:
             float,
         )
         centre, scale = rim.mean(1, keepdims=True), found.length[index] / 2
-        terms, kept = _conic_terms((rim - centre) / scale), np.ones(rim.shape[1], bool)
-        for share in (0.8, 0.7, 0.7, 0.7):  # handwriting may cross the ring
-            conic = np.linalg.lstsq(terms[kept], np.ones(kept.sum()), rcond=None)[0]
-            errors = np.abs(terms @ conic - 1)
-            kept = errors <= np.quantile(errors, share)
-        sectors = np.arctan2(*(rim - centre)[::-1, errors < 0.04]) // (2 * np.pi / RING_SECTORS)
-        if (
-            conic[0] > 0
-            and 4 * conic[0] * conic[2] > conic[1] ** 2
-            and (errors < 0.04).mean() > 0.7
-            and len(np.unique(sectors)) > 0.7 * RING_SECTORS
-        ):
+        terms = _conic_terms((rim - centre) / scale)
+        # Handwriting may cross the ring, so the ellipse is the best of many through five points.
+        tries = np.linalg.pinv(
+            terms[np.random.default_rng(0).integers(len(terms), size=(RING_TRIES, 5))]
+        ).sum(2)
+        on_ring = np.abs(tries @ terms.T - 1) < RING_TOLERANCE
+        on_ring = on_ring[on_ring.sum(1).argmax()]
+        conic = np.linalg.pinv(terms[on_ring]).sum(1)
+        on_ring = np.abs(terms @ conic - 1) < RING_TOLERANCE
+        sectors = np.arctan2(*(rim - centre)[::-1, on_ring]) // (2 * np.pi / RING_SECTORS)
+        elliptic = conic[0] > 0 and 4 * conic[0] * conic[2] > conic[1] ** 2
+        if elliptic and on_ring.mean() > 0.55 and len(np.unique(sectors)) > 0.6 * RING_SECTORS:
             within = _conic_terms((places - centre) / scale) @ conic < 1.05
             # A ring around most of the ink is a frame for it.
             if pieces.run_count[within].sum() < 0.7 * pieces.run_count.sum():

@@ -59,8 +59,10 @@ class PreparedPage:
     page: Page
     inside: Flags | None = field(repr=False)  # the user's region
     grey: tuple[Grey, Grey] = field(repr=False)  # dark ink on light, and its thresholds
+    shades: Shades = field(repr=False)
     found: Components = field(repr=False)  # all that was darker than the threshold
     rules: Values = field(repr=False)
+    unruled: Components = field(repr=False)  # the same without its rules
     pieces: Components = field(repr=False)  # what cleaning left
     line_of_run: Indices = field(repr=False)  # for the pieces' runs; −1 is in no line
 
@@ -126,6 +128,12 @@ class PreparedPage:
         kept = np.isin(self.line_of_run, np.arange(len(self.lines))[lines])
         return _arranged(self, Components.find(self.pieces.runs[kept]), self.angle)
 
+    def without(self, runs: Runs) -> "PreparedPage":
+        """The page cleaned anew, at the scale of what is left when some of its ink is gone."""
+        height, width = self.page.pixels.shape
+        rest = paint_runs(self.found.runs, (height, width)) & ~paint_runs(runs, (height, width))
+        return _cleaned(self, Components.find(mask_runs(rest)), self.angle)
+
     def keeping(self, kept: Flags) -> "PreparedPage":
         """The page with only some of its pieces, levelled and parted into lines again."""
         return self if kept.all() else _arranged(self, self.pieces.only(kept), self.angle)
@@ -148,12 +156,22 @@ def prepare_page(
     grey, shades, pieces = _binarized(page.pixels, inside)
     if (inverted := invert_panels(grey[0], pieces)) is not None:
         grey, shades, pieces = _binarized(inverted, inside)
-    found = pieces
-    runs, rules = remove_rules(pieces)
-    if runs is not found.runs:
+    blank = PreparedPage(
+        page, inside, grey, shades, pieces, np.empty((0, 4)), pieces, pieces, np.empty(0, np.int32)
+    )
+    return _cleaned(blank, pieces, angle)
+
+
+def _cleaned(page: PreparedPage, pieces: Components, way_up: float | None) -> PreparedPage:
+    shape = page.page.pixels.shape
+    runs, rules = remove_rules(pieces, shape)
+    if runs is not pieces.runs:
         pieces = Components.find(runs)
-    prepared = PreparedPage(page, inside, grey, found, rules, pieces, np.empty(0, np.int32))
-    return _arranged(prepared, pieces.only(text_pieces(pieces, shades, page.pixels.shape)), angle)
+    return _arranged(
+        replace(page, rules=rules, unruled=pieces),
+        pieces.only(text_pieces(pieces, page.shades, shape)),
+        way_up,
+    )
 
 
 def _binarized(pixels: Grey, inside: Flags | None) -> tuple[tuple[Grey, Grey], Shades, Components]:

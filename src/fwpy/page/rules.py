@@ -19,10 +19,13 @@ JOINED_LENGTH_IN_SIZES = (
 BARE_SHARE = 0.3  # of a rule's length has nothing on it
 
 
-def remove_rules(pieces: Components) -> tuple[Runs, Values]:
+def remove_rules(pieces: Components, shape: tuple[int, ...]) -> tuple[Runs, Values]:
     """The runs without the rules, and each rule's ends as (x0, y0, x1, y1)."""
     size = max(pieces.size, 5 * pieces.stroke)
     length = max(LENGTH_IN_SIZES * size, LENGTH_IN_STROKES * pieces.stroke)
+    # On a narrow page rules are short, and can join all the text into one piece.
+    if min(shape) > LENGTH_IN_STROKES * pieces.stroke:
+        length = min(length, max(0.6 * shape[1], LENGTH_IN_STROKES * pieces.stroke))
     long = (pieces.length > length) & (pieces.thickness < max(0.5 * size, 3 * pieces.stroke))
     if not long.any():
         return pieces.runs, np.empty((0, 4))

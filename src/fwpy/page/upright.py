@@ -17,7 +17,7 @@ HEIGHT = 20.0  # of the text, in the outlines' units
 LEGS = (2, 5, 10)
 DIRECTIONS = 16
 MOST_RUNS = 9000
-SURE = 3.0  # the log odds needed to overrule the way that the page came
+SURE = 1.5  # the log odds needed to overrule the way that the page came
 FEWEST_POINTS = 600
 
 
