@@ -84,7 +84,7 @@ def paper_models(data):
     lines = [
         (design(v.face), train_fonts.draw_specimen(prose.draw(10, rng), v, rng).pixels)
         for v in variants
-        for _ in range(60)
+        for _ in range(40)
     ]
     lines = [(label, pixels) for label, pixels in lines if fwpy.prepare_page(pixels).lines]
     return {
@@ -129,7 +129,9 @@ def pdf_lines(data, peers=True):
                 refused(results)[~known].mean(),
                 calibration_error(stated[~refused(results)], right[~refused(results)]),
                 *(
-                    (best(each(other.identify, images)) == truth)[known].mean()
+                    (best(map(other.identify, images)) == truth)[known].mean()
+                    if len(rows) < 2
+                    else ""
                     for other in others.values()
                 ),
             ]
@@ -156,7 +158,7 @@ def pdf_lines(data, peers=True):
 def other_rasteriser(data, peers=None):
     model, rows = fwpy.FontRecognizer.pretrained(), []
     for words, scanned in ((10, False), (10, True), (4, False), (2, False), (1, False)):
-        faces, images = zip(*rendered(data, words, 20, scanned), strict=True)
+        faces, images = zip(*rendered(data, words, 10, scanned), strict=True)
         truth, results = np.array([design(face) for face in faces]), each(model.identify, images)
         judged = np.array([result.status != "too-little-text" for result in results])
         italic = balanced(
@@ -164,7 +166,7 @@ def other_rasteriser(data, peers=None):
             np.array([bool(r.italic) for r in results])[judged],
         )
         others = [
-            by_design(truth, best(each(other.identify, images)) == truth)
+            by_design(truth, best(map(other.identify, images)) == truth) if words == 10 else ""
             for other in (peers or {}).values()
         ]
         rows.append(
@@ -284,7 +286,7 @@ def self_training(data):
             if face.family in ("Nazli", "Amiri", "Homa")
         ],
     )
-    for seed in range(4):
+    for seed in range(3):
         rng = np.random.default_rng(seed)
         chosen = {
             id(s)
@@ -306,7 +308,7 @@ def self_training(data):
         ]
         rows.append([])
         for model in models:
-            results = each(model.identify, test)
+            results = [model.identify(sample) for sample in test]
             answers = best(results)
             rows[-1].append(
                 [

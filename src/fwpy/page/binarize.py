@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from fwcore.runs import CELL, Grey, cell_levels
 
 EDGE = 0.39  # of the way from the paper to the ink
+HAIRLINE_EDGE = 0.26  # for text so small that its thin strokes are only a tint
 FAINTEST = 0.38  # of the page's ink contrast
 DIMMEST = 0.2  # of the ink's step in grey where the page is well lit
 MIN_CONTRAST = 0.1  # of the paper's level
@@ -30,7 +31,7 @@ class Shades(NamedTuple):
     lightest: Grey
 
 
-def find_thresholds(pixels: Grey) -> tuple[Grey, Grey, Shades]:
+def find_thresholds(pixels: Grey, edge: float = EDGE) -> tuple[Grey, Grey, Shades]:
     """The page with dark ink on light paper, its thresholds, and its shades."""
     darkest, lightest, mean = cell_levels(pixels)
     if _is_light_on_dark(darkest, lightest, mean):
@@ -50,7 +51,7 @@ def find_thresholds(pixels: Grey) -> tuple[Grey, Grey, Shades]:
     least = np.maximum(
         level * np.float32(max(FAINTEST * contrast, MIN_CONTRAST)), np.float32(noise)
     )
-    limits = level - np.maximum(EDGE * step, 0.6 * least) + 0.5
+    limits = level - np.maximum(edge * step, 1.5 * edge * least) + 0.5
     limits *= step >= least
     span = lightest - darkest
     usual = np.minimum(distant, np.uint8(np.median(paper[::5, ::5])))

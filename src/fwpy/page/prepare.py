@@ -13,7 +13,7 @@ from fwpy.errors import NoInkError
 from fwpy.io.pages import Page
 from fwpy.io.regions import region_mask
 from fwpy.io.samples import ImageLike, as_sample
-from fwpy.page.binarize import Shades, find_thresholds
+from fwpy.page.binarize import EDGE, HAIRLINE_EDGE, Shades, find_thresholds
 from fwpy.page.clean import invert_panels, text_pieces
 from fwpy.page.components import Components, Flags, Indices, Values
 from fwpy.page.lines import find_lines, level_frame
@@ -24,7 +24,7 @@ from fwpy.page.upright import is_upside_down
 from fwpy.results import Box
 
 NOISE_RUNS = 0.15  # runs a pixel; the smallest legible print has about 0.08
-MIN_TEXT_HEIGHT = 4.0  # pixels
+MIN_TEXT_HEIGHT, SMALL_TEXT = 4.0, 12.0  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +154,8 @@ def prepare_page(
     page = sample.read()
     inside = None if sample.region is None else region_mask(sample.region, page)
     grey, shades, pieces = _binarized(page.pixels, inside)
+    if MIN_TEXT_HEIGHT <= pieces.size < SMALL_TEXT:
+        grey, shades, pieces = _binarized(page.pixels, inside, HAIRLINE_EDGE)
     if (inverted := invert_panels(grey[0], pieces)) is not None:
         grey, shades, pieces = _binarized(inverted, inside)
     blank = PreparedPage(
@@ -174,11 +176,13 @@ def _cleaned(page: PreparedPage, pieces: Components, way_up: float | None) -> Pr
     )
 
 
-def _binarized(pixels: Grey, inside: Flags | None) -> tuple[tuple[Grey, Grey], Shades, Components]:
+def _binarized(
+    pixels: Grey, inside: Flags | None, edge: float = EDGE
+) -> tuple[tuple[Grey, Grey], Shades, Components]:
     if inside is not None and inside.any():
         # What lies outside must not decide which is paper or how dark the ink is.
         pixels = np.where(inside, pixels, np.uint8(np.median(pixels[inside][::7])))
-    pixels, thresholds, shades = find_thresholds(pixels)
+    pixels, thresholds, shades = find_thresholds(pixels, edge)
     runs = threshold_runs(pixels, thresholds)
     if inside is not None:
         runs = mask_runs(paint_runs(runs, (inside.shape[0], inside.shape[1])) & inside)
