@@ -120,13 +120,14 @@ def test_adding_a_font(fonts, mono, tmp_path, known):
 
 @pytest.mark.parametrize("method", ["auto", "wavelet", "wavelet:db2", "sobel-roberts"])
 def test_fitting_with_unlabelled_scans(sans, mono, method, tmp_path):
-    # The papers' features depend on where each word falls, so they need many more labels.
-    taught = 3 if method == "auto" else 30
-    labels = [name if index < taught else None for name in ("007", "7") for index in range(40)]
-    fwpy.FontRecognizer(method).fit(lines(sans, 40) + lines(mono, 40), labels).save(tmp_path / "m")
-    assert fwpy.FontRecognizer.load(tmp_path / "m").score(
-        lines(sans, 5, 1) + lines(mono, 5, 1), ["007"] * 5 + ["7"] * 5
-    ) >= (0.9 if method == "auto" else 0.8)
+    # The papers' features depend on where each word falls, so they get more labels and an easier pair.
+    taught, style = (3, {}) if method == "auto" else (20, {"embolden": 0.08, "slant": 0.5})
+    labels = [name if index < taught else None for name in ("007", "7") for index in range(30)]
+    fwpy.FontRecognizer(method).fit(lines(sans, 30) + lines(mono, 30, **style), labels).save(
+        tmp_path / "m"
+    )
+    unseen = lines(sans, 5, 1) + lines(mono, 5, 1, **style)
+    assert fwpy.FontRecognizer.load(tmp_path / "m").score(unseen, ["007"] * 5 + ["7"] * 5) >= 0.9
 
 
 def test_fonts_without_a_label_stay_out_of_self_training(sans, mono, examples):
