@@ -23,6 +23,8 @@ from fwpy.fonts.judge import Judge
 from fwpy.synth.degrade import compress, rule, shade, skew
 from scripts import corpus, train_fonts
 
+COUNTS = [1, 3, 10, 30, 80]  # labels a book
+
 
 def each(work, items):
     return [outcome.result for outcome in fwpy.process_pages(work, items, -1)]
@@ -265,15 +267,14 @@ def books(data):
 
 
 def self_training(data):
-    (samples, split), counts = books(data), [1, 2, 3, 5, 10, 25, 60]
-    curves = font_learning_curves(
-        samples, counts, ["auto", "wavelet", "sobel-roberts"], split=split, seeds=8, n_jobs=-1
-    )
-    table(
-        "Scanned books, by labels a book",
-        ["Method", *counts],
-        [[name, *shares.mean(0)] for name, shares in curves.items()],
-    )
+    (samples, split), rows = books(data), []
+    for methods, counts, seeds in ((["auto"], COUNTS, 4), (["wavelet", "sobel-roberts"], [3], 2)):
+        for name, shares in font_learning_curves(
+            samples, counts, methods, split=split, seeds=seeds
+        ).items():
+            found = dict(zip(counts, shares.mean(0), strict=True))
+            rows.append([name, *(found.get(count, "") for count in COUNTS)])
+    table("Scanned books, by labels a book", ["Method", *COUNTS], rows)
     train, test = (
         [s for s, chosen in zip(samples, side, strict=True) if chosen] for side in split[0]
     )

@@ -83,7 +83,7 @@ def found_lines(prepared, truth):
 
 
 def main(data, pages=120):
-    """Seeds from 2000 took no part in choosing the preparation's settings."""
+    """Seeds from 3000 took no part in choosing the preparation's settings."""
     faces = [
         f
         for f in synth.load_faces(data / "fonts")
@@ -102,7 +102,7 @@ def main(data, pages=120):
         )
 
     lines, whole, extra, ordered = np.sum(
-        Parallel(-1)(delayed(score)(2000 + seed) for seed in range(pages)), 0
+        Parallel(-1)(delayed(score)(3000 + seed) for seed in range(pages)), 0
     )
     print(
         f"{whole / lines:.2%} of {lines} lines whole and unmerged; {extra} extra lines; {ordered} of {pages} pages in order"

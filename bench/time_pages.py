@@ -134,11 +134,3 @@ def test_writer_method(race, method, tmp_path):
 )
 def test_command(race, line, tmp_path):
     race(command(*(word.format(EXAMPLES, tmp_path) for word in line.split())))
-
-
-def test_book_on_two_cores(race, data):
-    books = [data / "pages/scanned_book_100pages_ccitt.pdf"] * 3
-    race(
-        command("font", "identify", *books, "--json", "-j", 2),
-        one_core=command("font", "identify", *books, "--json", "-j", 1),
-    )

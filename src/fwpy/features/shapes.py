@@ -80,11 +80,14 @@ def join_outlines(parts: Sequence[Outlines]) -> Outlines:
 def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
     if not (radii and len(outlines.points)):
         return np.zeros((len(radii), 512), np.float32)
-    x, y = outlines.points.T
+    x, y = outlines.points.T.copy()
     corner, margin = np.array([x.min(), y.min()], np.float32), max(radii)
     shape = int(y.max() - corner[1]) + 2 * margin + 1, int(x.max() - corner[0]) + 2 * margin + 1
     counts = fwcore.ring_patterns(
-        Outlines(outlines.points + (margin - corner), outlines.starts).fill(shape), radii
+        Outlines(
+            np.column_stack([x + (margin - corner[0]), y + (margin - corner[1])]), outlines.starts
+        ).fill(shape),
+        radii,
     )
     counts[:, 0, 0] = 0  # blank paper says nothing
     return counts

@@ -37,15 +37,15 @@ def standard_line(traced: Outlines, angle: float, unit: float | None = None) -> 
         return LineShape(traced, 1.0)
     x, y = frame @ traced.points[::STRIDE].T
     spread = _spread(y)
-    if np.ptp(x) > LONG * spread and len(x) > 100:
-        curve = np.polynomial.Polynomial.fit(
-            x[::4], y[::4], 3 if np.ptp(x) > 4 * LONG * spread else 1
-        )
-        bend = curve(x)
-        if np.ptp(bend) > CURVED * spread:
-            spread, points = _spread(y - bend), traced.points @ frame.T
-            points[:, 1] -= curve(points[:, 0])
+    left, length = x.min(), x.max() - x.min()
+    if length > LONG * spread and len(x) > 100:
+        terms = np.vander((x[::4] - left) / length, 4 if length > 4 * LONG * spread else 2)
+        curve = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(terms.shape[1]), terms.T @ y[::4])
+        if np.ptp(terms @ curve) > CURVED * spread:
+            points = traced.points @ frame.T
+            points[:, 1] -= np.polyval(curve, (points[:, 0] - left) / length)
             traced, frame = Outlines(points, traced.starts), np.eye(2)
+            spread = _spread(points[::STRIDE, 1])
     unit = unit or max(spread / SPREAD, 1 / MOST_ENLARGED)
     return LineShape(traced.resample(np.column_stack([frame / unit, [0, 0]])), unit)
 

@@ -24,7 +24,7 @@ from fwpy.page.upright import is_upside_down
 from fwpy.results import Box
 
 NOISE_RUNS = 0.15  # runs a pixel; the smallest legible print has about 0.08
-MIN_TEXT_HEIGHT, SMALL_TEXT = 4.0, 12.0  # pixels
+MIN_TEXT_HEIGHT, SMALL_TEXT = 4.0, 13.0  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +154,7 @@ def prepare_page(
     page = sample.read()
     inside = None if sample.region is None else region_mask(sample.region, page)
     grey, shades, pieces = _binarized(page.pixels, inside)
-    if MIN_TEXT_HEIGHT <= pieces.size < SMALL_TEXT:
+    if pieces.size >= MIN_TEXT_HEIGHT and min(pieces.size, pieces.text_height) < SMALL_TEXT:
         grey, shades, pieces = _binarized(page.pixels, inside, HAIRLINE_EDGE)
     if (inverted := invert_panels(grey[0], pieces)) is not None:
         grey, shades, pieces = _binarized(inverted, inside)
