@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Memory, Parallel, delayed
+from joblib import Parallel, delayed, dump, load
 from scipy import linalg
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
@@ -293,8 +293,13 @@ def fit(statistics: Statistics, without: tuple[str, ...] = ()) -> dict[str, Any]
     }
 
 
-def cached_lines(fonts: Path, text: Path, cache: Path | None) -> Lines:
-    lines: Lines = Memory(cache, verbose=0).cache(describe)(fonts, text)
+def cached_lines(fonts: Path, text: Path, cache: Path | str | None) -> Lines:
+    """Delete the cached file after a change to the fonts, the text or the descriptor."""
+    file = Path(cache or "", "font-lines.joblib")
+    lines: Lines = load(file) if cache and file.exists() else describe(fonts, text)
+    if cache and not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        dump(lines, file)
     return lines
 
 

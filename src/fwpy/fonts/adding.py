@@ -23,7 +23,7 @@ from fwpy.synth import Face, load_faces, random_text
 from fwpy.synth.faces import PERSIAN_LETTERS
 
 LINES, WORDS = 36, 10  # for a face as it is
-DUPLICATE = 0.9  # the cosine from which two fonts are one design
+DUPLICATE = 0.965  # the cosine from which two fonts are one design
 
 
 def read_families(paths: Iterable[str | os.PathLike[str]]) -> dict[str, list[Face]]:
