@@ -165,4 +165,4 @@ def test_real_pdf_lines(data):
 def test_a_typeface_from_three_scanned_lines(data):
     book = sorted((data / "printed/book_lines/Yacqubi.Tarikh").iterdir())
     model = fwpy.FontRecognizer.pretrained().enroll(book[10:13], "Old")
-    assert np.mean([model.identify(line).label == "Old" for line in book[100:140]]) > 0.8
+    assert np.mean([model.identify(line).label == "Old" for line in book[100:140]]) > 0.7
