@@ -37,6 +37,8 @@ class Markup:
                 raise InputError(
                     f"{path}: is not well-formed XML ({' '.join(str(error).split())})"
                 ) from None
+            if content.decode(errors="ignore").encode() != content:
+                raise InputError(f"{path}: is neither well-formed XML nor UTF-8 HTML") from None
             root = etree.fromstring(content, etree.HTMLParser(encoding="utf-8", no_network=True))
             if root is None:
                 raise InputError(f"{path}: holds no HTML") from None

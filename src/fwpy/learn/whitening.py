@@ -38,7 +38,8 @@ def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
         return np.zeros(0, np.float32), deviations
     wide = len(deviations) < deviations.shape[1]
     values, vectors = linalg.eigh(
-        deviations @ deviations.T if wide else deviations.T @ deviations, driver="evd"
+        deviations @ deviations.T if wide else deviations.T @ deviations,
+        driver="evd" if len(deviations) > 1 else "ev",
     )
     kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-12))[::-1][:rank]
     values, vectors = values[kept], vectors[:, kept].T
