@@ -34,6 +34,10 @@ cdef extern from "fwcore.h" nogil:
         int64_t side, dimensions, centres
         const float *projection
         const float *codebook
+    ctypedef struct fw_margin_problem:
+        const float *blocks[2][2]
+        int64_t counts[2]
+        float cost, tolerance
     ctypedef struct fw_kernels:
         const char *target
         fw_status gabor(void *, int64_t, int64_t, int64_t, fw_bank *, fw_reduction, double,
@@ -45,6 +49,7 @@ cdef extern from "fwcore.h" nogil:
                       void *, void *) nogil
         int64_t knn_packed_size(int64_t, int64_t, fw_metric) nogil
         fw_status knn_pack(void *, int64_t, int64_t, fw_metric, void *) nogil
+        fw_status solve_margin(fw_margin_problem *, int64_t, void *, void *, int *) nogil
         fw_status cell_levels(void *, int64_t, int64_t, void *) nogil
         fw_status threshold_runs(fw_page *, void *, int64_t, int64_t *) nogil
         fw_status hinge_histograms(fw_outlines *, void *, int64_t, int64_t, void *) nogil
@@ -173,6 +178,21 @@ def knn_pack(gallery, fw_metric metric, packed):
     with nogil:
         status = table.knn_pack(a.data, a.shape[0], a.shape[1], metric, panels.data)
     check(status, <int> metric == 1)
+
+
+def solve_margin(list blocks, float cost, float tolerance, int64_t steps, weights, residuals):
+    cdef array a = view(weights), b = view(residuals), block
+    cdef fw_margin_problem problem
+    cdef int solved = 0, index
+    problem.cost, problem.tolerance = cost, tolerance
+    for index in range(4):
+        block = view(blocks[index])
+        problem.blocks[index // 2][index % 2] = <float *> block.data
+        problem.counts[index // 2] = block.shape[0]
+    with nogil:
+        status = table.solve_margin(&problem, steps, a.data, b.data, &solved)
+    check(status)
+    return bool(solved)
 
 
 def cell_levels(pixels, out):

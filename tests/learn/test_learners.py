@@ -31,6 +31,18 @@ def test_the_svm_agrees_with_libsvm(count, classes):
     assert np.mean(GaussianSVM().fit(x[:count], y[:count]).predict(x[count:]) == expected) > 0.99
 
 
+@pytest.mark.parametrize("at_once", [11_000, 150], ids=["whole", "in rounds"])
+@pytest.mark.parametrize("features", [2, 60])
+def test_the_svms_margins_are_libsvms(monkeypatch, features, at_once):
+    monkeypatch.setattr("fwpy.learn.svm.PAIR_ROWS", at_once)
+    x, y = make_blobs([333, 170], features, cluster_std=2 * features**0.75, random_state=0)
+    x = np.vstack([x, x[:20]]) - np.vstack([x, x[:20]]).mean(0)
+    y = np.append(y, 1 - y[:20])  # the same rows under both labels
+    ours = GaussianSVM().fit(x, y)
+    expected = SVC(C=10).fit(x, y).decision_function(x)
+    np.testing.assert_allclose(ours._margins(ours._centred(x))[:, 1, 0], expected, atol=0.01)
+
+
 def test_knn_agrees_with_scikit_learn():
     x, y = make_blobs(300, centers=2, cluster_std=4, random_state=0)
     assert_array_equal(

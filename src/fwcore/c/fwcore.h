@@ -84,6 +84,13 @@ typedef struct {
     const float *codebook;             /* dimensions x centres */
 } fw_patch_model;
 
+/* A two-class support vector machine on a kernel that is 1 from a sample to itself. */
+typedef struct {
+    const float *blocks[2][2]; /* the kernel between classes a and b: counts[a] x counts[b] */
+    int64_t counts[2];
+    float cost, tolerance;
+} fw_margin_problem;
+
 /* The kernels that are compiled once for each instruction set. */
 typedef struct {
     const char *target;
@@ -113,6 +120,12 @@ typedef struct {
     int64_t (*knn_packed_size)(int64_t count, int64_t features, fw_metric metric);
     fw_status (*knn_pack)(const float *gallery, int64_t count, int64_t features, fw_metric metric,
                           float *packed);
+
+    /* Take up to `steps` steps towards the optimum, and set *solved if it is reached. Weights lie
+     * in [0, cost] in the first class and [-cost, 0] in the second, and sum to 0. A residual is the
+     * sample's target, 1 or -1, less the kernel's product with the weights. Both are updated. */
+    fw_status (*solve_margin)(const fw_margin_problem *problem, int64_t steps, float *weights,
+                              float *residuals, int *solved);
 
     /* out is three grids with a value a cell: the darkest, the lightest and the mean. */
     fw_status (*cell_levels)(const uint8_t *pixels, int64_t height, int64_t width, uint8_t *out);

@@ -22,6 +22,7 @@ vector_sources = files(
   'gabor.c',
   'hinge.c',
   'knn.c',
+  'margin.c',
   'moments.c',
   'patches.c',
   'rings.c',

@@ -1,4 +1,4 @@
-"""The Gaussian kernel as one matrix product."""
+"""The Gaussian kernel as matrix products."""
 
 from typing import Any
 
@@ -8,14 +8,24 @@ from numpy.typing import NDArray
 BLOCK = 1 << 22  # kernel values computed at a time
 
 
-def gaussian_kernel(rows: NDArray[Any], centres: NDArray[Any], gamma: Any) -> NDArray[Any]:
+def gaussian_kernel(
+    rows: NDArray[Any], centres: NDArray[Any], gamma: Any, out: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """exp(−gamma |row − centre|²) in the inputs' precision. Centre both on their mean first."""
-    kernel = rows @ centres.T
+    kernel = np.matmul(rows, centres.T, out=out)
     kernel -= np.einsum("ij,ij->i", rows, rows)[:, None] / 2
     kernel -= np.einsum("ij,ij->i", centres, centres) / 2
     kernel *= 2 * gamma
     # Smaller values would be denormal, which is slow.
     return np.asarray(np.exp(kernel.clip(-60, 0, out=kernel), out=kernel))
+
+
+def gaussian_matrix(rows: NDArray[Any], centres: NDArray[Any], gamma: float) -> NDArray[Any]:
+    """The same for many rows, a block at a time so that the passes stay in the cache."""
+    matrix = np.empty((len(rows), len(centres)), rows.dtype)
+    for block in row_blocks(*matrix.shape):
+        gaussian_kernel(rows[block], centres, gamma, matrix[block])
+    return matrix
 
 
 def row_blocks(count: int, columns: int) -> list[slice]:

@@ -15,7 +15,7 @@ import fwcore
 from fwpy.errors import InputError
 from fwpy.learn.gaussian import gaussian_kernel, row_blocks
 from fwpy.learn.targets import LabelledScoreMixin
-from fwpy.learn.whitening import group_means
+from fwpy.learn.whitening import Rows, group_means
 
 LLOYD_STEPS = 8
 MOST_PROTOTYPES = 2000
@@ -53,34 +53,19 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         """Cluster each class, then solve for the weights."""
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(labels)
-        if not (
-            self.width > 0
-            and self.alpha > 0
-            and (self.n_prototypes is None or self.n_prototypes >= 1)
+        if (
+            not min(self.width, self.alpha, 1 if self.n_prototypes is None else self.n_prototypes)
+            > 0
         ):
             raise InputError("width, alpha and n_prototypes must be positive")
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._mean = rows.mean(0, dtype=float)
-        centred = (rows - self._mean).astype(np.float32)
-        rng, count = check_random_state(self.random_state), len(self.classes_)
-        groups = [centred[codes == code] for code in range(count)]
-        sizes = [
-            self.n_prototypes or min(round(2 * math.sqrt(len(g))), 1 + MOST_PROTOTYPES // count)
-            for g in groups
-        ]
-        centres = np.vstack(
-            [_k_means(g, size, rng) for g, size in zip(groups, sizes, strict=True)]
-        ).astype(float)
-        self.prototypes_ = centres + self._mean
-        spread = np.einsum("ij,ij->", centred, centred, dtype=float) / len(rows)
-        self.widths_ = self.width * np.sqrt(spread + (centres**2).sum(1)) + 1e-30
-
-        gram, moments = self.alpha * np.eye(len(centres) + 1), np.zeros((len(centres) + 1, count))
-        for block in row_blocks(len(rows), len(centres)):
-            units = self._units(rows[block])
-            gram += units.T @ units
-            moments += units.T @ (codes[block, None] == np.arange(count))
-        self.weights_ = linalg.cho_solve(linalg.cho_factor(gram), moments)
+        self._mean = rows.mean(0, dtype=float).astype(rows.dtype)
+        centred = rows - self._mean
+        self._centres = self._clustered(centred.astype(np.float32, copy=False), codes).astype(float)
+        spread = np.einsum("ij,ij->i", centred, centred).mean(dtype=float)
+        self.prototypes_ = self._centres + self._mean
+        self.widths_ = self.width * np.sqrt(spread + (self._centres**2).sum(1)) + 1e-18
+        self.weights_ = self._solved(centred, codes)
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -93,24 +78,38 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         winners = self._outputs(X).argmax(1)
         return np.asarray(self.classes_[winners])
 
+    def _clustered(self, centred: Rows, codes: NDArray[np.intp]) -> Rows:
+        rng, count, centres = check_random_state(self.random_state), len(self.classes_), []
+        for code in range(count):
+            own = centred[codes == code]
+            usual = min(round(2 * math.sqrt(len(own))), 1 + MOST_PROTOTYPES // count)
+            centres.append(_k_means(own, self.n_prototypes or usual, rng))
+        return np.vstack(centres)
+
+    def _solved(self, centred: NDArray[Any], codes: NDArray[np.intp]) -> NDArray[np.float64]:
+        size, targets = len(self._centres) + 1, np.eye(len(self.classes_))
+        gram, moments = self.alpha * np.eye(size), np.zeros((size, len(targets)))
+        for block in row_blocks(len(centred), size):
+            units = self._units(centred[block]).astype(float, copy=False)
+            gram += units.T @ units
+            moments += units.T @ targets[codes[block]]
+        return np.asarray(linalg.cho_solve(linalg.cho_factor(gram), moments))
+
     def _outputs(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        return np.vstack(
-            [
-                self._units(rows[b]) @ self.weights_
-                for b in row_blocks(len(rows), len(self.weights_))
-            ]
+        blocks = row_blocks(len(rows), len(self.weights_))
+        return np.vstack([self._units(rows[b] - self._mean) @ self.weights_ for b in blocks])
+
+    def _units(self, centred: NDArray[Any]) -> NDArray[Any]:
+        """The last unit is infinitely wide, so it is the constant 1."""
+        centres = np.pad(self._centres, ((0, 1), (0, 0))).astype(centred.dtype)
+        return gaussian_kernel(
+            centred, centres, np.append(self.widths_**-2, 0).astype(centred.dtype)
         )
 
-    def _units(self, rows: NDArray[Any]) -> NDArray[np.float64]:
-        units = gaussian_kernel(rows - self._mean, self.prototypes_ - self._mean, self.widths_**-2)
-        return np.column_stack([units, np.ones(len(rows))])
 
-
-def _k_means(
-    rows: NDArray[np.float32], count: int, rng: np.random.RandomState
-) -> NDArray[np.float32]:
+def _k_means(rows: Rows, count: int, rng: np.random.RandomState) -> Rows:
     if len(rows) <= count:
         return rows
     centres = rows[rng.permutation(len(rows))[:count]]

@@ -1,7 +1,8 @@
 """A one-against-one Gaussian SVM whose kernel comes from matrix products.
 
-libsvm computes each kernel value with a loop of its own, which takes nearly all its time. Here it
-only solves. Past a size, each pair of classes gets its own matrix, so that memory stays bounded.
+libsvm computes each kernel value with a loop of its own, which takes nearly all its time. Here each
+pair of classes is four blocks of one product each, and a class's block with itself serves all its
+pairs. A pair too large for memory is solved on the samples that matter most, round by round.
 """
 
 from itertools import combinations
@@ -9,15 +10,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
 
-from fwpy.learn.gaussian import gaussian_kernel, row_blocks
+from fwcore.margin import TOLERANCE, solve_margin
+from fwpy.learn.gaussian import gaussian_kernel, gaussian_matrix, row_blocks
+from fwpy.learn.whitening import Rows
 
-JOINT_ROWS = 1500  # above this, with few classes, small matrices that stay in the cache are faster
-FEW_CLASSES = 24
-MATRIX_ROWS = 11_000  # just under 1 GB
+PAIR_ROWS = 11_000  # solved at once; their kernel takes under 500 MB
+KEPT_VALUES = 100_000_000  # of the classes' own blocks, from one pair to the next: 400 MB
+MOST_ROUNDS = 200
 
 
 class GaussianSVM(ClassifierMixin, BaseEstimator):
@@ -27,62 +28,120 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
         self.C = C
 
     def fit(self, X: Any, y: Any) -> "GaussianSVM":
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        order, count = np.argsort(codes, kind="stable"), len(self.classes_)
+        self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        order, count = np.argsort(codes, kind="stable"), len(sizes)
         self._mean = np.mean(X, 0, dtype=float)
-        rows, codes = (np.asarray(X)[order] - self._mean).astype(np.float32), codes[order]
-        self._gamma = len(rows) / (float(np.einsum("ij,ij->", rows, rows, dtype=float)) or 1)
+        rows = self._centred(np.asarray(X))[order]
+        self._gamma = len(rows) / (float(np.einsum("ij,ij->i", rows, rows).sum(dtype=float)) or 1)
+        pairs = _Pairs(np.split(rows, sizes.cumsum()[:-1]), self._gamma, self.C)
         # As in libsvm: a sample of class i has its weight against class j in row j - (j > i).
-        weights = np.zeros((max(count - 1, 1), len(rows)), np.float32)
+        weights = np.zeros((count - 1, len(rows)), np.float32)
+        by_class = np.split(weights, sizes.cumsum()[:-1], axis=1)
         self._offsets = np.zeros((count, count))
-        joint = len(rows) <= (JOINT_ROWS if count <= FEW_CLASSES else MATRIX_ROWS)
-        groups = (
-            [tuple(range(count))] if joint and count > 1 else list(combinations(range(count), 2))
-        )
-        for group in groups:
-            members = np.flatnonzero(np.isin(codes, group))
-            solved = self._solve(rows[members], codes[members])
-            support = members[solved.support_]
-            if len(group) == 2:  # scikit-learn flips the signs of a binary machine
-                weights[
-                    np.where(codes[support] == group[0], group[1] - 1, group[0]), support
-                ] = -solved.dual_coef_[0]
-                self._offsets[group] = -solved.intercept_[0]
-            else:
-                weights[:, support] = solved.dual_coef_
-                self._offsets[np.triu_indices(count, 1)] = solved.intercept_
+        for first, second in combinations(range(count), 2):
+            solved, self._offsets[first, second] = pairs.solve(first, second)
+            by_class[first][second - 1] = solved[: sizes[first]]
+            by_class[second][first] = solved[sizes[first] :]
         used = weights.any(0)
         self._support, self._weights = rows[used], weights[:, used]
-        self._starts = np.searchsorted(codes[used], np.arange(count + 1))
+        self._starts = np.searchsorted(codes[order][used], np.arange(count + 1))
         return self
-
-    def _solve(self, rows: NDArray[np.float32], codes: NDArray[np.intp]) -> Any:
-        if len(rows) > MATRIX_ROWS:
-            return SVC(C=self.C, gamma=self._gamma, cache_size=500).fit(rows, codes)
-        kernel = np.empty((len(rows), len(rows)))
-        for block in row_blocks(len(rows), len(rows)):
-            kernel[block] = gaussian_kernel(rows[block], rows, self._gamma)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            return SVC(C=self.C, kernel="precomputed").fit(kernel, codes)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Each class's votes, with the summed margins as a fraction to break ties."""
-        count, scores = len(self.classes_), []
-        for block in row_blocks(len(X), max(len(self._support), count**2)):
-            kernel = gaussian_kernel(
-                (X[block] - self._mean).astype(np.float32), self._support, self._gamma
-            )
-            margins = np.zeros((len(kernel), count, count))
-            for code in range(count if count > 1 else 0):
-                own = slice(self._starts[code], self._starts[code + 1])
-                against = kernel[:, own] @ self._weights[:, own].T
-                margins[:, :code, code] += against[:, :code]
-                margins[:, code, code + 1 :] += against[:, code:]
-            margins += self._offsets
-            margins -= margins.swapaxes(1, 2)
+        scores = []
+        for block in row_blocks(len(X), max(len(self._support), self._offsets.size)):
+            margins = self._margins(self._centred(X[block]))
             total = margins.sum(2)
             scores.append((margins > 0).sum(2) + total / (3 * (np.abs(total) + 1)))
         return np.vstack(scores)
 
     def predict(self, X: Any) -> NDArray[Any]:
         return np.asarray(self.classes_[self.decision_function(np.asarray(X)).argmax(1)])
+
+    def _centred(self, rows: NDArray[Any]) -> Rows:
+        return np.subtract(rows, self._mean, out=np.empty(rows.shape, np.float32))
+
+    def _margins(self, rows: Rows) -> NDArray[np.float64]:
+        """By row, how far each class is ahead of each other."""
+        kernel = gaussian_kernel(rows, self._support, self._gamma)
+        margins = np.tile(self._offsets, (len(rows), 1, 1))
+        for code in range(len(self.classes_)):
+            own = slice(self._starts[code], self._starts[code + 1])
+            against = kernel[:, own] @ self._weights[:, own].T
+            margins[:, :code, code] += against[:, :code]
+            margins[:, code, code + 1 :] += against[:, code:]
+        return np.asarray(margins - margins.swapaxes(1, 2))
+
+
+class _Pairs:
+    """The two-class problems, which must be asked for in the order of their first class."""
+
+    def __init__(self, classes: list[Rows], gamma: float, cost: float) -> None:
+        self._classes, self._gamma, self._cost = classes, gamma, cost
+        self._kept: dict[int, Rows] = {}
+        # The last classes are in the most pairs that are still to come.
+        values = np.cumsum([len(rows) ** 2 for rows in classes[::-1]])
+        self._first_kept = len(classes) - np.searchsorted(values, KEPT_VALUES)
+
+    def solve(self, first: int, second: int) -> tuple[Rows, float]:
+        """The weights of both classes' samples, and the offset."""
+        sides = [self._classes[first], self._classes[second]]
+        targets = np.repeat(np.array([1, -1], np.float32), [len(rows) for rows in sides])
+        self._kept = {
+            code: block
+            for code, block in self._kept.items()
+            if code == first or code >= self._first_kept
+        }
+        if len(targets) > PAIR_ROWS:
+            return self._solve_in_rounds(np.vstack(sides), targets)
+        own = [self._own_block(first), self._own_block(second)]
+        weights, residuals = self._solve_whole(sides, own, 0 * targets, targets)
+        return weights, self._offset(weights, residuals, targets)
+
+    def _own_block(self, code: int) -> Rows:
+        if code not in self._kept:
+            rows = self._classes[code]
+            self._kept[code] = gaussian_matrix(rows, rows, self._gamma)
+        return self._kept[code]
+
+    def _solve_whole(
+        self, sides: list[Rows], own: list[Rows], weights: Rows, residuals: Rows
+    ) -> tuple[Rows, Rows]:
+        across = gaussian_matrix(sides[0], sides[1], self._gamma)
+        back = np.empty(across.shape[::-1], np.float32)
+        for start in range(0, len(across), 64):  # in bands, which stay in the cache
+            back[:, start : start + 64] = across[start : start + 64].T
+        return solve_margin([[own[0], across], [back, own[1]]], self._cost, weights, residuals)
+
+    def _solve_in_rounds(self, rows: Rows, targets: Rows) -> tuple[Rows, float]:
+        weights, residuals = 0 * targets, targets.copy()
+        for _ in range(MOST_ROUNDS):
+            takers, givers = self._free_residuals(weights, residuals, targets)
+            offset = self._offset(weights, residuals, targets)
+            if takers.max() - givers.min() < 2 * TOLERANCE:
+                break
+            urgency = np.maximum(takers - offset, offset - givers)
+            urgency[[takers.argmax(), givers.argmin()]] = np.inf
+            order = np.argsort(-urgency, kind="stable")
+            chosen = [order[targets[order] == sign][: PAIR_ROWS // 2] for sign in (1, -1)]
+            sides, members = [rows[side] for side in chosen], np.concatenate(chosen)
+            own = [gaussian_matrix(side, side, self._gamma) for side in sides]
+            solved = self._solve_whole(sides, own, weights[members], residuals[members])[0]
+            change = solved - weights[members]
+            weights[members] = solved
+            moved, change = rows[members[change != 0]], change[change != 0]
+            for block in row_blocks(len(rows), len(moved)):
+                residuals[block] -= gaussian_kernel(rows[block], moved, self._gamma) @ change
+        return weights, self._offset(weights, residuals, targets)
+
+    def _free_residuals(self, weights: Rows, residuals: Rows, targets: Rows) -> tuple[Rows, Rows]:
+        """Those of the samples whose weight can rise, and of those whose weight can fall."""
+        ceilings = np.float32(self._cost) * (targets > 0)
+        takers = np.where(weights < ceilings, residuals, -np.inf)
+        return takers, np.where(weights > ceilings - np.float32(self._cost), residuals, np.inf)
+
+    def _offset(self, weights: Rows, residuals: Rows, targets: Rows) -> float:
+        takers, givers = self._free_residuals(weights, residuals, targets)
+        on_margin = residuals[takers == givers]
+        return float(on_margin.mean() if len(on_margin) else (takers.max() + givers.min()) / 2)

@@ -62,27 +62,11 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         codes = np.full(len(rows), -1)
         self.classes_, codes[known] = np.unique(labels, return_inverse=True)
         self.labeled_iter_ = np.where(known, 0, -1)
-        self.n_iter_, self.termination_condition_ = 0, "max_iter"
-        fitted: list[Any] = []
-        while self.n_iter_ < self.max_iter:
-            self.n_iter_ += 1
-            known, waiting = codes >= 0, np.flatnonzero(codes < 0)
-            if not len(waiting):
-                break
-            fitted = [clone(voter).fit(rows[known], codes[known]) for voter in voters]
-            agreed = majority(np.array([voter.predict(rows[waiting]) for voter in fitted]))
-            if (agreed < 0).all():
-                self.termination_condition_ = "no_change"
-                break
-            codes[waiting], self.labeled_iter_[waiting[agreed >= 0]] = agreed, self.n_iter_
-            fitted = []
-            if (codes >= 0).all():
-                break
+        fitted = self._vote(voters, rows, codes)
         known = codes >= 0
-        if known.all():
-            self.termination_condition_ = "all_labeled"
+        stalled = "no_change" if fitted else "max_iter"
+        self.termination_condition_ = "all_labeled" if known.all() else stalled
         self.transduction_ = np.where(known, self.classes_.astype(object)[codes], None)
-        # After a round that changed nothing, a voter may already be the final estimator.
         ready = [model for model, voter in zip(fitted, voters, strict=False) if voter is final]
         self.estimator_ = ready[0] if ready else clone(final).fit(rows[known], codes[known])
         return self
@@ -93,20 +77,36 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return np.asarray(self.classes_[self.estimator_.predict(rows)])
 
+    def _vote(self, voters: list[Any], rows: NDArray[Any], codes: NDArray[np.intp]) -> list[Any]:
+        """Fill in ``codes``. If a round changed nothing, its voters are returned, still up to date."""
+        self.n_iter_ = min(1, self.max_iter)
+        for number in range(1, self.max_iter + 1):
+            known, waiting = codes >= 0, np.flatnonzero(codes < 0)
+            if not len(waiting):
+                break
+            self.n_iter_ = number
+            taught, asked = rows[known], rows[waiting]
+            fitted = [clone(voter).fit(taught, codes[known]) for voter in voters]
+            agreed = majority(np.array([voter.predict(asked) for voter in fitted]))
+            if (agreed < 0).all():
+                return fitted
+            codes[waiting] = agreed
+            self.labeled_iter_[waiting[agreed >= 0]] = number
+            del fitted
+        return []
+
     def _checked_estimators(self) -> tuple[list[Any], Any]:
         named = {name: kind() for name, kind in FINAL_ESTIMATORS.items()}
-        voters = (
-            [*named.values(), KNNClassifier()] if self.estimators is None else list(self.estimators)
-        )
+        usual = [*named.values(), KNNClassifier()]
+        voters = usual if self.estimators is None else list(self.estimators)
         if len(voters) < 3 or self.max_iter < 0:
             raise InputError("a vote needs three or more estimators, and max_iter of 0 or more")
-        if not isinstance(self.final_estimator, str):
-            return voters, self.final_estimator
-        if self.final_estimator not in named:
-            raise InputError(
-                f"final_estimator must be 'svm', 'rbf' or a classifier, not {self.final_estimator!r}"
-            )
-        return voters, named[self.final_estimator]
+        final = self.final_estimator
+        if not isinstance(final, str):
+            return voters, final
+        if final not in named:
+            raise InputError(f"final_estimator must be 'svm', 'rbf' or a classifier, not {final!r}")
+        return voters, named[final]
 
 
 def majority(votes: NDArray[np.intp]) -> NDArray[np.intp]:
