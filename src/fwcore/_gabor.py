@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fwcore import _kernels
 from fwcore._arrays import Floats, image_range, image_stack
 from fwcore._bank import GaborBank
-from fwcore._fourier import filter_by_fft
+from fwcore._fourier import channel_groups, filter_by_fft
 from fwcore._threads import run, spans, thread_count
 
 Response = Literal["energy", "even", "sigmoid"]
@@ -91,31 +91,32 @@ def _filter(
     def work(task: tuple[int, int, int]) -> None:
         start, stop, part = task
         chunk = image_range(images, start, stop)
-        if filters.aspect != 1:
-            real = reduction > _STATISTICS["energy"]
-            for index, response in filter_by_fft(
-                chunk, filters, real, range(part, channels, parts)
-            ):
-                if reduction == _IMAGES:
-                    out[start:stop, index] = response
-                else:
-                    for plane, features in zip(response, out[start:stop, index], strict=True):
-                        _kernels.reduce_response(plane, reduction, gain, features)
-            return
-        _kernels.gabor(
-            chunk,
-            filters._wavelength_array,
-            filters.orientations,
-            filters.sigma_ratio,
-            reduction,
-            gain,
-            part,
-            parts,
-            out[start:stop],
-        )
+        filter_chunk = _separably if filters.aspect == 1 else _by_fft
+        filter_chunk(chunk, filters, reduction, gain, part, parts, out[start:stop])
 
     pieces = spans(count, _PIXELS_A_TASK // pixels, threads)
     run(work, [(*span, part) for span in pieces for part in range(parts)], threads)
-    return out.reshape(
-        *batch, *((channels, *each) if reduction == _IMAGES else (channels * each[0],))
-    )
+    features = (channels, *each) if reduction == _IMAGES else (channels * each[0],)
+    return out.reshape(*batch, *features)
+
+
+def _separably(
+    images: Floats, bank: GaborBank, reduction: int, gain: float, part: int, parts: int, out: Floats
+) -> None:
+    scales, count, ratio = bank._wavelength_array, bank.orientations, bank.sigma_ratio
+    _kernels.gabor(images, scales, count, ratio, reduction, gain, part, parts, out)
+
+
+def _by_fft(
+    images: Floats, bank: GaborBank, reduction: int, gain: float, part: int, parts: int, out: Floats
+) -> None:
+    real = reduction > _STATISTICS["energy"]
+    for group in channel_groups(bank)[part::parts]:
+        for image, results in zip(images, out[:, group.start : group.stop], strict=True):
+            if reduction == _IMAGES:
+                filter_by_fft(image, bank, group, real, results)
+                continue
+            responses = np.empty((len(group), *image.shape), np.float32)
+            filter_by_fft(image, bank, group, real, responses)
+            for response, features in zip(responses, results, strict=True):
+                _kernels.reduce_response(response, reduction, gain, features)

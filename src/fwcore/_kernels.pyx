@@ -17,6 +17,9 @@ cdef extern from "fwcore.h" nogil:
         const double *wavelengths
         int64_t scales, orientations
         double sigma_ratio
+    ctypedef struct fw_spectra:
+        const float *gains
+        int64_t count, side, radius
     ctypedef struct fw_run:
         pass
     ctypedef struct fw_point:
@@ -42,6 +45,7 @@ cdef extern from "fwcore.h" nogil:
         const char *target
         fw_status gabor(void *, int64_t, int64_t, int64_t, fw_bank *, fw_reduction, double,
                         int64_t, int64_t, void *) nogil
+        fw_status filter_by_fft(void *, int64_t, int64_t, fw_spectra *, int, void *) nogil
         fw_status reduce_response(void *, int64_t, int64_t, fw_reduction, double, void *) nogil
         fw_status wavelet_energy(void *, int64_t, int64_t, int64_t, int64_t, int, int, void *) nogil
         fw_status chi2_distances(void *, int64_t, void *, int64_t, int64_t, void *, int64_t) nogil
@@ -134,6 +138,14 @@ def gabor(images, wavelengths, int64_t orientations, double sigma_ratio, fw_redu
     with nogil:
         status = table.gabor(a.data, a.shape[0], a.shape[1], a.shape[2], &bank, reduction, gain,
                              part, parts, result.data)
+    check(status)
+
+
+def filter_by_fft(image, gains, int64_t radius, bint real, out):
+    cdef array a = view(image), b = view(gains), result = view(out)
+    cdef fw_spectra filters = fw_spectra(<float *> b.data, b.shape[0], b.shape[1], radius)
+    with nogil:
+        status = table.filter_by_fft(a.data, a.shape[0], a.shape[1], &filters, real, result.data)
     check(status)
 
 

@@ -13,6 +13,8 @@ Metric = Literal["euclidean", "chi2", "cosine"]
 Neighbours = tuple[Floats, NDArray[np.int64]]
 _Shard = tuple[int, NDArray[Any], Floats | None]  # its first row's index, its rows, their packing
 
+_Found = tuple[NDArray[np.float64], NDArray[np.int64]]
+
 _METRICS = {"euclidean": 0, "chi2": 1, "cosine": 2}  # the values of fw_metric
 _QUERIES_A_TASK = 2048
 _VALUES_A_SHARD = 1 << 24
@@ -34,11 +36,10 @@ def knn(
     rows, threads = matrix(gallery, "gallery"), thread_count(n_jobs)
     asked = matrix(queries, "queries", rows.shape[1])
     # Threads that shared a long gallery would each pack it; a short one would double the selection.
-    cuts = (
-        threads if len(rows) > 16 * len(asked) and asked.size * len(rows) > _TERMS_A_THREAD else 1
-    )
-    pieces = spans(len(rows), _VALUES_A_SHARD // rows.shape[1], cuts)
-    return _search(asked, [(a, rows[a:b], None) for a, b in pieces], k, _code(metric), threads)
+    long = len(rows) > 16 * len(asked) and asked.size * len(rows) > _TERMS_A_THREAD
+    pieces = spans(len(rows), _VALUES_A_SHARD // rows.shape[1], threads if long else 1)
+    shards: list[_Shard] = [(start, rows[start:stop], None) for start, stop in pieces]
+    return _search(asked, shards, len(rows), k, _code(metric), threads)
 
 
 class KNNIndex:
@@ -53,7 +54,7 @@ class KNNIndex:
         source, code = matrix(gallery, "gallery"), _code(metric)
         rows = packed(source)
         self._rows: Floats = rows.copy() if rows is source else rows
-        self.metric = metric
+        self.metric, self._code = metric, code
         self._shards: list[_Shard] = []
         for start, stop in spans(len(rows), _VALUES_A_SHARD // rows.shape[1]):
             size = _kernels.knn_packed_size(stop - start, rows.shape[1], code)
@@ -72,7 +73,7 @@ class KNNIndex:
     def query(self, queries: ArrayLike, k: int, *, n_jobs: int = 1) -> Neighbours:
         """The same as :func:`knn` on this gallery."""
         asked = matrix(queries, "queries", self._rows.shape[1])
-        return _search(asked, self._shards, k, _code(self.metric), thread_count(n_jobs))
+        return _search(asked, self._shards, len(self._rows), k, self._code, thread_count(n_jobs))
 
 
 def _code(metric: str) -> int:
@@ -82,35 +83,45 @@ def _code(metric: str) -> int:
 
 
 def _search(
-    queries: NDArray[Any], shards: list[_Shard], k: int, metric: int, threads: int
+    queries: NDArray[Any], shards: list[_Shard], size: int, k: int, metric: int, threads: int
 ) -> Neighbours:
     """Search each shard of the gallery, and merge its neighbours into those found so far."""
-    size = shards[-1][0] + len(shards[-1][1]) if shards else 0
-    k = whole(k, f"k, in a gallery of {size} rows,", 1, size)
-    threads = min(threads, 1 + (len(queries) + 8) * queries.shape[1] * size // _TERMS_A_THREAD)
+    if type(k) is not int or not 1 <= k <= size:
+        k = whole(k, f"k, in a gallery of {size} rows,", 1, size)
     asked = packed(queries)
-    found: list[tuple[NDArray[np.float64], NDArray[np.int64]]] = []
-
-    def work(task: tuple[_Shard, NDArray[Any], NDArray[Any], NDArray[Any]]) -> None:
-        (first, rows, panels), block, distances, indices = task
-        _kernels.knn(block, packed(rows), metric, panels, distances, indices)
-        if first:
-            indices += first
-
+    if threads > 1:
+        threads = min(threads, 1 + (len(asked) + 8) * asked.shape[1] * size // _TERMS_A_THREAD)
+    if threads == len(shards) == 1 and len(asked) <= _QUERIES_A_TASK:
+        _, rows, panels = shards[0]
+        distances, indices = np.empty((len(asked), k)), np.empty((len(asked), k), np.int64)
+        _kernels.knn(asked, packed(rows), metric, panels, distances, indices)
+        return packed(distances), indices
+    found: list[_Found] = []
     for start in range(0, len(shards), threads):
-        group, tasks = shards[start : start + threads], []
-        blocks = spans(len(asked), _QUERIES_A_TASK, threads // len(group)) or [(0, 0)]
-        for shard in group:
-            shape = len(asked), min(k, len(shard[1]))
-            distances, indices = np.empty(shape), np.empty(shape, np.int64)
-            found.append((distances, indices))
-            tasks += [(shard, asked[a:b], distances[a:b], indices[a:b]) for a, b in blocks]
-        run(work, tasks, threads)
-        if len(found) > 1:
-            distances, indices = (np.hstack(side) for side in zip(*found, strict=True))
-            order = distances.argsort(axis=1, kind="stable")[:, :k]
-            found = [
-                (np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1))
-            ]
+        found += _search_together(asked, shards[start : start + threads], k, metric, threads)
+        found = [_merged(found, k)] if len(found) > 1 else found
     distances, indices = found[0]
     return packed(distances), indices
+
+
+def _search_together(
+    queries: Floats, shards: list[_Shard], k: int, metric: int, threads: int
+) -> list[_Found]:
+    shapes = [(len(queries), min(k, len(rows))) for _, rows, _ in shards]
+    found = [(np.empty(shape), np.empty(shape, np.int64)) for shape in shapes]
+
+    def work(task: tuple[int, slice]) -> None:
+        number, block = task
+        (first, rows, panels), (distances, indices) = shards[number], found[number]
+        _kernels.knn(queries[block], packed(rows), metric, panels, distances[block], indices[block])
+        indices[block] += first
+
+    blocks = spans(len(queries), _QUERIES_A_TASK, threads // len(shards)) or [(0, 0)]
+    run(work, [(number, slice(*span)) for number in range(len(shards)) for span in blocks], threads)
+    return found
+
+
+def _merged(found: list[_Found], k: int) -> _Found:
+    distances, indices = (np.hstack(side) for side in zip(*found, strict=True))
+    order = distances.argsort(axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1)

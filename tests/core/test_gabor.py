@@ -36,6 +36,15 @@ def test_other_banks(rng, bank, shape):
     assert_allclose(fwcore.gabor_moments(image, filters), moments, **TOLERANCE)
 
 
+@pytest.mark.parametrize("wavelength", [0.9, 2.8, 5.6, 9.3, 20])
+@pytest.mark.parametrize("shape", [(1, 1), (14, 17), (45, 109), (150, 131)])
+def test_tiles_of_every_size_join_up(rng, wavelength, shape):
+    image, bank = rng.random(shape), {"wavelengths": (wavelength,), "orientations": 5}
+    expected = abs(reference.gabor_responses(image, **bank, aspect=0.5))
+    found = fwcore.gabor_energy(image, fwcore.GaborBank(**bank, aspect=0.5))
+    assert_allclose(found, expected, **TOLERANCE)
+
+
 @pytest.mark.parametrize("epsilon", [0, 0.05, 0.25, 0.29, 0.4, 2, 60, -0.25])
 def test_tanh_is_right_from_linear_to_saturated(epsilon):
     stripes = (np.arange(90) % 4.2 < 2.1) & (np.arange(40)[:, None] > 25)

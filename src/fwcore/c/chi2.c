@@ -3,6 +3,26 @@
 
 enum { TILE_BYTES = 256 * 1024 };
 
+void TARGETED(fill_panel)(const float *rows, int64_t count, int64_t words, int64_t stride,
+                          float *panel) {
+    for (int64_t first = 0; first < PANEL; first += LANES) {
+        for (int64_t word = 0; word < words; word += LANES) {
+            vfloat square[LANES];
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                square[i] = first + i < count
+                                ? load_some(rows + (first + i) * stride + word, words - word)
+                                : splat(0);
+            transpose(square);
+            UNROLL
+            for (int i = 0; i < LANES; i++) {
+                if (word + i < words)
+                    store(panel + (word + i) * PANEL + first, square[i]);
+            }
+        }
+    }
+}
+
 /* Long sums are split into runs, so that rounding does not grow with the number of features. */
 INLINE void chi2_product(const float *rows, int count, int64_t features, const float *panel,
                          float *out, int64_t stride) {
@@ -46,8 +66,9 @@ fw_status TARGETED(chi2_distances)(const float *x, int64_t x_count, const float 
         return FW_BAD_ARGUMENT;
     if (!chi2_allows(x, x_count * features))
         return FW_BAD_VALUE;
-    /* A tile of panels stays in L2 while every row of x passes over it. */
-    int64_t tile = round_up(greater(1, lesser(y_count, TILE_BYTES / 4 / features)), PANEL);
+    /* A tile of panels stays in L2 while every row of x passes over it, or for a few rows in L1. */
+    int64_t most = x_count > CHI2_ROWS ? TILE_BYTES / 4 / features : 1;
+    int64_t tile = round_up(greater(1, lesser(y_count, most)), PANEL);
     void *packed, *block = carve(1, (int64_t[]){tile * features * 4}, &packed);
     if (!block)
         return FW_NO_MEMORY;
@@ -60,7 +81,8 @@ fw_status TARGETED(chi2_distances)(const float *x, int64_t x_count, const float 
             break;
         }
         for (int64_t j = 0; j < size; j += PANEL)
-            chi2_pack(y + (first + j) * features, size - j, features, panels + j * features);
+            TARGETED(fill_panel)(y + (first + j) * features, size - j, features, features,
+                                 panels + j * features);
         for (int64_t i = 0; i < x_count; i += CHI2_ROWS) {
             int64_t rows = lesser(CHI2_ROWS, x_count - i);
             for (int64_t j = 0; j < size; j += PANEL) {

@@ -23,22 +23,18 @@ enum {
 #define CHI2_LIMIT 1e37f
 
 INLINE int chi2_allows(const float *values, int64_t count) {
-    vfloat lowest = {0};
-    for (int64_t i = 0; i < count; i += LANES)
-        lowest = minimum(lowest, load_some(values + i, count - i));
-    return largest_lane(-lowest) <= 0 && within(values, count, CHI2_LIMIT);
+    vint good = ~(vint){0};
+    for (int64_t i = 0; i < count; i += LANES) {
+        vfloat value = load_some(values + i, count - i);
+        good &= (value >= 0) & (value <= CHI2_LIMIT);
+    }
+    return all_lanes(good);
 }
 
-INLINE void chi2_pack(const float *rows, int64_t count, int64_t features, float *panel) {
-    if (count < PANEL)
-        memset(panel, 0, (size_t)(features * PANEL) * 4);
-    for (int64_t start = 0; start < features; start += 64) {
-        for (int64_t i = 0; i < lesser(count, PANEL); i++) {
-            for (int64_t f = start; f < lesser(start + 64, features); f++)
-                panel[f * PANEL + i] = rows[i * features + f];
-        }
-    }
-}
+/* Transpose up to PANEL rows of 32-bit words into a panel, with zeros for the rows that are
+ * missing. */
+void TARGETED(fill_panel)(const float *rows, int64_t count, int64_t words, int64_t stride,
+                          float *panel);
 
 /* out[row * stride + i] is the distance from each of at most CHI2_ROWS rows to row i of the panel.
  */

@@ -6,9 +6,6 @@
 #include "scratch.h"
 #include "simd.h"
 
-#define X_LANES(i) (2 * i)
-#define Y_LANES(i) (2 * i + 1)
-
 INLINE vfloat choose(vint mask, vfloat yes, vfloat no) {
     return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
 }
@@ -17,7 +14,7 @@ INLINE vfloat choose(vint mask, vfloat yes, vfloat no) {
 INLINE vfloat chord_turns(const fw_point *from, const fw_point *to) {
     const float *a = &from->x, *b = &to->x;
     vfloat low = load(b) - load(a), high = load(b + LANES) - load(a + LANES);
-    vfloat x = SHUFFLE(low, high, X_LANES), y = SHUFFLE(low, high, Y_LANES);
+    vfloat x = SHUFFLE(low, high, EVEN_LANES), y = SHUFFLE(low, high, ODD_LANES);
     vfloat across = absolute(x), down = absolute(y);
     vfloat ratio = minimum(across, down) / (maximum(across, down) + 1e-30f);
     ratio = keep(ratio <= 1, ratio);

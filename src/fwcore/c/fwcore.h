@@ -38,6 +38,14 @@ typedef struct {
     double sigma_ratio; /* the envelope's standard deviation over the wavelength */
 } fw_bank;
 
+/* Filters whose taps are conjugate about their centre, as Gabor filters of any aspect are. */
+typedef struct {
+    const float *gains; /* count x side x side, by the frequency in x, then in y: the real DFT of
+                           the taps wrapped around the origin, over side^2 */
+    int64_t count;
+    int64_t side, radius; /* side is a power of two from 16, and above twice the taps' radius */
+} fw_spectra;
+
 /* What each channel gives. The response is multiplied by a gain first. */
 typedef enum {
     FW_ENERGY_IMAGES,     /* height x width magnitudes */
@@ -100,6 +108,9 @@ typedef struct {
     fw_status (*gabor)(const float *images, int64_t count, int64_t height, int64_t width,
                        const fw_bank *bank, fw_reduction reduction, double gain, int64_t part,
                        int64_t parts, float *out);
+    /* out is filters x height x width: each response's magnitude or, if `real`, its real part. */
+    fw_status (*filter_by_fft)(const float *image, int64_t height, int64_t width,
+                               const fw_spectra *filters, int real, float *out);
     /* Reduce one channel's finite response (its magnitude or real part), however it was made. */
     fw_status (*reduce_response)(const float *response, int64_t height, int64_t width,
                                  fw_reduction reduction, double gain, float *out);

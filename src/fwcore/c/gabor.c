@@ -8,14 +8,18 @@
  *   (cC - sS) + i (cS + sC)     and     (cC + sS) - i (cS - sC),
  *
  * so one pass of two row filters and four column filters gives two channels. Every filter is even
- * or odd, so taps fold: one multiplication serves two pixels. Rows go first, because shifted loads
- * cost double and there are only two of them, into a ring of 2 r + 1 rows that stays in L1. A pass
- * writes two planes (planes.h), which are reduced at once and used again by the next pass. */
+ * or odd, so taps fold: one multiplication serves two pixels. Rows go first, into a ring of 2 r + 1
+ * rows that stays in L1. A pass writes two planes (planes.h), which are reduced at once and used
+ * again by the next pass.
+ *
+ * A shifted load costs double, so the image is kept with its even and odd columns apart. What an
+ * even column needs at distance k its odd neighbour needed at k - 1, and each load serves both. */
 #include "planes.h"
 
-#define PI 3.14159265358979323846
 enum {
-    GROUP = REGISTERS / 8,
+    ROW_WINDOWS = REGISTERS / 16,
+    COLUMN_VECTORS = REGISTERS / 8,
+    ROWS_AHEAD = 6, /* of the image, fetched before they are needed */
     RING_STRIDE = 3 * STRIP + 16,
     MAX_RADIUS = 4096,
     CACHED_PIXELS = 1 << 15
@@ -26,14 +30,20 @@ typedef struct {
     float even, odd, plain;
 } taps;
 
-/* The channels at pi and pi / 2 share a pass too. Each has the plain envelope along its other axis.
- */
+/* The row filters' sums at a vector of even columns and at the odd ones beside them. */
+typedef struct {
+    vfloat even[2], odd[2], plain[2];
+    vfloat before, after; /* the values that were taken in last */
+} window;
+
+/* The channels at pi and pi / 2 share a pass too, each with the plain envelope across its wave. */
 typedef enum { OBLIQUE, AXES } heading;
 
 typedef struct {
     int64_t height, width, margin, padded_stride;
     fw_reduction reduction;
     float *padded; /* the image in strips, each with `margin` mirrored columns on either side */
+    float *line;   /* one row of it, whole and in order */
     float *ring;
     int32_t *slots; /* for rows -radius to height + radius, their offsets in the ring */
     taps *across, *down;
@@ -46,26 +56,29 @@ static int64_t radius_of(const fw_bank *bank, int64_t scale) {
     return (int64_t)ceil(3 * (bank->sigma_ratio * bank->wavelengths[scale]));
 }
 
+/* Mirror each row's ends, and lay out each strip's part of it as even columns, then odd ones. */
 static int pad_image(const workspace *w, const float *image, double gain) {
     /* Squares of larger responses, summed over a band, would overflow. */
-    if (!within(image, w->height * w->width, (float)(1e15 / fmax(fabs(gain), 1))))
-        return 0;
-    float *to = w->padded;
-    for (int64_t index = 0; index < strip_count(w->width); index++) {
-        int64_t left = strip_at(w->width, index).origin - w->margin;
-        int64_t first = greater(0, -left), last = lesser(w->padded_stride, w->width - left);
-        for (int64_t y = 0; y < w->height; y++)
-            memcpy(to + y * w->padded_stride + first, image + y * w->width + left + first,
-                   (size_t)(last - first) * 4);
-        for (int64_t x = 0; x < w->padded_stride; x++) {
-            if (x >= first && x < last)
-                continue;
-            /* Columns past the margin only feed lanes that are thrown away. */
-            int64_t source = mirror(lesser(left + x, w->width + w->margin), w->width);
-            for (int64_t y = 0; y < w->height; y++)
-                to[y * w->padded_stride + x] = image[y * w->width + source];
+    float limit = (float)(1e15 / fmax(fabs(gain), 1)), *line = w->line + w->margin;
+    int64_t strips = strip_count(w->width), half = w->padded_stride / 2;
+    for (int64_t y = 0; y < w->height; y++) {
+        const float *row = image + y * w->width;
+        if (!within(row, w->width, limit))
+            return 0;
+        memcpy(line, row, (size_t)w->width * 4);
+        for (int64_t k = 1; k <= w->margin; k++) {
+            line[-k] = row[mirror(-k, w->width)];
+            line[w->width - 1 + k] = row[mirror(w->width - 1 + k, w->width)];
         }
-        to += w->height * w->padded_stride;
+        for (int64_t index = 0; index < strips; index++) {
+            const float *from = w->line + strip_at(w->width, index).origin;
+            float *to = w->padded + (index * w->height + y) * w->padded_stride;
+            for (int64_t x = 0; x < half; x += LANES) {
+                vfloat low = load(from + 2 * x), high = load(from + 2 * x + LANES);
+                store(to + x, SHUFFLE(low, high, EVEN_LANES));
+                store(to + half + x, SHUFFLE(low, high, ODD_LANES));
+            }
+        }
     }
     return 1;
 }
@@ -86,7 +99,7 @@ static void set_taps(taps *to, int64_t radius, double sigma, double frequency, d
 }
 
 static void set_slots(workspace *w) {
-    int32_t *slots = w->slots + w->radius;
+    int32_t *slots = w->slots;
     for (int64_t y = 0, slot = 0; y < w->height; y++, slot = slot < 2 * w->radius ? slot + 1 : 0)
         slots[y] = (int32_t)(slot * RING_STRIDE);
     for (int64_t k = 1; k <= w->radius; k++) {
@@ -95,52 +108,76 @@ static void set_slots(workspace *w) {
     }
 }
 
-INLINE void filter_row(const workspace *w, const float *from, float *to, heading way, int count) {
-    const taps *tap = w->across;
-    vfloat even[GROUP], odd[GROUP], plain[GROUP];
+INLINE void store_in_order(float *to, const vfloat *parities) {
+    store(to, SHUFFLE(parities[0], parities[1], FIRST_ZIPPED));
+    store(to + LANES, SHUFFLE(parities[0], parities[1], SECOND_ZIPPED));
+}
+
+INLINE void widen_along(window *windows, taps tap, const float *left, const float *right,
+                        int count) {
     UNROLL
     for (int i = 0; i < count; i++) {
-        even[i] = plain[i] = tap[0].plain * load(from + i * LANES);
-        odd[i] = splat(0);
-    }
-    for (int64_t k = 1; k <= w->radius; k++) {
+        window *w = &windows[i];
+        vfloat earlier[2] = {load(left + i * LANES), w->before};
+        vfloat later[2] = {w->after, load(right + i * LANES)};
+        IN_REGISTER(earlier[0]);
+        IN_REGISTER(later[1]);
         UNROLL
-        for (int i = 0; i < count; i++) {
-            vfloat after = load(from + i * LANES + k), before = load(from + i * LANES - k);
-            IN_REGISTER(after);
-            IN_REGISTER(before);
-            even[i] += tap[k].even * (after + before);
-            odd[i] += tap[k].odd * (after - before);
-            plain[i] += tap[k].plain * (after + before);
+        for (int j = 0; j < 2; j++) {
+            w->even[j] += tap.even * (later[j] + earlier[j]);
+            w->odd[j] += tap.odd * (later[j] - earlier[j]);
+            w->plain[j] += tap.plain * (later[j] + earlier[j]);
         }
-    }
-    UNROLL
-    for (int i = 0; i < count; i++) {
-        store(to + i * LANES, even[i]);
-        store(to + STRIP + i * LANES, odd[i]);
-        if (way == AXES)
-            store(to + 2 * STRIP + i * LANES, plain[i]);
+        w->before = earlier[0];
+        w->after = later[1];
     }
 }
 
-INLINE vfloat rectify(vfloat real, vfloat imaginary, fw_reduction reduction) {
+INLINE void filter_row(const workspace *w, const float *evens, float *to, heading way, int count) {
+    const float *odds = evens + w->padded_stride / 2;
+    window windows[ROW_WINDOWS];
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        vfloat left = load(evens + i * LANES), right = load(odds + i * LANES);
+        vfloat near = w->across[0].plain * left, far = w->across[0].plain * right;
+        windows[i] = (window){{near, far}, {{0}}, {near, far}, left, right};
+    }
+    int64_t step = 1;
+    for (; 2 * step <= w->radius; step++) {
+        widen_along(windows, w->across[2 * step - 1], odds - step, evens + step, count);
+        widen_along(windows, w->across[2 * step], evens - step, odds + step, count);
+    }
+    if (w->radius % 2)
+        widen_along(windows, w->across[w->radius], odds - step, evens + step, count);
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        store_in_order(to + 2 * i * LANES, windows[i].even);
+        store_in_order(to + STRIP + 2 * i * LANES, windows[i].odd);
+        if (way == AXES)
+            store_in_order(to + 2 * STRIP + 2 * i * LANES, windows[i].plain);
+    }
+}
+
+/* The two channels take their roots in different units, which then work side by side. */
+INLINE vfloat rectify(vfloat real, vfloat imaginary, fw_reduction reduction, int channel) {
+    vfloat square = real * real + imaginary * imaginary;
     if (reduction < FW_EVEN_STATISTICS)
-        return root(real * real + imaginary * imaginary);
+        return channel ? root_by_products(square) : root(square);
     return reduction == FW_EVEN_STATISTICS ? absolute(real) : tanh_positive(absolute(real));
 }
 
 INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *const *to, heading way,
                            int count) {
-    const int32_t *slots = w->slots + w->radius + y;
+    const int32_t *slots = w->slots + y;
     const float *ring = w->ring + x;
     const taps *tap = w->down;
     fw_reduction reduction = w->reduction;
-    vfloat even[3][GROUP], odd[3][GROUP]; /* of C, of S and of the plain rows */
-    int rows = way == AXES ? 3 : 2;
+    vfloat even[3][COLUMN_VECTORS], odd[3][COLUMN_VECTORS]; /* of C, of S and of the plain rows */
+    int kinds = way == AXES ? 3 : 2;
     UNROLL
     for (int i = 0; i < count; i++) {
         UNROLL
-        for (int j = 0; j < rows; j++) {
+        for (int j = 0; j < kinds; j++) {
             even[j][i] = tap[0].plain * load(ring + slots[0] + j * STRIP + i * LANES);
             odd[j][i] = splat(0);
         }
@@ -150,7 +187,7 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
         UNROLL
         for (int i = 0; i < count; i++) {
             UNROLL
-            for (int j = 0; j < rows; j++) {
+            for (int j = 0; j < kinds; j++) {
                 vfloat after = load(lower + j * STRIP + i * LANES);
                 vfloat before = load(upper + j * STRIP + i * LANES);
                 IN_REGISTER(after);
@@ -165,45 +202,45 @@ INLINE void filter_columns(const workspace *w, int64_t y, int64_t x, float *cons
     for (int i = 0; i < count; i++) {
         float *first = to[0] + x + i * LANES, *second = to[1] + x + i * LANES;
         if (way == AXES) {
-            store(first, rectify(even[0][i], even[1][i], reduction));
-            store(second, rectify(even[2][i], odd[2][i], reduction));
+            store(first, rectify(even[0][i], even[1][i], reduction, 0));
+            store(second, rectify(even[2][i], odd[2][i], reduction, 1));
         } else {
-            store(first, rectify(even[0][i] - odd[1][i], even[1][i] + odd[0][i], reduction));
-            store(second, rectify(even[0][i] + odd[1][i], even[1][i] - odd[0][i], reduction));
+            store(first, rectify(even[0][i] - odd[1][i], even[1][i] + odd[0][i], reduction, 0));
+            store(second, rectify(even[0][i] + odd[1][i], even[1][i] - odd[0][i], reduction, 1));
         }
     }
 }
 
-/* Run `call` over a row in groups of GROUP, 2 and 1 vectors, each count a compile-time constant. */
+/* Run `call` along a row in groups of `most`, 2 and 1 vectors, with `count` a constant in each. */
 #define IN_GROUPS_OF(size, columns, call)                                                          \
     for (const int count = size; x + (count - 1) * LANES < (columns); x += count * LANES)          \
     call
-#define IN_GROUPS(columns, call)                                                                   \
+#define IN_GROUPS(most, columns, call)                                                             \
     do {                                                                                           \
         int64_t x = 0;                                                                             \
-        IN_GROUPS_OF(GROUP, columns, call);                                                        \
-        IN_GROUPS_OF(2, columns, call);                                                            \
-        IN_GROUPS_OF(1, columns, call);                                                            \
+        IN_GROUPS_OF(most, columns, call);                                                         \
+        if (most > 2)                                                                              \
+            IN_GROUPS_OF(2, columns, call);                                                        \
+        if (most > 1)                                                                              \
+            IN_GROUPS_OF(1, columns, call);                                                        \
     } while (0)
-
-/* Prefetching never faults, so the address may lie past the array. */
-INLINE void fetch_row(const float *row, int64_t ahead, int64_t count) {
-    for (int64_t x = 0; x < count; x += CACHE_LINE / 4)
-        __builtin_prefetch((const void *)((uintptr_t)row + 4 * (ahead + x)));
-}
 
 INLINE void filter_strip(workspace *w, int64_t index, heading way, float *const *images) {
     strip s = strip_at(w->width, index);
-    const float *padded = w->padded + index * w->height * w->padded_stride + w->margin;
+    const float *padded = w->padded + index * w->height * w->padded_stride + w->margin / 2;
     int reduced = w->reduction != FW_ENERGY_IMAGES, large = w->height * w->width > CACHED_PIXELS;
-    /* Whole vectors can go straight to an energy image. */
-    int direct = !reduced && s.columns % LANES == 0;
     for (int64_t y = 0, filtered = 0; y < w->height; y++) {
         for (; filtered <= y + w->radius && filtered < w->height; filtered++) {
             const float *from = padded + filtered * w->padded_stride;
-            float *ring = w->ring + w->slots[w->radius + filtered];
-            IN_GROUPS(s.columns, filter_row(w, from + x, ring + x, way, count));
+            float *ring = w->ring + w->slots[filtered];
+            if (large)
+                prefetch(from, ROWS_AHEAD * w->padded_stride, w->padded_stride);
+            IN_GROUPS(ROW_WINDOWS, divide_up(s.columns, 2),
+                      filter_row(w, from + x, ring + 2 * x, way, count));
         }
+        /* Whole vectors go straight to an energy image if what they spill is overwritten later. */
+        int direct =
+            !reduced && (s.columns % LANES == 0 || (y + 1 < w->height && w->width >= LANES));
         float *to[2];
         for (int c = 0; c < 2; c++) {
             to[c] = reduced ? plane_row(&w->planes[c], index, y) : w->planes[c].values;
@@ -211,10 +248,10 @@ INLINE void filter_strip(workspace *w, int64_t index, heading way, float *const 
                 float *image = images[c] + y * w->width + s.origin;
                 to[c] = direct ? image : to[c];
                 if (large)
-                    fetch_row(image, 2 * w->width, s.columns + LANES);
+                    prefetch(image, w->width, s.columns + LANES);
             }
         }
-        IN_GROUPS(s.columns, filter_columns(w, y, x, to, way, count));
+        IN_GROUPS(COLUMN_VECTORS, s.columns, filter_columns(w, y, x, to, way, count));
         for (int c = 0; c < w->channels && !direct; c++) {
             if (!reduced)
                 memcpy(images[c] + y * w->width + s.origin, to[c], (size_t)s.columns * 4);
@@ -227,7 +264,8 @@ INLINE void filter_strip(workspace *w, int64_t index, heading way, float *const 
 static void run_pass(workspace *w, heading way, float *const *results) {
     for (int c = 0; c < 2; c++)
         TARGETED(begin_plane)(&w->planes[c], w->planes[c].values, w->height, w->width);
-    for (int64_t index = 0; index < strip_count(w->width); index++) {
+    /* From the right, because the last strip spills into the start of the next row. */
+    for (int64_t index = strip_count(w->width) - 1; index >= 0; index--) {
         if (way == OBLIQUE)
             filter_strip(w, index, OBLIQUE, results);
         else
@@ -272,9 +310,9 @@ fw_status TARGETED(gabor)(const float *images, int64_t count, int64_t height, in
         double sigma = bank->sigma_ratio * bank->wavelengths[scale];
         if (!(bank->wavelengths[scale] > 0 && sigma > 0 && 3 * sigma <= MAX_RADIUS))
             return FW_BAD_ARGUMENT;
-        w.margin = greater(w.margin, radius_of(bank, scale));
+        w.margin = greater(w.margin, round_up(radius_of(bank, scale), 2));
     }
-    w.padded_stride = round_up(lesser(width, STRIP), LANES) + 2 * w.margin;
+    w.padded_stride = round_up(lesser(width, STRIP), 2 * LANES) + round_up(2 * w.margin, 2 * LANES);
     int direct = reduction == FW_ENERGY_IMAGES;
     int64_t plane_size = direct ? STRIP * 4 : plane_bytes(height, width);
     int64_t bytes[] = {strip_count(width) * height * w.padded_stride * 4,
@@ -282,11 +320,14 @@ fw_status TARGETED(gabor)(const float *images, int64_t count, int64_t height, in
                        (height + 2 * w.margin) * 4,
                        2 * (w.margin + 1) * (int64_t)sizeof(taps),
                        plane_size,
-                       plane_size};
-    void *arrays[6], *block = carve(6, bytes, arrays);
+                       plane_size,
+                       (width + w.padded_stride) * 4};
+    void *arrays[7], *block = carve(7, bytes, arrays);
     if (!block)
         return FW_NO_MEMORY;
-    w.padded = arrays[0], w.ring = arrays[1], w.slots = arrays[2], w.across = arrays[3];
+    w.padded = arrays[0], w.ring = arrays[1], w.slots = (int32_t *)arrays[2] + w.margin,
+    w.across = arrays[3];
+    w.line = memset(arrays[6], 0, (size_t)bytes[6]);
     w.down = w.across + w.margin + 1;
     w.planes[0].values = arrays[4], w.planes[1].values = arrays[5];
     int64_t size =

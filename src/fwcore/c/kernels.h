@@ -8,11 +8,13 @@
 #define EXPAND(name, target) JOIN(name, target)
 #define TARGETED(name) EXPAND(name, FW_TARGET)
 
+/* clang-format off */
 #define EACH_KERNEL(apply)                                                                         \
-    apply(gabor) apply(reduce_response) apply(wavelet_energy) apply(chi2_distances) apply(knn)     \
-        apply(knn_packed_size) apply(knn_pack) apply(solve_margin) apply(cell_levels)              \
-            apply(threshold_runs) apply(hinge_histograms) apply(ring_patterns)                     \
-                apply(encode_patches)
+    apply(gabor) apply(filter_by_fft) apply(reduce_response) apply(wavelet_energy)                 \
+    apply(chi2_distances) apply(knn) apply(knn_packed_size) apply(knn_pack) apply(solve_margin)    \
+    apply(cell_levels) apply(threshold_runs)                                                       \
+    apply(hinge_histograms) apply(ring_patterns) apply(encode_patches)
+/* clang-format on */
 
 /* Each kernel has the type of its entry in the public table. */
 #define DECLARE(name) __typeof__(*((fw_kernels *)0)->name) TARGETED(name);

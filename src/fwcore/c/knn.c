@@ -237,7 +237,7 @@ fw_status TARGETED(knn_pack)(const float *gallery, int64_t count, int64_t featur
     if (count < 0 || features < 1 || metric > FW_COSINE)
         return FW_BAD_ARGUMENT;
     packing p = packing_of(metric, features, packed);
-    int32_t *words = malloc((size_t)row_size(&p) * 4);
+    int32_t *words = malloc((size_t)row_size(&p) * PANEL * 4);
     if (!words)
         return FW_NO_MEMORY;
     int good = TARGETED(find_centre)(metric, gallery, count, features, packed) &&
@@ -256,10 +256,12 @@ fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *
     int64_t tile =
         round_up(lesser(lesser(count, TILE_ROWS), TILE_BYTES / 4 / p->words + 1), 4 * LANES);
     int64_t stride = tile + LANES;
-    int64_t bytes[] = {
-        query_count * (int64_t)sizeof(query),          (query_count + 1) * row_size(p) * 4,
-        query_count * (int64_t)sizeof(row_terms),      DOT_ROWS * stride * 4,
-        packed ? 0 : tile / PANEL * panel_size(p) * 4, features * 4};
+    int64_t bytes[] = {query_count * (int64_t)sizeof(query),
+                       (query_count + (packed ? 0 : PANEL)) * row_size(p) * 4,
+                       query_count * (int64_t)sizeof(row_terms),
+                       DOT_ROWS * stride * 4,
+                       packed ? 0 : tile / PANEL * panel_size(p) * 4,
+                       features * 4};
     void *arrays[6], *block = carve(6, bytes, arrays);
     if (!block)
         return FW_NO_MEMORY;

@@ -16,9 +16,12 @@ flags = ['-ffp-contract=fast', '-fno-math-errno']
 if compiler.get_id() == 'clang-cl'
   flags = ['/clang:' + flags[0], '/clang:' + flags[1]]
 endif
+# Strict C11 hides madvise.
+flags += ['-D_DEFAULT_SOURCE']
 
 vector_sources = files(
   'chi2.c',
+  'fourier.c',
   'gabor.c',
   'hinge.c',
   'knn.c',

@@ -27,21 +27,32 @@ INLINE vint owned_lanes(strip s, int64_t x) {
     return (column >= (int32_t)s.first) & (column < (int32_t)s.last);
 }
 
+/* Add a column of vectors to its sums, and return its peak. Two chains hide the latency. */
+INLINE vfloat survey_column(const float *column, int64_t stride, int rows, double *totals) {
+    vfloat sums[2] = {{0}}, peaks[2] = {{0}};
+    UNROLL
+    for (int y = 0; y < SURVEY_ROWS; y++) {
+        vfloat value = y < rows ? load(column + y * stride) : splat(0);
+        IN_REGISTER(value);
+        sums[y % 2] += value;
+        peaks[y % 2] = maximum(peaks[y % 2], value);
+    }
+    ((vdouble *)totals)[0] += widen(sums[0] + sums[1], 0);
+    ((vdouble *)totals)[1] += widen(sums[0] + sums[1], 1);
+    return maximum(peaks[0], peaks[1]);
+}
+
 static void survey(plane *p, int64_t index, strip s, int64_t top, int64_t bottom) {
     vfloat peak = {0};
+    int rows = (int)(bottom - top);
     if (top == 0)
         memset(p->column_sums, 0, sizeof p->column_sums);
     for (int64_t x = 0; x < s.columns; x += LANES) {
         const float *column = plane_row(p, index, top) + x;
-        vfloat sum = {0}, highest = {0};
-        for (int64_t y = top; y < bottom; y++, column += p->stride) {
-            sum += load(column);
-            highest = maximum(highest, load(column));
-        }
-        peak = maximum(peak, highest);
-        vdouble *sums = (vdouble *)(p->column_sums + x);
-        sums[0] += widen(sum, 0);
-        sums[1] += widen(sum, 1);
+        double *totals = p->column_sums + x;
+        peak = maximum(peak, rows == SURVEY_ROWS
+                                 ? survey_column(column, p->stride, SURVEY_ROWS, totals)
+                                 : survey_column(column, p->stride, rows, totals));
     }
     int64_t left = lesser(1, s.columns - 1), right = greater(0, s.columns - 2);
     for (int64_t y = top; y < bottom; y++) {
@@ -122,7 +133,7 @@ INLINE void sum_band(const plane *p, int64_t index, int64_t top, const float *me
         vfloat step0 = load(above + x + 1) - load(above + x - 1);
         vfloat sum1 = load(at - 1) + load(at) + load(at + 1);
         vfloat step1 = load(at + 1) - load(at - 1);
-        _Pragma("GCC unroll 2")
+        UNROLL_TWICE
         for (int64_t y = 0; y < rows; y++, at += stride) {
             const float *next = y + 1 < rows ? at + stride : below + x;
             __builtin_prefetch((const void *)next_band, 0, 2);

@@ -11,6 +11,7 @@
 #include "scratch.h"
 #include "simd.h"
 
+#define PI 3.14159265358979323846
 enum { STRIP = 128, SURVEY_ROWS = 16 };
 
 typedef struct {

@@ -2,8 +2,6 @@
 #include "shortlist.h"
 
 #define LENGTH 32000.f
-#define EVEN_LANES(i) (2 * i)
-#define ODD_LANES(i) (2 * i + 1)
 enum { CENTRE_SAMPLE = 256, MAX_QUANTIZED_FEATURES = 1 << 24 };
 
 /* 1 for the Euclidean metric; for the cosine, what makes the row a unit vector, or 0. */
@@ -74,29 +72,24 @@ int TARGETED(pack_panels)(const packing *p, const float *rows, int64_t count, in
                           float *panels) {
     for (int64_t first = 0; first < count; first += PANEL, panels += panel_size(p)) {
         int64_t size = lesser(PANEL, count - first);
+        const float *own = rows + first * p->features;
         if (p->metric == FW_CHI2) {
-            chi2_pack(rows + first * p->features, size, p->features, panels + 2 * PANEL);
-            if (!chi2_allows(rows + first * p->features, size * p->features))
+            TARGETED(fill_panel)(own, size, p->words, p->features, panels + 2 * PANEL);
+            if (!chi2_allows(own, size * p->features))
                 return 0;
             continue;
         }
-        if (size < PANEL)
-            memset(panels, 0, (size_t)panel_size(p) * 4);
         for (int64_t i = 0; i < PANEL; i++) {
             row_terms terms = {0, INFINITY};
             if (i < size) {
-                const float *row = rows + (first + i) * p->features;
-                for (int64_t f = 0; f < p->features; f += CACHE_LINE / 4)
-                    __builtin_prefetch((const void *)((uintptr_t)(row + f) + 4096));
-                if (!TARGETED(quantize)(p, row, words, &terms))
+                prefetch(own + i * p->features, 1024, p->features);
+                if (!TARGETED(quantize)(p, own + i * p->features, words + i * row_size(p), &terms))
                     return 0;
-                float *column = panels + 2 * PANEL + i;
-                for (int64_t word = 0, total = p->words; word < total; word++)
-                    memcpy(column + word * PANEL, words + word, 4);
             }
             panels[i] = -2 * terms.scale;
             panels[PANEL + i] = terms.offset;
         }
+        TARGETED(fill_panel)((const float *)words, size, p->words, row_size(p), panels + 2 * PANEL);
     }
     return 1;
 }

@@ -41,7 +41,7 @@ INLINE int64_t row_size(const packing *p) { return round_up(p->features, 2 * LAN
 int TARGETED(find_centre)(fw_metric metric, const float *rows, int64_t count, int64_t features,
                           float *centre);
 int TARGETED(quantize)(const packing *p, const float *row, int32_t *words, row_terms *terms);
-/* `words` is scratch for one row. */
+/* `words` is scratch for PANEL rows. */
 int TARGETED(pack_panels)(const packing *p, const float *rows, int64_t count, int32_t *words,
                           float *panels);
 

@@ -30,7 +30,13 @@
 
 #define BYTES (4 * LANES)
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLL_TWICE _Pragma("GCC unroll 2")
+#ifdef __clang__
+/* A count would make Clang unroll a function before its constants are known, and never again. */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 typedef float vfloat __attribute__((vector_size(BYTES)));
 /* Unaligned and aliasing, so that any address can be loaded through a cast. */
@@ -71,6 +77,10 @@ typedef __m128i native_int;
 #else
 #define SHUFFLE(a, b, index) __builtin_shuffle(a, b, (vint){EACH_LANE(index)})
 #endif
+#define EVEN_LANES(i) (2 * i)
+#define ODD_LANES(i) (2 * i + 1)
+#define FIRST_ZIPPED(i) (i / 2 + i % 2 * LANES)
+#define SECOND_ZIPPED(i) (FIRST_ZIPPED(i) + LANES / 2)
 #define LANE_NUMBER(i) i
 #define LANE_NUMBERS ((vint){EACH_LANE(LANE_NUMBER)})
 
@@ -89,8 +99,38 @@ INLINE vfloat load_some(const float *from, int64_t count) {
 #elif LANES == 8
     return _mm256_maskload_ps(from, (__m256i)(LANE_NUMBERS < (int32_t)count));
 #else
-    return (vfloat){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+    vfloat some = {0};
+    memcpy(&some, from, (size_t)count * 4);
+    return some;
 #endif
+}
+
+INLINE void store_some(float *to, vfloat value, int64_t count) {
+    if (count >= LANES)
+        store(to, value);
+    else
+#if LANES == 16
+        _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), value);
+#else
+        memcpy(to, &value, (size_t)count * 4);
+#endif
+}
+
+/* Exchange the vectors of a square with its lanes. Each round of zipping moves one bit of the
+ * vector's number into the lane's. */
+INLINE void transpose(vfloat *square) {
+    UNROLL
+    for (int round = 1; round < LANES; round *= 2) {
+        vfloat zipped[LANES];
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = SHUFFLE(square[i], square[i + LANES / 2], FIRST_ZIPPED);
+            zipped[2 * i + 1] = SHUFFLE(square[i], square[i + LANES / 2], SECOND_ZIPPED);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = zipped[i];
+    }
 }
 
 #ifdef X86
@@ -117,6 +157,16 @@ INLINE vfloat quotient(vfloat a, vfloat b) {
     return a * _mm512_rcp14_ps(b);
 #else
     return a / b;
+#endif
+}
+
+/* As good as root(a), from an estimate and a Newton step, for when the divider is kept busy. */
+INLINE vfloat root_by_products(vfloat a) {
+#if LANES == 16
+    vfloat inverse = _mm512_rsqrt14_ps(a + FLT_MIN), estimate = a * inverse;
+    return 0.5f * estimate * (3 - estimate * inverse);
+#else
+    return root(a);
 #endif
 }
 
@@ -206,12 +256,16 @@ INLINE double sum_doubles(vdouble value) {
     return value[0];
 }
 
+INLINE int all_lanes(vint mask) {
+    return at_most(keep(~mask, splat(1)), splat(0)) == (1u << LANES) - 1;
+}
+
 /* Whether every value is finite and at most `limit` in magnitude. */
 INLINE int within(const float *values, int64_t count, float limit) {
     vint good = ~(vint){0};
     for (int64_t i = 0; i < count; i += LANES)
         good &= absolute(load_some(values + i, count - i)) <= limit;
-    return at_most(keep(~good, splat(1)), splat(0)) == (1u << LANES) - 1;
+    return all_lanes(good);
 }
 
 #endif
