@@ -20,6 +20,7 @@ FAINTEST = 0.38  # of the page's ink contrast
 DIMMEST = 0.2  # of the ink's step in grey where the page is well lit
 MIN_CONTRAST = 0.1  # of the paper's level
 MIN_STEP = 14  # grey levels
+SAMPLED_CELLS = 20_000
 WIDE_STROKE = 112  # pixels
 
 
@@ -35,7 +36,8 @@ def find_thresholds(pixels: Grey, edge: float = EDGE) -> tuple[Grey, Grey, Shade
     """The page with dark ink on light paper, its thresholds, and its shades."""
     darkest, lightest, mean = cell_levels(pixels)
     if _is_light_on_dark(darkest, lightest, mean):
-        pixels, darkest, lightest = ~pixels, ~lightest, ~darkest
+        pixels = ~pixels
+        darkest, lightest = ~lightest, ~darkest
     paper = _closed(lightest, 1)
     contrast, grain = _contrasts(paper, darkest)
     # Inside a very wide stroke there is no paper to be seen, only what is as dark as ink.
@@ -45,14 +47,13 @@ def find_thresholds(pixels: Grey, edge: float = EDGE) -> tuple[Grey, Grey, Shade
     level = _spread(paper, 1, np.minimum).astype(np.float32)
     step = level - _spread(darkest, 1, np.minimum)
     # A sensor's noise does not fade with the light.
-    noise = max(
-        MIN_STEP, max(DIMMEST * contrast, grain) * float(np.percentile(level[::5, ::5], 80))
-    )
-    least = np.maximum(
-        level * np.float32(max(FAINTEST * contrast, MIN_CONTRAST)), np.float32(noise)
-    )
+    well_lit = float(np.percentile(level[::5, ::5], 80))
+    noise = np.float32(max(MIN_STEP, max(DIMMEST * contrast, grain) * well_lit))
+    least_contrast = np.float32(max(FAINTEST * contrast, MIN_CONTRAST))
+    least = np.maximum(level * least_contrast, noise)
     limits = level - np.maximum(edge * step, 1.5 * edge * least) + 0.5
     limits *= step >= least
+
     span = lightest - darkest
     usual = np.minimum(distant, np.uint8(np.median(paper[::5, ::5])))
     toned = (lightest < usual - usual // 6) & (span < usual // 4)
@@ -61,15 +62,17 @@ def find_thresholds(pixels: Grey, edge: float = EDGE) -> tuple[Grey, Grey, Shade
 
 def _contrasts(paper: Grey, darkest: Grey) -> tuple[float, float]:
     """The contrast of the page's ink, and the least that stands out from its paper's grain."""
-    stride = 1 + math.isqrt(paper.size // 20_000)
+    stride = 1 + math.isqrt(paper.size // SAMPLED_CELLS)
     level = _spread(paper, 1, np.minimum)[::stride, ::stride].astype(np.float32)
     shares = np.sort((level - darkest[::stride, ::stride]) / np.maximum(level, 48), axis=None)
     grain = 2 * float(shares[len(shares) // 6]) + 0.03
     # Small print leaves no cell blank, and then the "grain" is ink.
-    if shares[-1 - len(shares) // 100] > 0.4:
-        grain = min(grain, 0.5 * float(shares[-1 - len(shares) // 100]))
+    strong = shares[-1 - len(shares) // 100]
+    if strong > 0.4:
+        grain = min(grain, 0.5 * float(strong))
     marked = shares[np.searchsorted(shares, max(grain, MIN_CONTRAST)) :]
-    return (float(marked[int(0.85 * len(marked))]) if len(marked) else 0.0), grain
+    contrast = float(marked[int(0.85 * len(marked))]) if len(marked) else 0.0
+    return contrast, grain
 
 
 def _is_light_on_dark(darkest: Grey, lightest: Grey, mean: Grey) -> bool:
@@ -78,18 +81,16 @@ def _is_light_on_dark(darkest: Grey, lightest: Grey, mean: Grey) -> bool:
 
     def blocks(grid: Grey, reduce: np.ufunc) -> NDArray[np.float32]:
         kind = np.float32 if reduce is np.add else np.uint8
-        rows = np.array(
-            [reduce.reduce(grid[top : top + side], 0, kind) for top in range(0, len(grid), side)]
-        )
-        return np.asarray(reduce.reduceat(rows, np.arange(0, grid.shape[1], side), 1), np.float32)
+        rows = [reduce.reduce(grid[top : top + side], 0, kind) for top in range(0, len(grid), side)]
+        lefts = np.arange(0, grid.shape[1], side)
+        return np.asarray(reduce.reduceat(np.array(rows), lefts, 1), np.float32)
 
     low, high = blocks(darkest, np.minimum), blocks(lightest, np.maximum)
     average = blocks(mean, np.add) / blocks(np.ones_like(mean), np.add)
     spans = lightest - darkest
     detail = blocks(spans * (spans > spans.max() // 4), np.add)
-    return bool(
-        (detail * (2 * average - low - high) / (high - low + 1)).sum() < -0.05 * detail.sum()
-    )
+    lean_to_light = detail * (2 * average - low - high) / (high - low + 1)
+    return bool(lean_to_light.sum() < -0.05 * detail.sum())
 
 
 def _closed(grid: Grey, radius: int) -> Grey:
@@ -107,5 +108,6 @@ def _spread(grid: Grey, radius: int, pick: Callable[..., Any]) -> Grey:
             wider = grid.copy()
             pick(wider[near], grid[far], out=wider[near])
             pick(wider[far], grid[near], out=wider[far])
-            grid, reached = wider, reached + shift
+            grid = wider
+            reached += shift
     return grid

@@ -13,7 +13,7 @@ PICTURE_SIDE = 4.0  # in letter sizes
 PICTURE_COVER = 0.55  # of the area that a region spans
 CROWD = 12  # pieces in a square of one letter size, which only a halftone has
 SOFT = 0.4  # of the step in grey at a typical letter's edge
-EDGE_STRIDE = 3
+EDGE_STRIDE = 3  # runs
 MAX_PANELS = 64
 
 
@@ -23,49 +23,50 @@ def invert_panels(pixels: Grey, pieces: Components) -> Grey | None:
     holed = (pieces.run_count > 3 * pieces.height) & (pieces.height > max(12, 1.1 * pieces.size))
     inverted = None
     for index in np.flatnonzero(solid & holed)[:MAX_PANELS]:
-        x0, y0, x1, y1 = (
-            int(edge[index]) for edge in (pieces.left, pieces.top, pieces.right, pieces.bottom)
-        )
-        panel = pixels[y0:y1, x0:x1]
-        dark, light = np.percentile(panel[::2, ::2], (30, 99))
+        rows = slice(int(pieces.top[index]), int(pieces.bottom[index]))
+        columns = slice(int(pieces.left[index]), int(pieces.right[index]))
+        panel = pixels[rows, columns]
+        sample = panel[::2, ::2]
+        dark, light = np.percentile(sample, (30, 99))
         # A photograph has every shade; a panel has two.
-        if (np.abs(panel[::2, ::2] - (dark + light) / 2) < (light - dark) / 4).mean() < 0.1:
+        mid_grey = np.abs(sample - (dark + light) / 2) < (light - dark) / 4
+        if mid_grey.mean() < 0.1:
             inverted = pixels.copy() if inverted is None else inverted
-            inverted[y0:y1, x0:x1] = np.clip(light + dark - panel, 0, 255)
+            inverted[rows, columns] = np.clip(light + dark - panel, 0, 255)
     return inverted
 
 
 def text_pieces(pieces: Components, shades: Shades, shape: tuple[int, ...]) -> Flags:
     """Which pieces may be text."""
     size, stroke = pieces.size, pieces.stroke
-    breadth = np.minimum(pieces.width, pieces.height)
+    length, breadth, thickness = pieces.length, pieces.breadth, pieces.thickness
     speck = pieces.area < SPECK_AREA * stroke**2
     # A title's letters are large and thick alike; a frame or a drawing is large and thin.
-    huge = (breadth > HUGE * size) | (
-        (breadth > 5 * size)
-        & (pieces.length > 90 * pieces.thickness)
-        & (pieces.length > HUGE * 1.5 * size)
-    )
-    blot = (pieces.thickness > 5 * stroke) & (pieces.thickness > 1.1 * size)
-    bar = (
-        (pieces.length > 4 * size)
-        & (pieces.length > 14 * breadth)
-        & (breadth < 2.5 * pieces.thickness + 1)
-    )
-    sideways = (pieces.left <= 0) | (pieces.right >= shape[1])
-    endways = (pieces.top <= 0) | (pieces.bottom >= shape[0])
-    border = (sideways & (pieces.height > 4 * size)) | (
-        endways & (pieces.width > 8 * size) & (pieces.width > 0.25 * shape[1])
-    )
-    # A crop of one word touches every edge.
-    border &= min(shape) > 6 * size
+    drawing = (breadth > 5 * size) & (length > 90 * thickness) & (length > HUGE * 1.5 * size)
+    huge = (breadth > HUGE * size) | drawing
+    blot = (thickness > 5 * stroke) & (thickness > 1.1 * size)
+    bar = (length > 4 * size) & (length > 14 * breadth) & (breadth < 2.5 * thickness + 1)
+    border = _are_borders(pieces, shape)
     soft = _are_soft(pieces, shades)
     seeds = (huge | blot | (soft & (breadth > size))) & ~border
     return ~(speck | huge | blot | bar | border | soft | _in_pictures(pieces, shades.toned, seeds))
 
 
+def _are_borders(pieces: Components, shape: tuple[int, ...]) -> Flags:
+    """Pieces that lie along an edge of the page."""
+    height, width = shape
+    # A crop of one word touches every edge.
+    if min(shape) <= 6 * pieces.size:
+        return np.zeros(len(pieces), bool)
+    at_side = (pieces.left <= 0) | (pieces.right >= width)
+    at_end = (pieces.top <= 0) | (pieces.bottom >= height)
+    tall = pieces.height > 4 * pieces.size
+    wide = pieces.width > max(8 * pieces.size, 0.25 * width)
+    return (at_side & tall) | (at_end & wide)
+
+
 def _are_soft(pieces: Components, shades: Shades) -> Flags:
-    """Pieces without the sharp edges of ink: shading, the dark parts of a photograph, show-through."""
+    """Pieces without the sharp edges of ink: shading, a photograph's dark parts, show-through."""
     runs, labels = pieces.runs[::EDGE_STRIDE], pieces.labels[::EDGE_STRIDE]
     cells = runs[:, 0] // CELL * shades.span.shape[1] + runs[:, 1] // CELL
     steps = shades.span.take(cells) / (shades.lightest.take(cells) + np.float32(40))
@@ -77,7 +78,8 @@ def _are_soft(pieces: Components, shades: Shades) -> Flags:
 def _in_pictures(pieces: Components, toned: Flags, seeds: Flags) -> Flags:
     """The pieces among crowds of specks, or among half-tones that have blots in them."""
     step = max(1, round(pieces.size / CELL))
-    side, grid = step * CELL, (len(toned) // step + 1, toned.shape[1] // step + 1)
+    side = step * CELL
+    grid = len(toned) // step + 1, toned.shape[1] // step + 1
     rows, columns = (pieces.y / side).astype(int), (pieces.x / side).astype(int)
     busy = np.bincount(rows * grid[1] + columns, minlength=grid[0] * grid[1]).reshape(grid) > CROWD
     if not seeds.any() and busy.sum() < PICTURE_SIDE**2:
@@ -85,12 +87,18 @@ def _in_pictures(pieces: Components, toned: Flags, seeds: Flags) -> Flags:
     runs = pieces.runs_of(seeds)
     for end in (runs[:, 1], (runs[:, 1] + runs[:, 2]) // 2, runs[:, 2] - 1):
         busy[runs[:, 0] // side, end // side] = True
-    grown, (y, x) = busy.copy(), np.nonzero(toned)
+    grown = busy.copy()
+    y, x = np.nonzero(toned)
     grown[y // step, x // step] = True
-    regions, _ = ndimage.label(
-        grown | ndimage.binary_closing(grown, np.ones((3, 3)), 2), np.ones((3, 3))
-    )
-    boxes, pictured = ndimage.find_objects(regions), np.zeros(grid, bool)
+    return np.asarray(_picture_squares(busy, grown)[rows, columns])
+
+
+def _picture_squares(busy: Flags, grown: Flags) -> Flags:
+    """The squares that pictures take up. ``grown`` is ``busy`` with the toned squares added."""
+    neighbours = np.ones((3, 3))
+    regions, _ = ndimage.label(grown | ndimage.binary_closing(grown, neighbours, 2), neighbours)
+    boxes = ndimage.find_objects(regions)
+    pictured = np.zeros_like(busy)
     for number in np.unique(regions[busy]):
         box = boxes[number - 1]
         own = regions[box] == number
@@ -99,7 +107,7 @@ def _in_pictures(pieces: Components, toned: Flags, seeds: Flags) -> Flags:
             # A frame, a border or a stained page spans much and covers little.
             solid = (own & grown[box]).sum() > PICTURE_COVER * hull.sum()
             pictured[box] |= hull if solid else own & busy[box]
-    return np.asarray(pictured[rows, columns])
+    return pictured
 
 
 def _between(mask: Flags) -> Flags:

@@ -14,6 +14,7 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.integer[Any]]
 
 ELONGATED = 3.8  # a letter is longer than this many of its own stroke widths; a dot is not
+MIN_TEXT_HEIGHT = 4.0  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,28 +46,19 @@ class Components:
         return len(self.area)
 
     def turned(self, angle: float) -> "Components":
-        return (
-            self if angle == self.angle else self.measure(self.runs, self.labels, len(self), angle)
-        )
+        if angle == self.angle:
+            return self
+        return self.measure(self.runs, self.labels, len(self), angle)
 
     def only(self, kept: Flags) -> "Components":
         if kept.all():
             return self
         chosen = np.flatnonzero(kept.take(self.labels))
-        labels = (np.cumsum(kept, dtype=np.int32) - 1).take(self.labels.take(chosen))
-        measures = (
-            self.left,
-            self.top,
-            self.right,
-            self.bottom,
-            self.area,
-            self.x,
-            self.y,
-            self.run_count,
-        )
-        return Components(
-            self.runs.take(chosen, 0), labels, self.angle, *(m[kept] for m in measures)
-        )
+        numbers = np.cumsum(kept, dtype=np.int32) - 1
+        labels = numbers.take(self.labels.take(chosen))
+        box = self.left, self.top, self.right, self.bottom
+        measures = [values[kept] for values in (*box, self.area, self.x, self.y, self.run_count)]
+        return Components(self.runs.take(chosen, 0), labels, self.angle, *measures)
 
     def runs_of(self, chosen: Flags) -> Runs:
         return self.runs.compress(chosen.take(self.labels), 0)
@@ -84,16 +76,24 @@ class Components:
         return np.maximum(self.width, self.height)
 
     @cached_property
+    def breadth(self) -> Values:
+        return np.minimum(self.width, self.height)
+
+    @cached_property
     def thickness(self) -> Values:
         """The stroke width: the area over an estimate of the strokes' length."""
         across = self.width if abs(np.cos(self.angle)) > 0.7 else self.height
         return 1.3 * self.area / np.maximum(self.run_count + across, 1)
 
     @cached_property
+    def elongated(self) -> Flags:
+        return self.length > ELONGATED * self.thickness
+
+    @cached_property
     def letters(self) -> Flags:
         """The pieces that say how large the text is: neither dots nor rules, frames or pictures."""
-        plausible = (self.length > ELONGATED * self.thickness) & (self.length >= 4)
-        plausible &= self.length < 16 * np.minimum(self.width, self.height)
+        plausible = self.elongated & (self.length >= MIN_TEXT_HEIGHT)
+        plausible &= self.length < 16 * self.breadth
         if plausible.sum() > 8:
             plausible &= self.length < 8 * np.quantile(self.length[plausible], 0.8)
         return plausible if plausible.any() else np.ones(len(self), bool)
@@ -117,6 +117,21 @@ class Components:
         return self.typical(self.height, 0.7)
 
 
+def run_area(runs: Runs) -> int:
+    """How many pixels the runs cover."""
+    return int((runs[:, 2] - runs[:, 1]).sum(dtype=np.int64))
+
+
+def run_centres(runs: Runs) -> Values:
+    """The runs' centres in pixels, as a row of x and a row of y."""
+    return np.array([(runs[:, 1] + runs[:, 2]) / 2, runs[:, 0] + 0.5])
+
+
+def sort_key(groups: Indices, positions: Values) -> Values:
+    """One number that orders by group, then by position, and puts groups far apart."""
+    return groups * 1e6 + positions
+
+
 def weighted_quantile(values: Values, weights: Values, share: float) -> float:
     if not len(values):
         return 0.0
@@ -128,4 +143,5 @@ def weighted_quantile(values: Values, weights: Values, share: float) -> float:
 def expand(starts: Indices, counts: Indices) -> tuple[Indices, Indices]:
     """For ranges given by start and count: each element's range, and the element."""
     owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) + (starts - (np.cumsum(counts) - counts))[owners]
+    preceding = np.cumsum(counts) - counts
+    return owners, np.arange(len(owners)) + (starts - preceding)[owners]

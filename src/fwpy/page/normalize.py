@@ -37,15 +37,13 @@ def standard_line(traced: Outlines, angle: float, unit: float | None = None) -> 
         return LineShape(traced, 1.0)
     x, y = frame @ traced.points[::STRIDE].T
     spread = _spread(y)
-    left, length = x.min(), x.max() - x.min()
-    if length > LONG * spread and len(x) > 100:
-        terms = np.vander((x[::4] - left) / length, 4 if length > 4 * LONG * spread else 2)
-        curve = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(terms.shape[1]), terms.T @ y[::4])
-        if np.ptp(terms @ curve) > CURVED * spread:
-            points = traced.points @ frame.T
-            points[:, 1] -= np.polyval(curve, (points[:, 0] - left) / length)
-            traced, frame = Outlines(points, traced.starts), np.eye(2)
-            spread = _spread(points[::STRIDE, 1])
+    curve = _bend(x, y, spread)
+    if curve is not None:
+        points = traced.points @ frame.T
+        points[:, 1] -= np.polyval(curve, (points[:, 0] - x.min()) / np.ptp(x))
+        traced = Outlines(points, traced.starts)
+        frame = np.eye(2)
+        spread = _spread(points[::STRIDE, 1])
     unit = unit or max(spread / SPREAD, 1 / MOST_ENLARGED)
     return LineShape(traced.resample(np.column_stack([frame / unit, [0, 0]])), unit)
 
@@ -63,6 +61,18 @@ def hand_height(pieces: Components) -> float:
 def level_matrix(angle: float, scale: float) -> Values:
     """The map that levels lines at ``angle`` and scales them."""
     return np.column_stack([level_frame(angle) * scale, [0, 0]])
+
+
+def _bend(x: Values, y: Values, spread: float) -> Values | None:
+    """The polynomial that a line follows from 0 to 1 along it, unless it is as good as straight."""
+    left = x.min()
+    length = x.max() - left
+    if length <= LONG * spread or len(x) <= 100:
+        return None
+    degree = 3 if length > 4 * LONG * spread else 1
+    terms = np.vander((x[::4] - left) / length, degree + 1)
+    curve = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(degree + 1), terms.T @ y[::4])
+    return curve if np.ptp(terms @ curve) > CURVED * spread else None
 
 
 def _spread(heights: Values) -> float:

@@ -29,7 +29,8 @@ def _ordered(lines: Components, rules: Values, group: Indices, depth: int) -> In
 
 def _cut_at_rules(lines: Components, rules: Values, group: Indices) -> Indices:
     left, right = lines.left[group].min(), lines.right[group].max()
-    covered = np.minimum(rules[:, [0, 2]].max(1), right) - np.maximum(rules[:, [0, 2]].min(1), left)
+    starts = np.maximum(rules[:, [0, 2]].min(1), left)
+    covered = np.minimum(rules[:, [0, 2]].max(1), right) - starts
     across = rules[covered > 0.8 * (right - left)]
     return np.searchsorted(np.sort(across[:, [1, 3]].mean(1)), lines.y[group])
 
@@ -43,16 +44,14 @@ def _cuts_at_columns(lines: Components, group: Indices) -> list[Indices]:
     sides = np.minimum(before, after)
     if not sides.any():
         return []
-    place = places[
-        np.argmax(np.where(sides > 0, sides - 0.5 * (len(group) - before - after), -np.inf))
-    ]
-    crossing, on_left = (left < place) & (right > place), right < place
+    crossed = len(group) - before - after
+    place = places[np.where(sides > 0, sides - 0.5 * crossed, -np.inf).argmax()]
+    crossing = (left < place) & (right > place)
     if crossing.any():
         return [2 * np.cumsum(crossing) - crossing]
-    # Lines that only follow one another down the page, such as a date and a signature, are no columns.
+    # Lines that only follow one another down the page, like a date and a signature, are no columns.
+    on_left = right < place
+    left_y, right_y = y[on_left], y[~on_left]
     slack = lines.height[group].mean() / 2
-    beside = (
-        y[on_left].min() < y[~on_left].max() + slack
-        and y[~on_left].min() < y[on_left].max() + slack
-    )
+    beside = left_y.min() < right_y.max() + slack and right_y.min() < left_y.max() + slack
     return [on_left.astype(int)] if beside else [(on_left != on_left[0]).astype(int)]

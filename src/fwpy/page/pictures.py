@@ -20,9 +20,8 @@ def painted(page: PreparedPage, layers: Iterable[tuple[Sequence[Runs], str]]) ->
     for parts, colour in layers:
         runs = np.vstack([np.empty((0, 3), np.int32), *parts])
         runs = runs[np.lexsort((runs[:, 1], runs[:, 0]))]
-        picture.paste(
-            ImageColor.getrgb(colour), mask=Image.fromarray(paint_runs(runs, (height, width)))
-        )
+        mask = Image.fromarray(paint_runs(runs, (height, width)))
+        picture.paste(ImageColor.getrgb(colour), mask=mask)
     return picture
 
 

@@ -15,7 +15,7 @@ from fwpy.io.regions import region_mask
 from fwpy.io.samples import ImageLike, as_sample
 from fwpy.page.binarize import EDGE, HAIRLINE_EDGE, Shades, find_thresholds
 from fwpy.page.clean import invert_panels, text_pieces
-from fwpy.page.components import Components, Flags, Indices, Values
+from fwpy.page.components import MIN_TEXT_HEIGHT, Components, Flags, Indices, Values
 from fwpy.page.lines import find_lines, level_frame
 from fwpy.page.order import reading_order
 from fwpy.page.rules import remove_rules
@@ -24,7 +24,7 @@ from fwpy.page.upright import is_upside_down
 from fwpy.results import Box
 
 NOISE_RUNS = 0.15  # runs a pixel; the smallest legible print has about 0.08
-MIN_TEXT_HEIGHT, SMALL_TEXT = 4.0, 13.0  # pixels
+SMALL_TEXT = 13.0  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,35 +83,32 @@ class PreparedPage:
     def lines(self) -> list[Line]:
         count = int(self.line_of_run.max(initial=-1)) + 1
         boxes = Components.measure(self.pieces.runs, self.line_of_run, count, 0.0)
-        order = np.argsort(
-            self.line_of_run.astype(np.int16 if count < 2**15 else np.int32), kind="stable"
-        )
-        ends = np.cumsum(boxes.run_count.astype(int))
-        runs = self.pieces.runs.take(order[len(order) - int(boxes.run_count.sum()) :], 0)
         corners = np.array([boxes.left, boxes.top, boxes.right, boxes.bottom], int).T.tolist()
-        return [
-            Line(tuple(box), part)
-            for box, part in zip(corners, np.split(runs, ends[:-1]), strict=False)
-        ]
+        # NumPy sorts 16-bit numbers by radix, which is faster.
+        numbers = self.line_of_run.astype(np.int16 if count < 2**15 else np.int32)
+        order = np.argsort(numbers, kind="stable")
+        in_no_line = len(order) - int(boxes.run_count.sum())
+        runs = self.pieces.runs.take(order[in_no_line:], 0)
+        parts = np.split(runs, np.cumsum(boxes.run_count.astype(int))[:-1])
+        return [Line(tuple(box), part) for box, part in zip(corners, parts, strict=False)]
 
     @property
     def digest(self) -> str:
         """Identifies the input: the page's hash, joined with the region's if there is one."""
         if self.inside is None:
             return self.page.digest
-        return hashlib.sha256(
-            self.page.digest.encode() + np.packbits(self.inside).tobytes()
-        ).hexdigest()
+        region = np.packbits(self.inside).tobytes()
+        return hashlib.sha256(self.page.digest.encode() + region).hexdigest()
 
     def require_ink(self) -> "PreparedPage":
+        """The page itself, unless it is blank, which raises ``NoInkError``."""
         if not len(self.runs):
             raise NoInkError(f"{self.page.name}: no text was found")
         return self
 
     def ink(self) -> Flags:
         """A mask of the lines' ink, in the page's pixels."""
-        height, width = self.page.pixels.shape
-        return paint_runs(self.runs, (height, width))
+        return self._mask(self.runs)
 
     def outlines(self, runs: Runs | None = None) -> Outlines:
         """The outlines of the lines' ink, or of some runs, placed between pixels by the grey."""
@@ -130,13 +127,16 @@ class PreparedPage:
 
     def without(self, runs: Runs) -> "PreparedPage":
         """The page cleaned anew, at the scale of what is left when some of its ink is gone."""
-        height, width = self.page.pixels.shape
-        rest = paint_runs(self.found.runs, (height, width)) & ~paint_runs(runs, (height, width))
+        rest = self._mask(self.found.runs) & ~self._mask(runs)
         return _cleaned(self, Components.find(mask_runs(rest)), self.angle)
 
     def keeping(self, kept: Flags) -> "PreparedPage":
         """The page with only some of its pieces, levelled and parted into lines again."""
         return self if kept.all() else _arranged(self, self.pieces.only(kept), self.angle)
+
+    def _mask(self, runs: Runs) -> Flags:
+        height, width = self.page.pixels.shape
+        return paint_runs(runs, (height, width))
 
 
 def prepare_page(
@@ -158,10 +158,18 @@ def prepare_page(
         grey, shades, pieces = _binarized(page.pixels, inside, HAIRLINE_EDGE)
     if (inverted := invert_panels(grey[0], pieces)) is not None:
         grey, shades, pieces = _binarized(inverted, inside)
-    blank = PreparedPage(
-        page, inside, grey, shades, pieces, np.empty((0, 4)), pieces, pieces, np.empty(0, np.int32)
+    binarized = PreparedPage(
+        page,
+        inside,
+        grey,
+        shades,
+        found=pieces,
+        rules=np.empty((0, 4)),
+        unruled=pieces,
+        pieces=pieces,
+        line_of_run=np.empty(0, np.int32),
     )
-    return _cleaned(blank, pieces, angle)
+    return _cleaned(binarized, pieces, angle)
 
 
 def _cleaned(page: PreparedPage, pieces: Components, way_up: float | None) -> PreparedPage:
@@ -169,11 +177,8 @@ def _cleaned(page: PreparedPage, pieces: Components, way_up: float | None) -> Pr
     runs, rules = remove_rules(pieces, shape)
     if runs is not pieces.runs:
         pieces = Components.find(runs)
-    return _arranged(
-        replace(page, rules=rules, unruled=pieces),
-        pieces.only(text_pieces(pieces, page.shades, shape)),
-        way_up,
-    )
+    text = pieces.only(text_pieces(pieces, page.shades, shape))
+    return _arranged(replace(page, rules=rules, unruled=pieces), text, way_up)
 
 
 def _binarized(
@@ -186,18 +191,15 @@ def _binarized(
     runs = threshold_runs(pixels, thresholds)
     if inside is not None:
         runs = mask_runs(paint_runs(runs, (inside.shape[0], inside.shape[1])) & inside)
-    return (
-        (pixels, thresholds),
-        shades,
-        Components.find(runs[: 0 if len(runs) > NOISE_RUNS * pixels.size + 64 else None]),
-    )
+    if len(runs) > NOISE_RUNS * pixels.size + 64:
+        runs = runs[:0]
+    return (pixels, thresholds), shades, Components.find(runs)
 
 
 def _arranged(page: PreparedPage, pieces: Components, way_up: float | None) -> PreparedPage:
     if pieces.size < MIN_TEXT_HEIGHT:
-        return replace(
-            page, pieces=Components.find(pieces.runs[:0]), line_of_run=np.empty(0, np.int32)
-        )
+        nothing = Components.find(pieces.runs[:0])
+        return replace(page, pieces=nothing, line_of_run=np.empty(0, np.int32))
     pieces = _levelled(pieces, way_up)
     rules = (page.rules.reshape(-1, 2) @ level_frame(pieces.angle).T).reshape(-1, 4)
     line_of_run, count = find_lines(pieces, rules)
@@ -223,10 +225,13 @@ def _are_scraps(lines: Components, pieces: Components, shape: tuple[int, ...]) -
     """Lines that are a stray mark, or the sliver of a neighbour at the edge of a crop."""
     if not len(lines):
         return np.zeros(0, bool)
-    main, text_height, stroke = lines.run_count.argmax(), pieces.text_height, pieces.stroke
+    main = lines.run_count.argmax()
+    text_height = pieces.text_height
     stray = (lines.length < 0.8 * text_height) | (lines.height < 0.45 * text_height)
-    stray |= (lines.thickness > 3 * stroke) & (lines.area > 0.4 * lines.width * lines.height)
+    stray |= (lines.thickness > 3 * pieces.stroke) & (lines.area > 0.4 * lines.width * lines.height)
     corners = np.array([[0, 0], [shape[1], shape[0]]]) @ level_frame(lines.angle)[1]
     cut = (lines.top < corners.min() + 1) | (lines.bottom > corners.max() - 1)
     sliver = cut & (lines.height < 0.65 * lines.height[main]) & (lines.height < 1.3 * text_height)
-    return np.asarray((lines.area == 0) | ((stray | sliver) & (np.arange(len(lines)) != main)))
+    scrap = stray | sliver
+    scrap[main] = False
+    return np.asarray(scrap | (lines.area == 0))

@@ -12,6 +12,8 @@ TURNED = 1.6  # how much sharper the columns must be than the rows, to call the 
 SKEWED = 1.08  # how much sharper a skewed reading must be than the level one
 WIDE = 40.0  # letter sizes
 MAX_BINS = 4096
+# Multiples of these irrationals fill the unit square evenly.
+JITTER_X, JITTER_Y = 0.618034, 0.754878
 
 
 def line_direction(runs: Runs, size: float, quarters: int | None = None) -> float:
@@ -19,34 +21,43 @@ def line_direction(runs: Runs, size: float, quarters: int | None = None) -> floa
 
     It is near ``quarters`` quarter turns or, without that, near 0 or π/2.
     """
-    level = (quarters or 0) * np.pi / 2
-    angles = level + np.arange(-MAX_SKEW, MAX_SKEW + 1e-6, COARSE_STEP)
+    quarters, rough = _rough_direction(runs, size, quarters)
+    level = quarters * np.pi / 2
+    near = rough + np.linspace(-1, 1, 9) * COARSE_STEP
+    angles = np.append(near, level)
+    points = _ink_points(runs, FINE_POINTS)
+    # Two columns can line up at a false angle, so a wide page is judged by halves.
+    lengthwise = points[quarters % 2]
+    width = np.ptp(lengthwise) / size
+    sides = [lengthwise < 0, lengthwise >= 0] if width > WIDE else [slice(None)]
+    scores = np.sum([_sharpness(points[:, side], angles, size / 8) for side in sides], 0)
+    # A word or two can look sharper at almost any angle.
+    caution = min(12, (15 / max(width, 1)) ** 2)
+    if scores[:-1].max() <= scores[-1] * (1 + (SKEWED - 1) * caution):
+        return level
+    return _peak(near, scores[:-1])
+
+
+def _rough_direction(runs: Runs, size: float, quarters: int | None) -> tuple[int, float]:
+    """The quarter turns, and the sharpest of the coarse angles around them."""
+    angles = (quarters or 0) * np.pi / 2 + np.arange(-MAX_SKEW, MAX_SKEW + 1e-6, COARSE_STEP)
     points = _ink_points(runs, COARSE_POINTS)
     scores = _sharpness(points, angles, size / 3)
     if quarters is None:
         upright = _sharpness(points, angles + np.pi / 2, size / 3)
         if upright.max() > TURNED * scores.max():
-            quarters, level, angles, scores = 1, np.pi / 2, angles + np.pi / 2, upright
-    best, points = float(angles[scores.argmax()]), _ink_points(runs, FINE_POINTS)
-    near = best + np.linspace(-1, 1, 9) * COARSE_STEP
-    # Two columns can line up at a false angle, so a wide page is judged by halves.
-    lengthwise = points[(quarters or 0) % 2]
-    along = np.ptp(lengthwise) / size
-    sides = [lengthwise < 0, lengthwise >= 0] if along > WIDE else [slice(None)]
-    scores = np.sum(
-        [_sharpness(points[:, side], np.append(near, level), size / 8) for side in sides], 0
-    )
-    peak = int(scores[:-1].argmax())
-    # A word or two can look sharper at almost any angle.
-    if scores[peak] <= scores[-1] * (1 + (SKEWED - 1) * min(12, (15 / max(along, 1)) ** 2)):
-        return level
-    if 0 < peak < len(near) - 1:
-        before, at, after = scores[peak - 1 : peak + 2]
-        return float(
-            near[peak]
-            + (near[1] - near[0]) * (after - before) / (2 * (2 * at - before - after) + 1e-9)
-        )
-    return float(near[peak])
+            return 1, float(angles[upright.argmax()] + np.pi / 2)
+    return quarters or 0, float(angles[scores.argmax()])
+
+
+def _peak(angles: Values, scores: Values) -> float:
+    """The top of the parabola through the best score and its neighbours."""
+    best = int(scores.argmax())
+    if best in (0, len(angles) - 1):
+        return float(angles[best])
+    before, at, after = scores[best - 1 : best + 2]
+    step = angles[1] - angles[0]
+    return float(angles[best] + step * (after - before) / (2 * (2 * at - before - after) + 1e-9))
 
 
 def _ink_points(runs: Runs, most: int) -> Values:
@@ -55,11 +66,11 @@ def _ink_points(runs: Runs, most: int) -> Values:
     runs = runs[:: len(runs) // (3 * most) | 1]
     ends = np.cumsum(runs[:, 2] - runs[:, 1], dtype=np.int64)
     steps = np.arange(min(most, int(ends[-1])))
-    picks = (steps + steps * 0.618034 % 1) * (ends[-1] / len(steps))
+    picks = (steps + steps * JITTER_X % 1) * (ends[-1] / len(steps))
     owners = np.minimum(ends.searchsorted(picks, "right"), len(runs) - 1)
-    points = np.array(
-        [runs[owners, 2] - (ends[owners] - picks), runs[owners, 0] + steps * 0.754878 % 1]
-    )
+    x = runs[owners, 2] - (ends[owners] - picks)
+    y = runs[owners, 0] + steps * JITTER_Y % 1
+    points = np.array([x, y])
     return np.asarray(points - points.mean(axis=1, keepdims=True))
 
 

@@ -20,6 +20,7 @@ HAND_BLOCKS = (2, 3)
 HAND_GAP = 6
 PRINT_SCALE = 0.7  # of a standard line: 12 points at about 150 dpi
 PRINT_GAP = 2
+PRINT_INK = 110  # the coverage, of 255, above which a pixel is ink
 MOST_PRINT_TEXTURES = 12
 SUPERSAMPLING = 4
 
@@ -36,27 +37,22 @@ def handwriting_blocks(page: PreparedPage) -> NDArray[np.uint8]:
         starts = range(0, max(1, line.shape[1] - width // 2), width) if line.size else ()
         rows += [_repeated(line, start, width) for start in starts]
     texture = _stacked(cycle(rows or [np.zeros((height, width), bool)]), height)
-    return (
-        texture.reshape(HAND_BLOCKS[0], BLOCK, -1, BLOCK).swapaxes(1, 2).reshape(-1, BLOCK, BLOCK)
-    )
+    blocks = texture.reshape(HAND_BLOCKS[0], BLOCK, -1, BLOCK).swapaxes(1, 2)
+    return blocks.reshape(-1, BLOCK, BLOCK)
 
 
 def print_textures(page: PreparedPage) -> NDArray[np.uint8]:
     """A texture of each of the page's longest lines, as (lines, 128, 128)."""
     lines = sorted(page.lines, key=lambda line: -len(line.runs))[:MOST_PRINT_TEXTURES]
     lines = [line for line in lines if 4 * len(line.runs) > len(lines[0].runs)]
-    return np.array(
-        [
-            line_texture(standard_line(page.outlines(line.runs), page.angle).outlines)
-            for line in lines
-        ]
-    )
+    shapes = (standard_line(page.outlines(line.runs), page.angle) for line in lines)
+    return np.array([line_texture(shape.outlines) for shape in shapes])
 
 
 def line_texture(standard: Outlines) -> NDArray[np.uint8]:
     """A standard line with its gaps closed, wrapped into 128 × 128 and repeated to fill it."""
     grey = _coverage(standard.resample(level_matrix(0, SUPERSAMPLING * PRINT_SCALE)))
-    line = _close_gaps(grey > 110, PRINT_GAP)
+    line = _close_gaps(grey > PRINT_INK, PRINT_GAP)
     if not line.size:
         return np.zeros((BLOCK, BLOCK), np.uint8)
     return _stacked((_repeated(line, BLOCK * row, BLOCK) for row in range(BLOCK)), BLOCK)
@@ -73,27 +69,26 @@ def _coverage(outlines: Outlines) -> Grey:
 
 def _line_borders(grey: Grey) -> NDArray[np.intp]:
     """The rows where the ink's profile, convolved with a Gaussian's derivative, turns upwards."""
-    slope = ndimage.gaussian_filter1d(
-        grey.sum(1, dtype=float), HAND_HEIGHT / 3, order=1, mode="constant"
-    )
+    profile = grey.sum(1, dtype=float)
+    slope = ndimage.gaussian_filter1d(profile, HAND_HEIGHT / 3, order=1, mode="constant")
     return np.flatnonzero((slope[:-1] < 0) & (slope[1:] >= 0)) + 1
 
 
 def _otsu(grey: Grey) -> int:
     counts = np.bincount(grey.ravel(), minlength=256).astype(float)
-    below, moment = counts.cumsum(), (counts * np.arange(256)).cumsum()
-    return int(
-        (
-            (moment[-1] * below - moment * below[-1]) ** 2 / (below * (below[-1] - below) + 1)
-        ).argmax()
-    )
+    below = counts.cumsum()
+    above = below[-1] - below
+    moment = (counts * np.arange(256)).cumsum()
+    separation = (moment[-1] * below - moment * below[-1]) ** 2 / (below * above + 1)
+    return int(separation.argmax())
 
 
 def _close_gaps(ink: Flags, gap: int) -> Flags:
     """Crop a line and cut each blank stretch to ``gap`` columns, with one more after its end."""
-    rows, inked = np.flatnonzero(ink.any(1)), np.append(ink.any(0), np.zeros(gap, bool))
+    rows = np.flatnonzero(ink.any(1))
     if not len(rows):
         return ink[:0]
+    inked = np.append(ink.any(0), np.zeros(gap, bool))
     near = np.convolve(inked, np.ones(gap + 1))[: len(inked)] > 0
     return np.pad(ink[rows[0] : rows[-1] + 1], ((0, 0), (0, gap)))[:, near]
 

@@ -10,7 +10,7 @@ import numpy as np
 import fwcore
 from fwcore.outlines import trace_runs
 from fwpy.io.weights import load_weights
-from fwpy.page.components import Components, Values
+from fwpy.page.components import MIN_TEXT_HEIGHT, Components, Values
 from fwpy.page.normalize import level_matrix
 
 HEIGHT = 20.0  # of the text, in the outlines' units
@@ -26,7 +26,8 @@ def upright_features(pieces: Components) -> tuple[Values, int]:
     stride = len(pieces.runs) // MOST_RUNS + 1
     chosen = (np.arange(len(pieces)) % stride == 0) & (pieces.run_count < MOST_RUNS)
     outlines, _ = trace_runs(pieces.runs_of(chosen))
-    outlines = outlines.resample(level_matrix(pieces.angle, HEIGHT / max(pieces.text_height, 4)))
+    scale = HEIGHT / max(pieces.text_height, MIN_TEXT_HEIGHT)
+    outlines = outlines.resample(level_matrix(pieces.angle, scale))
     counts = fwcore.hinge_histograms(outlines, LEGS, DIRECTIONS)
     shares = np.sqrt(counts / np.maximum(counts.sum((1, 2), keepdims=True), 1))
     turned = np.roll(shares, DIRECTIONS // 2, (1, 2))
@@ -36,4 +37,6 @@ def upright_features(pieces: Components) -> tuple[Values, int]:
 def is_upside_down(pieces: Components, came_turned: bool) -> bool:
     features, points = upright_features(pieces)
     odds = float(features @ load_weights("upright")["weights"])
-    return odds < 0 if came_turned else odds < -SURE and points > FEWEST_POINTS
+    if came_turned:
+        return odds < 0
+    return odds < -SURE and points > FEWEST_POINTS
