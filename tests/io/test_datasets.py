@@ -76,9 +76,8 @@ def test_stray_files_are_passed_over(folder):
 
 def test_csv_output_is_never_a_formula_and_reads_back(folder):
     write_csv(folder / "out.csv", ["path", "label"], [{"path": "a/1.png", "label": "=1+1"}])
-    assert (
-        list(csv.reader((folder / "out.csv").read_text("utf-8-sig").splitlines()))[1][1] == "'=1+1"
-    )
+    _, row = csv.reader((folder / "out.csv").read_text("utf-8-sig").splitlines())
+    assert row[1] == "'=1+1"
     assert fwpy.read_dataset(folder / "out.csv")[0].label == "=1+1"
 
 

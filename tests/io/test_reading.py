@@ -32,9 +32,8 @@ def test_formats_are_told_by_content(grey, kind, tmp_path):
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "LA", "P", "CMYK"])
 def test_colour_modes(grey, mode):
-    assert_array_equal(
-        fwpy.read_page(saved(Image.fromarray(grey).convert(mode), "TIFF")).pixels, grey
-    )
+    content = saved(Image.fromarray(grey).convert(mode), "TIFF")
+    assert_array_equal(fwpy.read_page(content).pixels, grey)
 
 
 def test_arrays_of_every_depth(grey):
@@ -61,10 +60,8 @@ def test_sixteen_bits_where_zero_is_white(grey):
 def test_exif_orientation(grey, kind, orientation):
     image = Image.fromarray(grey)
     image.getexif()[274] = orientation
-    assert_array_equal(
-        fwpy.read_page(saved(image, kind, exif=image.getexif())).pixels,
-        ImageOps.exif_transpose(image),
-    )
+    content = saved(image, kind, exif=image.getexif())
+    assert_array_equal(fwpy.read_page(content).pixels, ImageOps.exif_transpose(image))
 
 
 @pytest.mark.parametrize(
@@ -83,15 +80,10 @@ def test_resolution(grey, stated, dpi, height):
 )
 def test_pages_of_a_scan_keep_their_own_pixels(grey, kind, options):
     images = [Image.fromarray(grey > level) for level in range(10, 220, 5)]
-    pages = list(
-        fwpy.read_pages(saved(images[0], kind, save_all=True, append_images=images[1:], **options))
-    )
-    assert [(page.index, page.dpi) for page in pages] == [
-        (index, 200) for index in range(len(images))
-    ]
-    assert_array_equal(
-        [page.pixels > 127 for page in pages], [np.asarray(image) for image in images]
-    )
+    content = saved(images[0], kind, save_all=True, append_images=images[1:], **options)
+    for index, (page, image) in enumerate(zip(fwpy.read_pages(content), images, strict=True)):
+        assert (page.index, page.dpi) == (index, 200)
+        assert_array_equal(page.pixels > 127, np.asarray(image))
 
 
 def blank_pdf(width, height):
@@ -109,10 +101,8 @@ def test_other_pdfs_are_drawn_at_300_dpi():
 
 
 def test_bad_files_are_named_with_the_cause(grey, tmp_path):
-    png, header = (
-        saved(Image.fromarray(grey), "PNG"),
-        b"IHDR" + struct.pack(">IIBBBBB", 20000, 20000, 8, 0, 0, 0, 0),
-    )
+    png = saved(Image.fromarray(grey), "PNG")
+    header = b"IHDR" + struct.pack(">IIBBBBB", 20000, 20000, 8, 0, 0, 0, 0)
     causes = [
         (b"", "empty"),
         (b"%!PS-Adobe-3.0 EPSF-3.0", "not an image"),
@@ -132,9 +122,8 @@ def test_bad_files_are_named_with_the_cause(grey, tmp_path):
 @pytest.mark.filterwarnings("error")
 def test_a4_at_1200_dpi_passes_without_touching_pillows_limit():
     limit = Image.MAX_IMAGE_PIXELS
-    assert fwpy.read_page(
-        saved(Image.new("1", (9921, 14031), 1), "TIFF", compression="group4")
-    ).pixels.shape == (14031, 9921)
+    content = saved(Image.new("1", (9921, 14031), 1), "TIFF", compression="group4")
+    assert fwpy.read_page(content).pixels.shape == (14031, 9921)
     assert limit == Image.MAX_IMAGE_PIXELS
 
 
@@ -146,12 +135,8 @@ def test_heic(grey):
 
 def test_real_files(data):
     suffixes = (".png", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".jpg", ".webp", ".pdf")
-    for path in (
-        p
-        for folder in ("formats", "pages")
-        for p in (data / folder).rglob("*")
-        if p.suffix in suffixes
-    ):
+    files = [*(data / "formats").rglob("*"), *(data / "pages").rglob("*")]
+    for path in (file for file in files if file.suffix in suffixes):
         if path.name.startswith("logluv"):
             with pytest.raises(fwpy.ImageError, match="unsupported"):
                 fwpy.read_page(path)

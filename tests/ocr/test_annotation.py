@@ -10,14 +10,21 @@ import fwpy
 from fwpy.ocr import annotate
 
 NAME = 'قلم "7"; bbox 1 <b>&#65'
-PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/{}-07-15"><Metadata><Creator/>
-<Created>2020-01-01T00:00:00</Created><LastChange>2020-01-01T00:00:00</LastChange></Metadata><!-- kept -->
-<Page imageFilename="p" imageWidth="{w}" imageHeight="{h}"><TextRegion id="r"><Coords points="0,0 9,0 9,9"/>
-<TextLine id="l"><Coords points="200,260 1560,260 1560,335 200,335"/><TextEquiv><Unicode>متن</Unicode></TextEquiv></TextLine>
-</TextRegion></Page></PcGts>"""
-ALTO = """<alto xmlns="http://www.loc.gov/standards/alto/ns-v{}#"><Description><MeasurementUnit>pixel</MeasurementUnit></Description>
-<!-- kept --><Layout><Page ID="p" PHYSICAL_IMG_NR="1" WIDTH="{w}" HEIGHT="{h}"><PrintSpace HPOS="0" VPOS="0" WIDTH="9" HEIGHT="9">
-<TextBlock ID="b" HPOS="0" VPOS="0" WIDTH="9" HEIGHT="9"><TextLine HPOS="200" VPOS="260" WIDTH="1360" HEIGHT="75"><String CONTENT="متن"/>
+PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/{}-07-15">
+<Metadata><Creator/>
+  <Created>2020-01-01T00:00:00</Created><LastChange>2020-01-01T00:00:00</LastChange>
+</Metadata><!-- kept -->
+<Page imageFilename="p" imageWidth="{w}" imageHeight="{h}">
+  <TextRegion id="r"><Coords points="0,0 9,0 9,9"/>
+    <TextLine id="l"><Coords points="200,260 1560,260 1560,335 200,335"/>
+      <TextEquiv><Unicode>متن</Unicode></TextEquiv>
+</TextLine></TextRegion></Page></PcGts>"""
+ALTO = """<alto xmlns="http://www.loc.gov/standards/alto/ns-v{}#">
+<Description><MeasurementUnit>pixel</MeasurementUnit></Description><!-- kept -->
+<Layout><Page ID="p" PHYSICAL_IMG_NR="1" WIDTH="{w}" HEIGHT="{h}">
+  <PrintSpace HPOS="0" VPOS="0" WIDTH="9" HEIGHT="9">
+    <TextBlock ID="b" HPOS="0" VPOS="0" WIDTH="9" HEIGHT="9">
+      <TextLine HPOS="200" VPOS="260" WIDTH="1360" HEIGHT="75"><String CONTENT="متن"/>
 </TextLine></TextBlock></PrintSpace></Page></Layout></alto>"""
 LAYOUTS = [(ALTO, 2), (ALTO, 3), (ALTO, 4), (PAGE, 2013), (PAGE, 2019), (PAGE, 2024)]
 
@@ -28,20 +35,17 @@ def page(examples):
 
 
 def layout(folder, page, template=ALTO, version=3):
-    (folder / "in.xml").write_text(
-        template.format(version, h=page.pixels.shape[0], w=page.pixels.shape[1]), "utf-8"
-    )
+    height, width = page.pixels.shape
+    (folder / "in.xml").write_text(template.format(version, h=height, w=width), "utf-8")
     return folder / "in.xml"
 
 
 def valid_under(data, path):
     class Local(etree.Resolver):
         def resolve(self, url, _, context):
-            return (
-                self.resolve_filename(str(next(data.rglob("xlink.xsd"))), context)
-                if "xlink" in url
-                else None
-            )
+            if "xlink" not in url:
+                return None
+            return self.resolve_filename(str(next(data.rglob("xlink.xsd"))), context)
 
     parser = etree.XMLParser()
     parser.resolvers.add(Local())
@@ -59,9 +63,8 @@ def test_the_rest_is_kept_and_twice_changes_nothing(page, tmp_path, template, ve
     annotate(tmp_path / "once", page, tmp_path / "twice")
     text = (tmp_path / "once").read_text("utf-8")
     assert text == (tmp_path / "twice").read_text("utf-8")
-    assert float(re.search('(?i)fontfamily="Nazanin" fontsize="(.*?)"', text)[1]) == pytest.approx(
-        14, abs=0.6
-    )
+    size = re.search('(?i)fontfamily="Nazanin" fontsize="(.*?)"', text)[1]
+    assert float(size) == pytest.approx(14, abs=0.6)
     assert "<!-- kept -->" in text and "متن" in text
 
 
@@ -75,16 +78,13 @@ def test_a_name_stays_text(page, examples, tmp_path):
     model = fwpy.FontRecognizer().fit(sorted((examples / "fonts/Nazanin").iterdir()), NAME)
     annotate(examples / "page.hocr", page, tmp_path / "out", model)
     annotate(tmp_path / "out", page, tmp_path / "twice", model)
-    assert (tmp_path / "out").read_bytes().isascii() and (tmp_path / "out").read_bytes() == (
-        tmp_path / "twice"
-    ).read_bytes()
-    titles = [
-        span.get("title").split("; ") for span in etree.parse(tmp_path / "out").iter("{*}span")
-    ]
-    assert html.unescape(titles[1][1]) == f'x_font "{NAME}"'
-    assert not any(
-        part.startswith("x_font") for part in titles[0]
-    )  # the heading is in another font
+    written = (tmp_path / "out").read_bytes()
+    assert written.isascii()
+    assert written == (tmp_path / "twice").read_bytes()
+    spans = etree.parse(tmp_path / "out").iter("{*}span")
+    heading, body, *_ = (span.get("title") for span in spans)
+    assert html.unescape(body.split("; ")[1]) == f'x_font "{NAME}"'
+    assert "x_font" not in heading  # which is in another font
     annotate(layout(tmp_path, page), page, tmp_path / "out", model)
     assert etree.parse(tmp_path / "out").find(".//{*}TextStyle").get("FONTFAMILY") == NAME
 
@@ -119,18 +119,8 @@ def test_tesseracts_output(examples, data, tmp_path):
         capture_output=True,
     )
     for name in ("t.hocr", "t.xml"):
-        assert (
-            next(
-                iter(annotate(tmp_path / name, examples / "page.png", tmp_path / "out")[0].summary)
-            )
-            == "Nazanin"
-        )
+        (analysis,) = annotate(tmp_path / name, examples / "page.png", tmp_path / "out")
+        assert next(iter(analysis.summary)) == "Nazanin"
     assert valid_under(data, tmp_path / "out") == valid_under(data, tmp_path / "t.xml") != set()
-    assert (
-        len(
-            annotate(
-                data / "pages/multipage_g4.hocr", data / "pages/multipage_g4.tif", tmp_path / "out"
-            )
-        )
-        > 1
-    )
+    book = data / "pages/multipage_g4.tif"
+    assert len(annotate(book.with_suffix(".hocr"), book, tmp_path / "out")) > 1

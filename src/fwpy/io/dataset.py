@@ -26,16 +26,16 @@ def read_dataset(
     ['hand-a', 'hand-b', 'hand-c']
     """
     source = Path(path)
-    if not source.is_dir() and is_image(source):
-        if labelled:
-            raise InputError(
-                f"{source}: expected a folder with one subfolder a label, or a CSV manifest"
-            )
-        samples = each_page(Sample(source))
-    elif source.is_dir():
+    if source.is_dir():
         samples = _read_folder(source, label, labelled)
-    else:
+    elif not is_image(source):
         samples = read_manifest(source, label, labelled)
+    elif labelled:
+        raise InputError(
+            f"{source}: expected a folder with one subfolder a label, or a CSV manifest"
+        )
+    else:
+        samples = each_page(Sample(source))
     if not samples:
         raise InputError(f"{source}: the dataset holds no images")
     return [sample if sample.dpi or not dpi else replace(sample, dpi=dpi) for sample in samples]
@@ -59,5 +59,6 @@ def _read_folder(folder: Path, label: str | None, labelled: bool) -> list[Sample
         )
     if labelled and loose and not samples:
         raise InputError(f"{folder}: put each label's images in a subfolder named after it")
-    samples += [] if labelled else map(Sample, loose)
+    if not labelled:
+        samples += map(Sample, loose)
     return [page for sample in samples for page in each_page(sample)]

@@ -12,6 +12,7 @@ from fwpy.errors import InputError
 
 Label: TypeAlias = str | int
 
+_NUMBER = (int, float, np.number)
 # Arabic keyboards give the first two; the rest are direction marks that editors slip in unseen.
 _PERSIAN = str.maketrans(
     "يكى", "یکی", "\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\ufeff\u200b"
@@ -31,11 +32,11 @@ def is_unlabelled(label: object) -> bool:
     """None, NaN and the number −1 mark a sample without a label; the text "-1" does not."""
     if label is None or isinstance(label, str):
         return label is None
-    return isinstance(label, int | float | np.number) and bool(label == -1 or math.isnan(label))
+    return isinstance(label, _NUMBER) and bool(label == -1 or math.isnan(label))
 
 
 def checked_labels(labels: Iterable[object], count: int) -> list[Label | None]:
-    """Plain text or whole numbers, one for each of ``count`` images; one label may stand for all."""
+    """Plain text or whole numbers, one for each of ``count`` images. One may stand for all."""
     alone = labels is None or isinstance(labels, str | int | np.integer)
     given = [labels] * count if alone else list(labels)
     if len(given) != count:
@@ -58,11 +59,7 @@ def _plain(label: object) -> Label | None:
         return None
     if isinstance(label, str) and tidy_text(label):
         return str(label)
-    if (
-        isinstance(label, int | float | np.number)
-        and abs(float(label)) < 2**63
-        and label == int(label)
-    ):
+    if isinstance(label, _NUMBER) and abs(float(label)) < 2**63 and label == int(label):
         return int(label)
     raise InputError(
         f"a label must be some text or a whole number, or None for none, not {label!r}"

@@ -32,32 +32,19 @@ class Markup:
         try:
             root: Any = etree.fromstring(content, parser)
         except (etree.XMLSyntaxError, ValueError) as error:
-            # The HTML parser accepts anything, a truncated file included.
-            if not content.rstrip().lower().endswith(b"</html>") or b"<!ENTITY" in content:
-                raise InputError(
-                    f"{path}: is not well-formed XML ({' '.join(str(error).split())})"
-                ) from None
-            if content.decode(errors="ignore").encode() != content:
-                raise InputError(f"{path}: is neither well-formed XML nor UTF-8 HTML") from None
-            root = etree.fromstring(content, etree.HTMLParser(encoding="utf-8", no_network=True))
-            if root is None:
-                raise InputError(f"{path}: holds no HTML") from None
-            return cls(root, True, False)
+            return cls(_html_root(content, path, error), is_html=True, declared=False)
         subset = root.getroottree().docinfo.internalDTD
         if subset is not None and subset.entities():
             raise InputError(f"{path}: declares entities, which are never expanded; remove them")
-        return cls(root, False, b"<?xml" in content[:16].replace(b"\0", b""))
+        return cls(root, is_html=False, declared=b"<?xml" in content[:16].replace(b"\0", b""))
 
     def to_bytes(self, verbatim: dict[str, str]) -> bytes:
         """The document, with each key of ``verbatim`` replaced by markup."""
         if local_name(self.root) == "html":
             # Browsers read <title/> as a title that never ends.
             for element in self.root.iter(etree.Element):
-                if (
-                    element.text is None
-                    and not len(element)
-                    and local_name(element) not in _VOID_TAGS
-                ):
+                empty = element.text is None and not len(element)
+                if empty and local_name(element) not in _VOID_TAGS:
                     element.text = ""
         tree = self.root.getroottree()
         text = etree.tostring(tree, encoding="unicode", method="html" if self.is_html else "xml")
@@ -66,6 +53,19 @@ class Markup:
         standalone = ' standalone="yes"' if tree.docinfo.standalone else ""
         head = f'<?xml version="1.0" encoding="UTF-8"{standalone}?>\n' if self.declared else ""
         return f"{head}{text}\n".encode()
+
+
+def _html_root(content: bytes, path: Path, xml_error: Exception) -> Any:
+    # The HTML parser accepts anything, a truncated file included.
+    if not content.rstrip().lower().endswith(b"</html>") or b"<!ENTITY" in content:
+        cause = " ".join(str(xml_error).split())
+        raise InputError(f"{path}: is not well-formed XML ({cause})") from None
+    if content.decode(errors="ignore").encode() != content:
+        raise InputError(f"{path}: is neither well-formed XML nor UTF-8 HTML") from None
+    root = etree.fromstring(content, etree.HTMLParser(encoding="utf-8", no_network=True))
+    if root is None:
+        raise InputError(f"{path}: holds no HTML") from None
+    return root
 
 
 def local_name(element: Any) -> str:

@@ -54,7 +54,8 @@ class CsvWriter:
     """Writes records with an apostrophe before any text that a spreadsheet would run."""
 
     def __init__(self, file: IO[str], fields: Sequence[str]) -> None:
-        self._writer, self._fields = csv.writer(file), fields
+        self._writer = csv.writer(file)
+        self._fields = fields
         self.write(dict(zip(fields, fields, strict=True)))
 
     def write(self, record: Mapping[str, object]) -> None:
@@ -77,8 +78,7 @@ def write_csv(
 def _guarded(value: object) -> object:
     if isinstance(value, list | tuple):
         value = " ".join(map(str, value))
-    if isinstance(value, str) and (
-        value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)
-    ):
-        return "'" + value
-    return value
+    if not isinstance(value, str):
+        return value
+    runnable = value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)
+    return "'" + value if runnable else value

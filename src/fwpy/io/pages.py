@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,12 +48,20 @@ class Page:
 
     @property
     def name(self) -> str:
-        """How messages refer to the page."""
+        """How messages refer to the page.
+
+        >>> Page(np.ones((2, 3)), source="book.pdf", index=1).name
+        'book.pdf, page 2'
+        """
         return (self.source or "the image") + (f", page {self.index + 1}" if self.index else "")
 
     @cached_property
     def digest(self) -> str:
-        """The SHA-256 of the size and the pixels, which is the same whatever file held them."""
+        """The SHA-256 of the size and the pixels, which is the same whatever file held them.
+
+        >>> Page(np.ones((2, 3))).digest == Page(np.full((2, 3), 255)).digest
+        True
+        """
         digest = hashlib.sha256("{}x{}".format(*self.pixels.shape).encode())
         digest.update(self.pixels.data)
         return digest.hexdigest()
@@ -113,6 +121,11 @@ def count_pages(source: Source) -> int:
         return len(document)
 
 
+def file_head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
+
+
 def file_format(head: bytes) -> str | None:
     return raster_format(head) or ("PDF" if b"%PDF-" in head else None)
 
@@ -129,8 +142,9 @@ def _decoded(source: "Page | NDArray[Any] | Image.Image", dpi: float | None) -> 
     if isinstance(source, np.ndarray):
         return Page(source, dpi)
     path = os.fsdecode(getattr(source, "filename", "")) or None
-    with decoding(path or "the image"):
-        pixels, stated = grey_from_pillow(source, path or "the image")
+    name = path or "the image"
+    with decoding(name):
+        pixels, stated = grey_from_pillow(source, name)
     return Page(pixels, dpi or stated, path)
 
 
@@ -144,21 +158,22 @@ def _opened(source: object) -> Iterator[tuple[_Document, str | None]]:
             file = _seekable(source, stack)
             head = file.read(HEAD_BYTES)
             file.seek(0)
-        kind = file_format(head)
-        if kind is None:
-            known = "PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF or HEIC"
-            raise ImageError(
-                f"{name}: " + (f"not an image ({known})" if head else "the file is empty")
-            )
-        document: _Document
-        if kind == "PDF":
-            from fwpy.io.pdf import PdfDocument
-
-            document = PdfDocument(file, name)
-        else:
-            document = RasterDocument(file, kind, name)
-        with closing(document):
+        with closing(_document(file, head, name)) as document:
             yield document, path
+
+
+def _document(file: IO[bytes], head: bytes, name: str) -> _Document:
+    if not head:
+        raise ImageError(f"{name}: the file is empty")
+    kind = file_format(head)
+    if kind is None:
+        known = "PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF or HEIC"
+        raise ImageError(f"{name}: not an image ({known})")
+    if kind == "PDF":
+        from fwpy.io.pdf import PdfDocument
+
+        return PdfDocument(file, name)
+    return RasterDocument(file, kind, name)
 
 
 def _seekable(source: object, stack: ExitStack) -> IO[bytes]:
@@ -174,6 +189,5 @@ def _seekable(source: object, stack: ExitStack) -> IO[bytes]:
         )
     if not (isinstance(file, io.IOBase) and file.seekable()):
         return io.BytesIO(file.read())
-    seekable: Any = file
-    seekable.seek(0)
-    return seekable  # type: ignore[no-any-return]
+    file.seek(0)
+    return cast(IO[bytes], file)

@@ -11,7 +11,7 @@ import numpy as np
 
 from fwcore.runs import Grey
 from fwpy.errors import ImageError, needs_extra
-from fwpy.io.pixels import check_size, tidy_dpi
+from fwpy.io.pixels import MIN_DPI, PLACEHOLDER_DPI, check_size, tidy_dpi
 
 with needs_extra("pdf", "reading PDF"):
     import pypdfium2 as pdfium
@@ -21,7 +21,8 @@ DEFAULT_DPI = 300.0
 _POINTS_AN_INCH = 72
 # PDFium keeps every object that it has parsed until the document closes.
 _PAGES_AN_OPENING = 32
-_SCAN_COVER = 0.5
+_SCAN_COVER, _LARGE_IMAGE = 0.5, 0.02  # shares of the page
+_SCAN_DPI = 150
 _STAMPED_TEXTS = 3
 
 # PDFium is not thread-safe, and a child must not inherit it in mid-call.
@@ -36,7 +37,9 @@ class PdfDocument:
     """A scan is read at its own resolution, and any other page at 300 dpi."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self._file, self._name, self._reads = file, name, 0
+        self._file = file
+        self._name = name
+        self._reads = 0
         with self._pdfium():
             self._document = pdfium.PdfDocument(file)
             self._count = len(self._document)
@@ -58,7 +61,7 @@ class PdfDocument:
             finally:
                 page.close()
         # A picture wrapped at one pixel a point says nothing about the paper.
-        known = round(resolution) not in (72, 96) and resolution >= 50
+        known = round(resolution) not in PLACEHOLDER_DPI and resolution >= MIN_DPI
         return pixels, dpi or (tidy_dpi(resolution) if known else None)
 
     def close(self) -> None:
@@ -82,33 +85,39 @@ class PdfDocument:
             with _lock:
                 yield
         except pdfium.PdfiumError as error:
-            locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-            cause = (
-                "encrypted; save a copy without its password" if locked else "truncated or damaged"
-            )
+            cause = "truncated or damaged"
+            if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                cause = "encrypted; save a copy without its password"
             raise ImageError(f"{self._name}: the PDF is {cause}") from error
 
 
 def _scan_resolution(page: Any) -> float | None:
     """The finest resolution among the large images, if images make up the page."""
-    area, covered, finest, texts = math.prod(page.get_size()), 0.0, 0.0, 0
+    area = math.prod(page.get_size())
+    covered = finest = 0.0
+    texts = 0
     for item in page.get_objects(filter=(raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_TEXT)):
         if item.type == raw.FPDF_PAGEOBJ_TEXT:
             texts += raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
             continue
-        matrix, parent = item.get_matrix(), item.container
-        while parent is not None:
-            matrix, parent = matrix.multiply(parent.get_matrix()), parent.container
-        sides = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
-        share = math.prod(sides) / area
+        width, height = _sides(item)
+        share = width * height / area
         covered += share
         if share > _SCAN_COVER:
             texts = 0  # OCR text may lie under the picture
-        if share > 0.02:
-            densities = (
-                count / side for count, side in zip(item.get_px_size(), sides, strict=True)
-            )
-            finest = max(finest, max(densities) * _POINTS_AN_INCH)
+        if share > _LARGE_IMAGE:
+            columns, rows = item.get_px_size()
+            finest = max(finest, max(columns / width, rows / height) * _POINTS_AN_INCH)
     # A scanner app may add a line of its own; real text over a coarse background is no scan.
-    typeset = texts > (_STAMPED_TEXTS if finest >= 150 else 0)
+    typeset = texts > (_STAMPED_TEXTS if finest >= _SCAN_DPI else 0)
     return finest if covered > _SCAN_COVER and finest and not typeset else None
+
+
+def _sides(image: Any) -> tuple[float, float]:
+    """An image's width and height on the page in points, through any forms that hold it."""
+    matrix = image.get_matrix()
+    form = image.container
+    while form is not None:
+        matrix = matrix.multiply(form.get_matrix())
+        form = form.container
+    return math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)

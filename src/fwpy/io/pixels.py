@@ -11,9 +11,11 @@ from fwpy.errors import ImageError
 
 MAX_PIXELS = 160_000_000
 MAX_SIDE = 65_535
+MIN_DPI, MAX_DPI = 50, 20_000
 # What cameras and programs write when they know no resolution.
-_PLACEHOLDER_DPI = (72, 96)
+PLACEHOLDER_DPI = (72, 96)
 _MIN_IS_WHITE = 0
+_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
 def check_size(width: float, height: float, name: str) -> None:
@@ -30,9 +32,8 @@ def grey_from_array(array: NDArray[Any], name: str) -> Grey:
     """Grey, grey with alpha, RGB or RGBA values of any depth, laid on white."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
-    if array.dtype.kind not in "biuf" or not (
-        array.ndim == 2 or array.shape[2:] in ((2,), (3,), (4,))
-    ):
+    shaped = array.ndim == 2 or array.shape[2:] in ((2,), (3,), (4,))
+    if array.dtype.kind not in "biuf" or not shaped:
         raise ImageError(
             f"{name}: expected numbers of shape (H, W) or (H, W, 2 to 4), "
             f"not {array.dtype} of shape {array.shape}"
@@ -48,17 +49,12 @@ def grey_from_pillow(image: Image.Image, name: str) -> tuple[Grey, float | None]
     across, down = _stated_dpi(image)
     tags = getattr(image, "tag_v2", {})
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    if orientation in (5, 6, 7, 8):
+    if orientation in _SIDEWAYS:
         across, down = down, across
     image.load()
     upright = image if orientation == 1 else ImageOps.exif_transpose(image) or image
     if upright.mode in ("I", "F") or upright.mode.startswith("I;16"):
-        values = np.asarray(upright)
-        pixels = _eight_bits(values, name)
-        if tags.get(ExifTags.Base.PhotometricInterpretation) == _MIN_IS_WHITE:
-            pixels = ~pixels
-        if "transparency" in upright.info:
-            pixels = np.where(values == upright.info["transparency"], np.uint8(255), pixels)
+        pixels = _deep_grey(upright, tags, name)
     else:
         pixels = _flatten(upright)
     if not (across and down):
@@ -68,7 +64,7 @@ def grey_from_pillow(image: Image.Image, name: str) -> tuple[Grey, float | None]
         size = round(pixels.shape[1] * dpi / across), round(pixels.shape[0] * dpi / down)
         check_size(*size, name)
         pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
-    return pixels, None if round(dpi) in _PLACEHOLDER_DPI else tidy_dpi(dpi)
+    return pixels, None if round(dpi) in PLACEHOLDER_DPI else tidy_dpi(dpi)
 
 
 def tidy_dpi(dpi: float) -> float:
@@ -78,7 +74,19 @@ def tidy_dpi(dpi: float) -> float:
 
 def _stated_dpi(image: Image.Image) -> tuple[float, float]:
     across, down = (float(value) for value in image.info.get("dpi", (0, 0)))
-    return (across, down) if 50 <= across <= 20_000 and 50 <= down <= 20_000 else (0, 0)
+    plausible = MIN_DPI <= across <= MAX_DPI and MIN_DPI <= down <= MAX_DPI
+    return (across, down) if plausible else (0, 0)
+
+
+def _deep_grey(image: Image.Image, tiff_tags: Any, name: str) -> Grey:
+    """More than eight bits a pixel, which Pillow would clip in converting."""
+    values = np.asarray(image)
+    pixels = _eight_bits(values, name)
+    if tiff_tags.get(ExifTags.Base.PhotometricInterpretation) == _MIN_IS_WHITE:
+        pixels = ~pixels
+    if "transparency" in image.info:
+        pixels = np.where(values == image.info["transparency"], np.uint8(255), pixels)
+    return pixels
 
 
 def _flatten(image: Image.Image) -> Grey:
@@ -98,10 +106,11 @@ def _flatten(image: Image.Image) -> Grey:
 
 def _eight_bits(values: NDArray[Any], name: str) -> Grey:
     """Scale by the smallest usual range that holds the values: 1, 8, 12 or 16 bits."""
-    if values.dtype == np.uint8 and (
-        values[:: max(1, len(values) // 4)].max() > 1 or values.max() > 1
-    ):
-        return values
+    if values.dtype == np.uint8:
+        # A few rows usually show that it is no mask of 0 and 1, and spare a pass over the rest.
+        some_rows = values[:: max(1, len(values) // 4)]
+        if some_rows.max() > 1 or values.max() > 1:
+            return values
     if values.dtype == np.bool_:
         return np.asarray(values * np.uint8(255))
     low, high = float(values.min()), float(values.max())

@@ -37,15 +37,13 @@ def raster_format(head: bytes) -> str | None:
 
 
 class RasterDocument:
-    """The pages of an image file. Only TIFF has several; other formats' extra frames are previews."""
+    """The pages of an image file. Only TIFF has several; others' extra frames are previews."""
 
     def __init__(self, file: IO[bytes], kind: str, name: str) -> None:
         self._name = name
         with decoding(name):
             # Image.open would apply Pillow's pixel limit, which is the host's setting, before ours.
-            self._image: Any = (
-                _heic_opener()(file) if kind == "HEIC" else Image.OPEN[kind][0](file, "")
-            )
+            self._image: Any = _open_heic(file) if kind == "HEIC" else Image.OPEN[kind][0](file, "")
             self._frames = [0]
             if kind == "TIFF":
                 frames = range(getattr(self._image, "n_frames", 1))
@@ -86,7 +84,7 @@ def decoding(name: str) -> Iterator[None]:
         ) from error
 
 
-def _heic_opener() -> Any:
+def _open_heic(file: IO[bytes]) -> Any:
     with needs_extra("heic", "reading HEIC"):
         from pillow_heif import HeifImageFile
-    return HeifImageFile
+    return HeifImageFile(file)

@@ -11,6 +11,11 @@ from PIL import Image, ImageDraw
 from fwpy.errors import InputError
 from fwpy.io.pages import Page, read_page
 
+Polygon = NDArray[np.float64]  # rows of (x, y)
+
+MAX_COORDINATE = 1e7
+_NUMBERS = re.compile(r"[-\d\s,;.()\[\]]+")
+
 
 @dataclass(frozen=True)
 class Zones:
@@ -26,11 +31,8 @@ class Zones:
     names: tuple[str, ...] = ()
 
 
-_NUMBERS = re.compile(r"[-\d\s,;.()\[\]]+")
-
-
-def parse_region(text: str) -> "NDArray[np.float64] | Zones | str":
-    """Read ``x0,y0,x1,y1``, a polygon's ``x,y x,y ...``, ``layout.xml#Zone,Zone`` or a mask's path."""
+def parse_region(text: str) -> Polygon | Zones | str:
+    """Read ``x0,y0,x1,y1``, corners ``x,y x,y ...``, ``layout.xml#Zone,Zone`` or a mask's path."""
     if _NUMBERS.fullmatch(text):
         try:
             numbers = np.array([float(n) for n in re.findall(r"[-\d.]+", text)])
@@ -57,15 +59,13 @@ def region_mask(region: Any, page: Page) -> NDArray[np.bool_]:
         from fwpy.io.layouts import read_layout
 
         polygons = read_layout(region.path).zones(page, region.names)
-        return polygon_mask(polygons, shape)
+        return _polygon_mask(polygons, shape)
     values = np.asarray(region)
-    if values.shape == shape or (
-        values.ndim == 2 and (values.dtype == bool or values.shape[1] > 2)
-    ):
-        if values.shape != shape:
-            raise InputError(f"{page.name}: the mask has shape {values.shape} and the page {shape}")
+    if values.shape == shape:
         return values.astype(bool)
-    mask = polygon_mask([polygon_of(values)], shape)
+    if values.ndim == 2 and (values.dtype == bool or values.shape[1] > 2):
+        raise InputError(f"{page.name}: the mask has shape {values.shape} and the page {shape}")
+    mask = _polygon_mask([polygon_of(values)], shape)
     if not mask.any():
         raise InputError(
             f"{page.name}: the region lies outside the page of {shape[1]} × {shape[0]} pixels"
@@ -73,12 +73,12 @@ def region_mask(region: Any, page: Page) -> NDArray[np.bool_]:
     return mask
 
 
-def polygon_of(shape: ArrayLike) -> NDArray[np.float64]:
+def polygon_of(shape: ArrayLike) -> Polygon:
     """The corners of a box (x0, y0, x1, y1), or of a polygon of (x, y) pairs."""
     values = np.asarray(shape)
-    if values.dtype.kind in "iuf" and (np.abs(values) < 1e7).all():
+    if values.dtype.kind in "iuf" and (np.abs(values) < MAX_COORDINATE).all():
         if values.shape == (4,) and values[0] <= values[2] and values[1] <= values[3]:
-            return values[[[0, 1], [2, 1], [2, 3], [0, 3]],].astype(float)
+            return box_corners(*values)
         if values.ndim == 2 and values.shape[1] == 2 and len(values) >= 3:
             return values.astype(float)
     raise InputError(
@@ -86,7 +86,11 @@ def polygon_of(shape: ArrayLike) -> NDArray[np.float64]:
     )
 
 
-def polygon_mask(polygons: list[NDArray[np.float64]], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+def box_corners(x0: float, y0: float, x1: float, y1: float) -> Polygon:
+    return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float)
+
+
+def _polygon_mask(polygons: list[Polygon], shape: tuple[int, ...]) -> NDArray[np.bool_]:
     image = Image.new("L", (shape[1], shape[0]))
     for polygon in polygons:
         # Pillow includes the far edges, which a box does not.

@@ -11,28 +11,12 @@ from PIL import Image
 
 from fwpy.errors import FwpyError, InputError, naming_file
 from fwpy.io.labels import Label
-from fwpy.io.pages import HEAD_BYTES, Page, Source, count_pages, file_format, read_page
+from fwpy.io.pages import Page, Source, count_pages, file_format, file_head, read_page
 
 _SUFFIXES = {
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".jpe",
-    ".tif",
-    ".tiff",
-    ".jp2",
-    ".j2k",
-    ".jpx",
-    ".webp",
-    ".bmp",
-    ".pnm",
-    ".pbm",
-    ".pgm",
-    ".ppm",
-    ".pdf",
-    ".heic",
-    ".heif",
-}
+    ".png", ".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".jp2", ".j2k", ".jpx",
+    ".webp", ".bmp", ".pnm", ".pbm", ".pgm", ".ppm", ".pdf", ".heic", ".heif",
+}  # fmt: skip
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
 _SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "~$", "$RECYCLE.BIN")
 
@@ -63,12 +47,21 @@ class Sample:
 
     @property
     def path(self) -> str | None:
+        """The image's file, if it has one.
+
+        >>> Sample("scan.tif").path, Sample(np.ones((2, 3))).path
+        ('scan.tif', None)
+        """
         if isinstance(self.image, Page):
             return self.image.source
         return os.fsdecode(self.image) if isinstance(self.image, str | os.PathLike) else None
 
     def read(self) -> Page:
-        """Decode the page."""
+        """Decode the page.
+
+        >>> Sample("examples/page.png", dpi=150).read().dpi
+        150.0
+        """
         return read_page(self.image, self.page, self.dpi)
 
 
@@ -82,22 +75,17 @@ def as_sample(image: ImageLike, region: Any = None) -> Sample:
 
 def as_samples(images: ImageLike | Iterable[ImageLike]) -> list[Sample]:
     """A list of samples from many images or from one."""
-    given: Any = images
+    listed: Any = [images] if _is_one_image(images) else images
+    return [as_sample(image) for image in listed]
+
+
+def _is_one_image(given: object) -> bool:
     if isinstance(given, np.ndarray):
-        single = given.dtype.kind in "biuf" and (
-            given.ndim == 2 or (given.ndim == 3 and given.shape[2] <= 4)
-        )
-    else:
-        single = isinstance(
-            given, str | bytes | bytearray | os.PathLike | Image.Image | Page | Sample
-        )
-        single = (
-            single
-            or isinstance(given, memoryview)
-            or hasattr(given, "read")
-            or not isinstance(given, Iterable)
-        )
-    return [as_sample(image) for image in ([given] if single else given)]
+        shaped = given.ndim == 2 or (given.ndim == 3 and given.shape[2] <= 4)
+        return shaped and given.dtype.kind in "biuf"
+    if isinstance(given, str | bytes | bytearray | memoryview | os.PathLike | Image.Image):
+        return True
+    return hasattr(given, "read") or not isinstance(given, Iterable)
 
 
 def each_page(sample: Sample) -> list[Sample]:
@@ -127,9 +115,8 @@ def find_pages(
 
 def visible_entries(folder: Path) -> list[Path]:
     with naming_file(folder):
-        return sorted(
-            path for path in folder.iterdir() if not path.name.startswith(_SYSTEM_PREFIXES)
-        )
+        entries = sorted(folder.iterdir())
+    return [path for path in entries if not path.name.startswith(_SYSTEM_PREFIXES)]
 
 
 def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -159,7 +146,6 @@ def is_image(path: Path) -> bool:
         return True
     if not path.is_file() or not os.access(path, os.R_OK):
         return False
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
+    head = file_head(path)
     # Notes can begin like a BMP or a PNM, or mention a PDF; no text has a zero byte.
     return file_format(head) is not None and (b"\0" in head or head.startswith(b"%PDF-"))

@@ -13,44 +13,48 @@ _PREFIX = "fwpy_style_"
 _SCHEMA_LOCATION = "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation"
 
 
-def requires_size(root: Any) -> bool:
-    """FONTSIZE is required up to ALTO 4.1, so it is unless the file says that it is later."""
-    stated = root.get("SCHEMAVERSION") or "".join(
-        re.findall(r"alto-(\d+-\d+)", root.get(_SCHEMA_LOCATION, ""))[:1]
-    )
-    return tuple(map(int, re.findall(r"\d{1,4}", stated))) < (4, 2)
-
-
 def write_alto(layout: Layout, marks: Sequence[Mark]) -> bytes:
-    root, names = layout.markup.root, dict[TextStyle, str]()
-    styles = root.find("{*}Styles")
-    for old in (
-        []
-        if styles is None
-        else [s for s in styles.iterfind("{*}TextStyle") if s.get("ID", "").startswith(_PREFIX)]
-    ):
-        styles.remove(old)
-    for element in root.iterfind(".//*[@STYLEREFS]"):
-        if _PREFIX in element.get("STYLEREFS"):
-            kept = [
-                name
-                for name in element.attrib.pop("STYLEREFS").split()
-                if not name.startswith(_PREFIX)
-            ]
-            if kept:
-                element.set("STYLEREFS", " ".join(kept))
+    root = layout.markup.root
+    _remove_our_styles(root)
+    names: dict[TextStyle, str] = {}
     for mark in marks:
         if mark.style:
             name = names.setdefault(mark.style, f"{_PREFIX}{len(names) + 1}")
-            mark.element.set(
-                "STYLEREFS", f"{name} {mark.element.attrib.pop('STYLEREFS', '')}".strip()
-            )
-    if requires_size(root) and any(style.size is None for style in names):
+            others = mark.element.attrib.pop("STYLEREFS", "")
+            mark.element.set("STYLEREFS", f"{name} {others}".strip())
+    if _requires_size(root) and any(style.size is None for style in names):
         raise InputError(
-            f"{layout.path}: this version of ALTO requires a font size, and the image has no DPI; give --dpi"
+            f"{layout.path}: this version of ALTO requires a font size, "
+            "and the image has no DPI; give --dpi"
         )
+    if names:
+        _declare_styles(root, names)
+    return layout.markup.to_bytes({})
+
+
+def _remove_our_styles(root: Any) -> None:
+    """So that annotating a file again changes nothing."""
+    for style in root.findall("{*}Styles/{*}TextStyle"):
+        if style.get("ID", "").startswith(_PREFIX):
+            style.getparent().remove(style)
+    for element in root.iterfind(".//*[@STYLEREFS]"):
+        if _PREFIX in element.get("STYLEREFS"):
+            names = element.attrib.pop("STYLEREFS").split()
+            if kept := [name for name in names if not name.startswith(_PREFIX)]:
+                element.set("STYLEREFS", " ".join(kept))
+
+
+def _requires_size(root: Any) -> bool:
+    """FONTSIZE is required up to ALTO 4.1, so it is unless the file says that it is later."""
+    schema = re.search(r"alto-(\d+-\d+)", root.get(_SCHEMA_LOCATION, ""))
+    version = root.get("SCHEMAVERSION") or (schema[1] if schema else "")
+    return tuple(map(int, re.findall(r"\d{1,4}", version))) < (4, 2)
+
+
+def _declare_styles(root: Any, names: dict[TextStyle, str]) -> None:
     namespace = root.tag.removesuffix("alto")
-    if names and styles is None:
+    styles = root.find("{*}Styles")
+    if styles is None:
         styles = etree.Element(namespace + "Styles")
         following = next(child for child in root if local_name(child) not in ("Description", ""))
         following.addprevious(styles)
@@ -59,7 +63,6 @@ def write_alto(layout: Layout, marks: Sequence[Mark]) -> bytes:
         element = etree.Element(namespace + "TextStyle", _attributes(style, name))
         element.tail = "\n"
         styles.insert(index, element)
-    return layout.markup.to_bytes({})
 
 
 def _attributes(style: TextStyle, name: str) -> dict[str, str]:

@@ -5,37 +5,47 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from fwpy.io.layouts import Layout, hocr_properties
+from fwpy.io.layouts import Layout
+from fwpy.io.layouts.hocr import title_properties
 from fwpy.io.markup import etree, named
-from fwpy.ocr.styles import Mark
+from fwpy.ocr.styles import Mark, TextStyle
 
+_OUR_PROPERTIES = ("x_font", "x_fsize")
 _OUR_CSS = re.compile(r"\s*font-(weight|style)\s*:[^;]*;?")
+# Digits that follow would be read as part of the reference, so they become references too.
+_ENDS_PROPERTY = re.compile(r'(["\\;]|&(?=#))\d*')
+_NOT_PLAIN = re.compile(r"[^ -~]|[&<>']")
 
 
 def write_hocr(layout: Layout, marks: Sequence[Mark]) -> bytes:
     # lxml would escape a character reference, so each name goes in as a token and is put in last.
-    secret, tokens = secrets.token_hex(12), dict[str, str]()
+    secret = secrets.token_hex(12)
+    families = {mark.style.family for mark in marks if mark.style}
+    tokens = {name: f"{secret}n{index}e" for index, name in enumerate(families) if name is not None}
     for mark in marks:
-        style = mark.style
         if not mark.is_word:
-            title = [
-                p
-                for p in hocr_properties(mark.element)
-                if p.split()[0] not in ("x_font", "x_fsize")
-            ]
-            if style and style.family is not None:
-                title.append(
-                    f'x_font "{tokens.setdefault(style.family, f"{secret}n{len(tokens)}e")}"'
-                )
-            if style and style.size:
-                title.append(f"x_fsize {max(1, round(style.size))}")
-            mark.element.set("title", "; ".join(title))
-        if style:
-            own = f"font-weight: {'bold' if style.bold else 'normal'}; font-style: {'italic' if style.italic else 'normal'}"
-            kept = _OUR_CSS.sub("", mark.element.get("style", "")).strip("; ")
-            mark.element.set("style", f"{kept}; {own}" if kept else own)
+            _set_title(mark.element, mark.style, tokens)
+        if mark.style:
+            _set_css(mark.element, mark.style)
     _declare_capability(layout.markup.root)
     return layout.markup.to_bytes({token: _referenced(name) for name, token in tokens.items()})
+
+
+def _set_title(element: Any, style: TextStyle | None, tokens: dict[str, str]) -> None:
+    title = [text for name, text in title_properties(element) if name not in _OUR_PROPERTIES]
+    if style and style.family is not None:
+        title.append(f'x_font "{tokens[style.family]}"')
+    if style and style.size:
+        title.append(f"x_fsize {max(1, round(style.size))}")
+    element.set("title", "; ".join(title))
+
+
+def _set_css(element: Any, style: TextStyle) -> None:
+    weight = "bold" if style.bold else "normal"
+    slant = "italic" if style.italic else "normal"
+    ours = f"font-weight: {weight}; font-style: {slant}"
+    kept = _OUR_CSS.sub("", element.get("style", "")).strip("; ")
+    element.set("style", f"{kept}; {ours}" if kept else ours)
 
 
 def _referenced(name: str) -> str:
@@ -44,20 +54,16 @@ def _referenced(name: str) -> str:
     A quote or a semicolon would end the property even after the XML is parsed, so those stay
     references in the parsed title too, in HTML's form without the closing semicolon.
     """
-    inert = re.sub(
-        r'(["\\;]|&(?=#))\d*', lambda match: "".join(f"&#{ord(c)}" for c in match[0]), name
-    )
-    return "".join(
-        c if c.isascii() and c.isprintable() and c not in "&<>'" else f"&#{ord(c)};" for c in inert
-    )
+    inert = _ENDS_PROPERTY.sub(lambda match: "".join(f"&#{ord(char)}" for char in match[0]), name)
+    return _NOT_PLAIN.sub(lambda match: f"&#{ord(match[0])};", inert)
 
 
 def _declare_capability(root: Any) -> None:
     declared = [meta for meta in named(root, "meta") if meta.get("name") == "ocr-capabilities"]
-    for head in [] if declared else named(root, "head")[:1]:
-        declared = [
-            etree.SubElement(head, head.tag.removesuffix("head") + "meta", name="ocr-capabilities")
-        ]
+    if not declared and (heads := named(root, "head")):
+        tag = heads[0].tag.removesuffix("head") + "meta"
+        declared = [etree.SubElement(heads[0], tag, name="ocr-capabilities")]
     for meta in declared:
-        if "ocrp_font" not in meta.get("content", "").split():
-            meta.set("content", f"{meta.get('content', '')} ocrp_font".strip())
+        content = meta.get("content", "")
+        if "ocrp_font" not in content.split():
+            meta.set("content", f"{content} ocrp_font".strip())

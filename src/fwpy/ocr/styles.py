@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fwpy.io.layouts import Area
+from fwpy.io.layouts.areas import Area
 from fwpy.io.markup import xml_text
 from fwpy.results import LineFont
 
@@ -32,7 +32,7 @@ def marks(line: Area, font: LineFont) -> Iterator[Mark]:
         family = None if font.family is None else xml_text(font.family)
         size = None if font.size_pt is None else max(round(2 * font.size_pt) / 2, 0.5)
         style = TextStyle(family, size, bool(font.bold), bool(font.italic))
-    yield Mark(line.element, style, False)
+    yield Mark(line.element, style, is_word=False)
     for word, own in zip(line.parts, font.words, strict=True):
         differing = style and replace(style, bold=own.bold, italic=own.italic)
-        yield Mark(word.element, None if differing == style else differing, True)
+        yield Mark(word.element, None if differing == style else differing, is_word=True)

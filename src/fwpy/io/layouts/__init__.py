@@ -1,0 +1,68 @@
+"""The pages, zones, lines and words of hOCR, ALTO and PAGE files."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fwpy.errors import InputError
+from fwpy.io.layouts import alto, hocr, pagexml
+from fwpy.io.layouts.areas import Area, LayoutPage
+from fwpy.io.markup import Markup, local_name
+from fwpy.io.pages import Page
+from fwpy.io.regions import Polygon
+
+_KIND_OF_ROOT = {"alto": "alto", "PcGts": "page"}
+_READERS = {"hocr": hocr.layout_pages, "alto": alto.layout_pages, "page": pagexml.layout_pages}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    path: Path
+    kind: str  # "hocr", "alto" or "page"
+    markup: Markup
+    pages: list[LayoutPage]
+
+    def zones(self, page: Page, names: Sequence[str]) -> list[Polygon]:
+        """The named zones or, by default, those marked as main, and else all but stamps."""
+        if page.index >= len(self.pages):
+            raise InputError(f"{self.path}: has no page {page.index + 1}")
+        sheet = self.pages[page.index]
+        chosen = _called(sheet.zones, names or ["MainZone"])
+        if not chosen and not names:
+            chosen = [zone for zone in sheet.zones if not _is_stamp(zone)]
+        if not chosen:
+            wanted = " or ".join(names) or "of text"
+            known = sorted({name for zone in sheet.zones for name in zone.names[1:] or zone.names})
+            raise InputError(
+                f"{self.path}: has no zone {wanted}; it has {', '.join(known) or 'none'}"
+            )
+        scale = sheet.scale_to(page, self.path)
+        return [zone.polygon * scale for zone in chosen]
+
+
+def read_layout(path: str | os.PathLike[str]) -> Layout:
+    source = Path(path)
+    markup = Markup.read(source)
+    kind = _KIND_OF_ROOT.get(local_name(markup.root), "hocr")
+    try:
+        pages = _READERS[kind](markup.root)
+    except ValueError as error:
+        raise InputError(f"{source}: has coordinates that cannot be read ({error})") from None
+    if not pages:
+        raise InputError(f"{source}: holds no page of hOCR, ALTO or PAGE")
+    return Layout(source, kind, markup, pages)
+
+
+def _called(zones: list[Area], names: Sequence[str]) -> list[Area]:
+    """The zones with one of the names, in any case. "MainZone" also finds "MainZone:column"."""
+    wanted = {name.casefold() for name in names}
+
+    def is_wanted(name: str) -> bool:
+        return name in wanted or name.partition(":")[0] in wanted
+
+    return [zone for zone in zones if any(is_wanted(name.casefold()) for name in zone.names)]
+
+
+def _is_stamp(zone: Area) -> bool:
+    return any("stamp" in name.casefold() for name in zone.names)

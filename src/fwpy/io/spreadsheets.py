@@ -1,0 +1,62 @@
+"""Tables as spreadsheets save them: with any separator, and perhaps a title above the header."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from fwpy.errors import InputError, naming_file
+from fwpy.io.output import FORMULA_STARTS
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 30
+
+Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
+
+
+def read_table(path: Path, is_heading: Callable[[str], bool]) -> tuple[list[str], Rows] | None:
+    """The header and the rows below it, unless no row has a cell that ``is_heading``."""
+    text = _text(path)
+    candidates = []
+    for delimiter in _DELIMITERS:
+        rows = _rows(path, text, delimiter, strict=False)
+        for index, (_, cells) in enumerate(islice(rows, _TITLE_ROWS)):
+            if any(map(is_heading, cells)):
+                # A row of several cells is preferred, then the first, then the widest.
+                lone = sum(map(bool, cells)) < 2
+                candidates.append((lone, index, -len(cells), delimiter, cells))
+    if not candidates:
+        return None
+    _, index, _, delimiter, header = min(candidates)
+    return header, islice(_rows(path, text, delimiter, strict=True), index + 1, None)
+
+
+def _text(path: Path) -> str:
+    with naming_file(path):
+        content = path.read_bytes()
+    # UTF-16 can pass for UTF-8 with zero bytes in it.
+    if b"\0" not in content:
+        with suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig")
+    raise InputError(f'{path}: a manifest must be UTF-8 text; save it as "CSV UTF-8"')
+
+
+def _rows(path: Path, text: str, delimiter: str, strict: bool) -> Rows:
+    """Strict reading refuses a quote that is never closed, which would swallow the later rows."""
+    trimmed = re.sub(rf'" +(?=[{delimiter}\r\n]|$)', '"', text)
+    file = io.StringIO(trimmed, newline="")
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            yield reader.line_num, [_unguarded(cell.strip()) for cell in cells]
+    except csv.Error as error:
+        if strict:
+            raise InputError(f"{path}, line {reader.line_num}: broken quotes ({error})") from None
+
+
+def _unguarded(cell: str) -> str:
+    """Undo the apostrophe that keeps a spreadsheet from running a cell."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
