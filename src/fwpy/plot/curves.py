@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from fwpy.plot.canvas import Figure, new_figure, plain
 
 MOST_NAMED = 60
 BINS = 10
+DET_TICKS = (0.1, 0.5, 1, 2, 5, 10, 20, 40)  # per cent
 
 
 def cmc(curves: Mapping[str, ArrayLike]) -> Figure:
@@ -20,9 +21,8 @@ def cmc(curves: Mapping[str, ArrayLike]) -> Figure:
     """
     figure, axes = new_figure(6, 4)
     for name, shares in curves.items():
-        axes.plot(
-            np.arange(np.size(shares)) + 1, 100 * np.asarray(shares), marker=".", label=plain(name)
-        )
+        ranks = np.arange(np.size(shares)) + 1
+        axes.plot(ranks, 100 * np.asarray(shares), marker=".", label=plain(name))
     axes.xaxis.get_major_locator().set_params(integer=True)
     return _finished(figure, "Size of the hit list", "Found, %")
 
@@ -38,8 +38,9 @@ def confusion(counts: ArrayLike, labels: Sequence[object]) -> Figure:
     figure, axes = new_figure(side, side)
     axes.imshow(table / np.maximum(table.sum(1, keepdims=True), 1), cmap="Blues", vmin=0, vmax=1.4)
     if len(table) <= MOST_NAMED:
-        axes.set_xticks(range(len(table)), [plain(label) for label in labels], rotation=90)
-        axes.set_yticks(range(len(table)), [plain(label) for label in labels])
+        names = [plain(label) for label in labels]
+        axes.set_xticks(range(len(table)), names, rotation=90)
+        axes.set_yticks(range(len(table)), names)
         for row, column in np.argwhere(table):
             axes.text(column, row, table[row, column], ha="center", va="center", size=8)
     axes.set(xlabel="Answer", ylabel="Truth")
@@ -55,9 +56,8 @@ def learning_curve(counts: Sequence[int], curves: Mapping[str, ArrayLike]) -> Fi
     figure, axes = new_figure(6, 4)
     for name, shares in curves.items():
         runs = 100 * np.atleast_2d(np.asarray(shares))
-        axes.errorbar(
-            counts, runs.mean(0), runs.std(0) / np.sqrt(len(runs)), marker=".", label=plain(name)
-        )
+        errors = runs.std(0) / np.sqrt(len(runs))
+        axes.errorbar(counts, runs.mean(0), errors, marker=".", label=plain(name))
     axes.set_xscale("log")
     axes.set_xticks(counts, [str(count) for count in counts])
     axes.minorticks_off()
@@ -92,22 +92,19 @@ def det(scores: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
     figure, axes = new_figure(5, 4.5)
     for name, pair in scores.items():
         same, different = (np.sort(np.asarray(values)) for values in pair)
-        rates = (
-            1 - np.searchsorted(different, same) / len(different),
-            np.arange(len(same)) / len(same),
-        )
-        axes.plot(*(ndtri(np.clip(rate, 1e-4, 1 - 1e-4)) for rate in rates), label=plain(name))
-    ticks = np.array([0.1, 0.5, 1, 2, 5, 10, 20, 40])
-    places, names = ndtri(ticks / 100), [f"{tick:g}" for tick in ticks]
-    axes.set(
-        xticks=places,
-        yticks=places,
-        xticklabels=names,
-        yticklabels=names,
-        xlim=places[[0, -1]],
-        ylim=places[[0, -1]],
-    )
+        false = 1 - np.searchsorted(different, same) / len(different)
+        missed = np.arange(len(same)) / len(same)
+        axes.plot(_deviates(false), _deviates(missed), label=plain(name))
+    places = _deviates(np.array(DET_TICKS) / 100)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(places, [f"{tick:g}" for tick in DET_TICKS])
+    axes.set(xlim=places[[0, -1]], ylim=places[[0, -1]])
     return _finished(figure, "False matches, %", "Missed matches, %")
+
+
+def _deviates(rates: ArrayLike) -> NDArray[np.float64]:
+    """The scale on which normally distributed scores give a straight line."""
+    return np.asarray(ndtri(np.clip(rates, 1e-4, 1 - 1e-4)))
 
 
 def _finished(figure: Figure, across: str, up: str) -> Figure:

@@ -26,9 +26,8 @@ def stages(image: ImageLike | PreparedPage) -> Figure:
     }
     figure = _panels(page, pictures)
     for number, line in enumerate(page.lines, 1):
-        figure.axes[-1].text(
-            line.box[2], (line.box[1] + line.box[3]) / 2, f" {number}", size=7, va="center"
-        )
+        _, top, right, bottom = line.box
+        figure.axes[-1].text(right, (top + bottom) / 2, f" {number}", size=7, va="center")
     return figure
 
 
@@ -44,9 +43,8 @@ def ink(page: PreparedPage) -> Figure:
 def _panels(page: PreparedPage, pictures: dict[str, Image.Image]) -> Figure:
     height, width = page.page.pixels.shape
     inches = 16 / max(len(pictures), 2)
-    figure, _ = new_figure(
-        inches * len(pictures), 0.5 + inches * float(np.clip(height / width, 0.1, 2)), len(pictures)
-    )
+    aspect = float(np.clip(height / width, 0.1, 2))
+    figure, _ = new_figure(inches * len(pictures), 0.5 + inches * aspect, len(pictures))
     for panel, (title, picture) in zip(figure.axes, pictures.items(), strict=True):
         panel.imshow(np.asarray(reduced(picture, SIDE)), extent=(0, width, height, 0))
         panel.set(title=title, xticks=[], yticks=[])

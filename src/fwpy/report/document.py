@@ -13,21 +13,30 @@ from PIL import Image
 from fwpy.io.output import replacing
 from fwpy.page.pictures import reduced
 
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c;
+       max-width: 1400px; margin: 2em auto; padding: 0 1em }
+h2 { font-size: 1.1em; border-top: 1px solid #ccc; padding-top: 1em; overflow-wrap: anywhere }
+img { max-width: 100%; border: 1px solid #ddd; vertical-align: middle }
+.sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(380px, 1fr));
+         gap: 1.5em; align-items: start }
+table { border-collapse: collapse; width: 100% }
+td, th { white-space: nowrap; text-align: start;
+         padding: .3em .5em; border-bottom: 1px solid #e4e4e4 }
+td img { max-height: 2.2em; border: 0; float: right }
+figure { margin: 0 0 1.2em }
+figure img { max-height: 20em }
+.key { display: inline-block; width: .9em; height: .9em;
+       margin-inline-end: .4em; border-radius: 2px }
+.doubtful { background: #fff4dc }
+.note { color: #666; font-size: .88em; overflow-wrap: anywhere }
+"""
 _HEAD = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width"><title>{title}</title><style>
-body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; max-width: 1400px; margin: 2em auto; padding: 0 1em }}
-h2 {{ font-size: 1.1em; border-top: 1px solid #ccc; padding-top: 1em; overflow-wrap: anywhere }}
-img {{ max-width: 100%; border: 1px solid #ddd; vertical-align: middle }}
-.sides {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(380px, 1fr)); gap: 1.5em; align-items: start }}
-table {{ border-collapse: collapse; width: 100% }}
-td, th {{ white-space: nowrap; text-align: start; padding: .3em .5em; border-bottom: 1px solid #e4e4e4 }}
-td img {{ max-height: 2.2em; border: 0; float: right }}
-figure {{ margin: 0 0 1.2em }} figure img {{ max-height: 20em }}
-.key {{ display: inline-block; width: .9em; height: .9em; margin-inline-end: .4em; border-radius: 2px }}
-.doubtful {{ background: #fff4dc }} .note {{ color: #666; font-size: .88em; overflow-wrap: anywhere }}
-</style></head><body><h1>{title}</h1>
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width"><title>{title}</title>
+<style>{style}</style></head><body><h1>{title}</h1>
 """
 
 
@@ -44,7 +53,11 @@ class Report:
         self._file = file
 
     def add(self, section: str) -> None:
-        """Append the result of ``font_section`` or ``writer_section``."""
+        """Append the result of ``font_section`` or ``writer_section``, or any HTML.
+
+        >>> with open_report(tmp_path / "notes.html", "Notes") as report:
+        ...     report.add("<p>Box 12</p>")
+        """
         self._file.write(section)
 
 
@@ -61,7 +74,7 @@ def open_report(
         replacing(path, 0o600 if private else 0o666) as draft,
         draft.open("w", encoding="utf-8", errors="replace") as file,
     ):
-        file.write(_HEAD.format(title=html.escape(title)))
+        file.write(_HEAD.format(title=html.escape(title), policy=_POLICY, style=_STYLE))
         yield Report(file)
         file.write("</body></html>\n")
 
@@ -74,4 +87,5 @@ def text(value: object) -> str:
 def picture(image: Image.Image, side: int, description: str) -> str:
     file = io.BytesIO()
     reduced(image, side).save(file, "JPEG", quality=80)
-    return f'<img alt="{description}" src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}">'
+    encoded = base64.b64encode(file.getvalue()).decode()
+    return f'<img alt="{description}" src="data:image/jpeg;base64,{encoded}">'

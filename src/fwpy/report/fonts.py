@@ -11,7 +11,10 @@ from fwpy.report.document import picture, text
 from fwpy.results import FontAnalysis, LineFont
 
 NO_FAMILY = "#777777"
-DOUBTFUL = 0.8
+TINT = 0.13
+DOUBTFUL = 0.8  # a probability
+PAGE_SIDE, LINE_SIDE = 1400, 700  # pixels
+COLUMNS = ("Line", "", "Font", "Style", "Size", "Probability")
 
 
 def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
@@ -21,15 +24,16 @@ def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
     >>> font_overlay(page, fonts.analyze(page)).mode
     'RGB'
     """
-    grey, colours = Image.fromarray(page.pixels), _colours(analysis)
+    grey = Image.fromarray(page.pixels)
+    colours = _colours(analysis)
     overlay = grey.convert("RGB")
     for line in analysis.lines:
-        crop, colour = grey.crop(line.box), colours[line.family]
+        crop = grey.crop(line.box)
+        colour = colours[line.family]
         if crop.width and crop.height:
-            tinted = ImageOps.colorize(crop, colour, "white")
-            overlay.paste(
-                Image.blend(tinted, Image.new("RGB", crop.size, colour), 0.13), line.box[:2]
-            )
+            inked = ImageOps.colorize(crop, colour, "white")
+            wash = Image.new("RGB", crop.size, colour)
+            overlay.paste(Image.blend(inked, wash, TINT), line.box[:2])
     return overlay
 
 
@@ -40,42 +44,46 @@ def font_section(page: Page, analysis: FontAnalysis) -> str:
     >>> "Nazanin" in font_section(page, fonts.analyze(page))
     True
     """
-    colours, grey = _colours(analysis), Image.fromarray(page.pixels)
-
-    def key(family: Label | None, otherwise: str) -> str:
-        return f'<span class="key" style="background:{colours[family]}"></span>{otherwise if family is None else text(family)}'
-
-    def row(number: int, line: LineFont) -> str:
-        crop = grey.crop(line.box)
-        cells = (
-            number,
-            picture(crop, 700, "the line") if crop.width and crop.height else "",
-            key(line.family, line.status),
-            " ".join(name for name, on in (("bold", line.bold), ("italic", line.italic)) if on),
-            f"{line.size_pt:.1f}&nbsp;pt"
-            if line.size_pt
-            else f"{line.size_px:.0f}&nbsp;px"
-            if line.size_px
-            else "",
-            "" if line.probability is None else f"{line.probability:.0%}",
-        )
-        flag = ' class="doubtful"' if (line.probability or 0) < DOUBTFUL else ""
-        return f"<tr{flag}>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
-
-    order = sorted(
-        enumerate(analysis.lines, 1), key=lambda item: min(item[1].probability or 0, DOUBTFUL)
-    )
+    grey = Image.fromarray(page.pixels)
+    colours = _colours(analysis)
     legend = " &emsp; ".join(
-        f"{key(family, 'no family')} {share:.0%}" for family, share in analysis.summary.items()
+        f"{_key(family, colours[family], 'no family')} {share:.0%}"
+        for family, share in analysis.summary.items()
     )
-    heads = "".join(
-        f"<th>{name}</th>" for name in ("Line", "", "Font", "Style", "Size", "Probability")
-    )
+    overlay = picture(font_overlay(page, analysis), PAGE_SIDE, "the page")
+    heads = "".join(f"<th>{name}</th>" for name in COLUMNS)
+    numbered = list(enumerate(analysis.lines, 1))
+    numbered.sort(key=lambda item: min(item[1].probability or 0, DOUBTFUL))
+    rows = "".join(_row(number, line, grey, colours[line.family]) for number, line in numbered)
     return (
         f"<h2>{text(page.name)}</h2><p>{legend or 'No text was found.'}</p>"
-        f'<div class="sides"><div>{picture(font_overlay(page, analysis), 1400, "the page")}</div>'
-        f"<table><tr>{heads}</tr>{''.join(row(*item) for item in order)}</table></div>\n"
+        f'<div class="sides"><div>{overlay}</div><table><tr>{heads}</tr>{rows}</table></div>\n'
     )
+
+
+def _row(number: int, line: LineFont, grey: Image.Image, colour: str) -> str:
+    crop = grey.crop(line.box)
+    cells = (
+        number,
+        picture(crop, LINE_SIDE, "the line") if crop.width and crop.height else "",
+        _key(line.family, colour, line.status),
+        " ".join(name for name, on in (("bold", line.bold), ("italic", line.italic)) if on),
+        _size(line),
+        "" if line.probability is None else f"{line.probability:.0%}",
+    )
+    flag = ' class="doubtful"' if (line.probability or 0) < DOUBTFUL else ""
+    return f"<tr{flag}>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
+
+
+def _key(family: Label | None, colour: str, otherwise: str) -> str:
+    name = otherwise if family is None else text(family)
+    return f'<span class="key" style="background:{colour}"></span>{name}'
+
+
+def _size(line: LineFont) -> str:
+    if line.size_pt:
+        return f"{line.size_pt:.1f}&nbsp;pt"
+    return f"{line.size_px:.0f}&nbsp;px" if line.size_px else ""
 
 
 def _colours(analysis: FontAnalysis) -> dict[Label | None, str]:

@@ -1,7 +1,7 @@
 """What printing, scanning and photographing do to a page."""
 
 import io
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,24 +27,17 @@ def degrade(
     >>> degrade(np.full((60, 90), 255, np.uint8), "phone", seed=0, scale=2 / 3).shape
     (40, 60)
     """
-    if device not in ("printer", "scanner", "fax", "phone"):
+    if device not in get_args(Device):
         raise InputError(f"device must be printer, scanner, fax or phone, not {device!r}")
     rng = np.random.default_rng(seed)
-    darkest, span = float(pixels.min()), max(float(np.ptp(pixels)), 1)
-    light = ndimage.gaussian_filter(
-        (pixels.astype(np.float32) - darkest) / span, rng.uniform(0.4, 0.8)
-    )
-    rough = rng.uniform(0, 0.1) * _noise(rng, light.shape) * 4 * light * (1 - light)
-    light = np.clip((light + rough - rng.uniform(0.4, 0.62)) * 2.5 + 0.5, 0, 1)
-    light = (darkest + span * light) / 255
+    light = _printed(pixels, rng)
     if scale != 1:
         size = max(1, round(light.shape[1] * scale)), max(1, round(light.shape[0] * scale))
         light = np.asarray(Image.fromarray(light).resize(size, Image.Resampling.BOX))
     if device == "printer":
         return _bytes(light * 255)
-    light = ndimage.gaussian_filter(
-        light, rng.uniform(0.5, 1.0) if device == "phone" else rng.uniform(0.3, 0.8)
-    )
+    blur = rng.uniform(0.5, 1.0) if device == "phone" else rng.uniform(0.3, 0.8)
+    light = ndimage.gaussian_filter(light, blur)
     ink, paper = rng.uniform(0, 70), rng.uniform(205, 255)
     grey = ink + (paper - ink) * light + rng.uniform(1, 7) * _noise(rng, light.shape)
     if device == "fax":
@@ -58,10 +51,11 @@ def shade(pixels: Grey, seed: Seed = None, depth: float = 0.55) -> Grey:
     """Cast a soft-edged shadow that takes up to ``depth`` of the light."""
     rng = np.random.default_rng(seed)
     y, x = (np.arange(size, dtype=np.float32) / max(pixels.shape) for size in pixels.shape)
-    turn, edge = rng.uniform(0, 2 * np.pi), rng.uniform(0.02, 0.2)
-    across = (x - x[-1] * rng.uniform(0.3, 0.7)) * np.cos(turn) + (y[:, None] - y[-1] / 2) * np.sin(
-        turn
-    )
+    turn = rng.uniform(0, 2 * np.pi)
+    edge = rng.uniform(0.02, 0.2)
+    x = x - x[-1] * rng.uniform(0.3, 0.7)
+    y = y - y[-1] / 2
+    across = x * np.cos(turn) + y[:, None] * np.sin(turn)
     return _bytes(pixels * (1 - depth * (0.5 + 0.5 * np.tanh(across / edge))))
 
 
@@ -74,9 +68,8 @@ def compress(pixels: Grey, quality: int) -> Grey:
 def skew(pixels: Grey, degrees: float) -> Grey:
     """Turn the page anticlockwise on a background of its own paper."""
     paper = int(np.median(pixels[::5, ::5]))
-    return np.asarray(
-        Image.fromarray(pixels).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor=paper)
-    )
+    image = Image.fromarray(pixels)
+    return np.asarray(image.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=paper))
 
 
 def rule(pixels: Grey, spacing: int, thickness: int = 2, grey: int = 70) -> Grey:
@@ -92,10 +85,20 @@ def warp(pixels: Grey, seed: Seed, wavelength: float, amount: float) -> Grey:
     knots = int(height / wavelength) + 2, int(width / wavelength) + 2
     places = np.indices(pixels.shape, np.float32)
     for axis in places:
-        axis += amount * np.asarray(
-            Image.fromarray(_noise(rng, knots)).resize((width, height), Image.Resampling.BICUBIC)
-        )
+        shifts = Image.fromarray(_noise(rng, knots))
+        axis += amount * np.asarray(shifts.resize((width, height), Image.Resampling.BICUBIC))
     return np.asarray(ndimage.map_coordinates(pixels, places, order=1, mode="nearest"))
+
+
+def _printed(pixels: Grey, rng: np.random.Generator) -> NDArray[np.float32]:
+    """The light from 0 to 1, once the ink has spread or starved and its edges are rough."""
+    darkest = float(pixels.min())
+    span = max(float(np.ptp(pixels)), 1)
+    light = (pixels.astype(np.float32) - darkest) / span
+    light = ndimage.gaussian_filter(light, rng.uniform(0.4, 0.8))
+    rough = rng.uniform(0, 0.1) * _noise(rng, light.shape) * 4 * light * (1 - light)
+    light = np.clip((light + rough - rng.uniform(0.4, 0.62)) * 2.5 + 0.5, 0, 1)
+    return np.asarray((darkest + span * light) / 255)
 
 
 def _noise(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.float32]:

@@ -10,6 +10,8 @@ from fwcore.runs import Grey
 from fwpy.synth.faces import Face
 from fwpy.synth.render import FontLike, as_face, rasterize, shape
 
+BASELINE = 0.65  # of the way down a line's own height
+
 
 @dataclass(frozen=True, eq=False)
 class RenderedPage:
@@ -50,14 +52,14 @@ def render_page(
             if column == columns:
                 return RenderedPage(~ink, lines, baselines)
             coverage, rise = rasterize(line, face, size)
-            right, baseline = (
-                shape[1] - margin - column * (width + gutter),
-                round(top + 0.65 * leading * size),
-            )
+            right = shape[1] - margin - column * (width + gutter)
+            baseline = round(top + BASELINE * leading * size)
             y = max(0, baseline - rise)
-            coverage = coverage[y - baseline + rise :, -right:][: shape[0] - y]
-            area = np.s_[y : y + len(coverage), right - coverage.shape[1] : right]
-            baselines.append((area[1].start, right, baseline))
+            cut_above = y - (baseline - rise)
+            coverage = coverage[cut_above:, -right:][: shape[0] - y]
+            left = right - coverage.shape[1]
+            area = np.s_[y : y + len(coverage), left:right]
+            baselines.append((left, right, baseline))
             ink[area] = np.maximum(ink[area], coverage)
             lines[area][coverage > 127] = len(baselines)
             top += leading * size
@@ -65,8 +67,9 @@ def render_page(
 
 
 def _wrapped(text: str, face: Face, size: float, width: int) -> Iterator[str]:
-    font, used = face.font(), 0.0
+    font = face.font()
     words: list[str] = []
+    used = 0.0
     for word in text.split():
         advance = shape(word + " ", face, font)[1] * size / font.face.upem
         if words and used + advance > width:

@@ -51,12 +51,14 @@ def render_line(
 
 def shape(text: str, face: Face, font: Any) -> tuple[list[Glyph], float]:
     """The glyphs from left to right, and the line's advance."""
-    glyphs, pen = [], 0.0
+    glyphs = []
+    pen = 0.0
     for run, leftwards in visual_runs(face.spelled(text)):
         buffer = harfbuzz.Buffer()
         buffer.add_str(run)
         buffer.guess_segment_properties()
-        buffer.direction, buffer.language = "rtl" if leftwards else "ltr", "fa"
+        buffer.direction = "rtl" if leftwards else "ltr"
+        buffer.language = "fa"
         harfbuzz.shape(font, buffer)
         for glyph, place in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True):
             glyphs.append((glyph.codepoint, pen + place.x_offset, float(place.y_offset)))
@@ -76,7 +78,8 @@ def rasterize(
     face.require(text)
     if not (0 < size < 1e4 and 0 < stretch < 100 and abs(slant) < 10 and abs(embolden) < 1):
         raise InputError(
-            f"cannot draw text of size {size}, stretch {stretch}, slant {slant} and weight {embolden}"
+            f"cannot draw text of size {size}, stretch {stretch}, "
+            f"slant {slant} and weight {embolden}"
         )
     font = face.font()
     glyphs, advance = shape(text, face, font)
@@ -84,16 +87,10 @@ def rasterize(
     check_size(max(advance * scale * stretch, 1), 3 * size + 1, "the line")
     font.synthetic_bold = embolden, embolden, True
     canvas = harfbuzz.RasterDraw()
+    # Rows are stored from the bottom, so drawing upside down gives an upright array.
+    matrix = scale * stretch, 0, scale * slant, -scale
     for glyph, x, y in glyphs:
-        # Rows are stored from the bottom, so drawing upside down gives an upright array.
-        canvas.transform = (
-            scale * stretch,
-            0,
-            scale * slant,
-            -scale,
-            scale * (x * stretch + y * slant),
-            -scale * y,
-        )
+        canvas.transform = (*matrix, scale * (x * stretch + y * slant), -scale * y)
         canvas.draw_glyph(font, glyph)
     image = canvas.render()
     if image is None or not image.extents.width * image.extents.height:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from itertools import groupby
+from operator import itemgetter
 
 from fwpy.errors import needs_extra
 
@@ -18,28 +19,42 @@ _FOLLOWS_ITS_NEIGHBOUR = "\u0300"
 def visual_runs(text: str) -> list[tuple[str, bool]]:
     """The text's runs from left to right, each in logical order and with whether it runs leftwards.
 
-    HarfBuzz shapes one direction at a time, and ``get_display`` gives a string where runs are needed.
+    HarfBuzz shapes one direction at a time, and ``get_display`` gives a string, not runs.
     """
     if text.isascii():
         return [(text, False)] if text else []
+    runs = [
+        (level, "".join(char for _, char in run))
+        for level, run in groupby(zip(_levels(text), text, strict=True), itemgetter(0))
+    ]
+    for level in range(max(level for level, _ in runs), 0, -1):
+        runs = _reversed_from(level, runs)
+    return [(run, level % 2 == 1) for level, run in runs]
+
+
+def _levels(text: str) -> list[int]:
+    """Each character's embedding level, by Unicode's bidirectional algorithm."""
+    kinds = [unicodedata.bidirectional(char) for char in text]
     # The algorithm drops joiners, but they must reach the shaper.
     plain = "".join(
-        _FOLLOWS_ITS_NEIGHBOUR if unicodedata.bidirectional(c) in _DROPPED else c for c in text
+        _FOLLOWS_ITS_NEIGHBOUR if kind in _DROPPED else char
+        for char, kind in zip(text, kinds, strict=True)
     )
+    base = int("AL" in kinds or "R" in kinds)
     storage = algorithm.get_empty_storage()
-    base = int(any(unicodedata.bidirectional(c) in ("AL", "R") for c in text))
     storage.update(base_level=base, base_dir="LR"[base])
     algorithm.get_embedding_levels(plain, storage)
     algorithm.explicit_embed_and_overrides(storage)
     algorithm.resolve_weak_types(storage)
     algorithm.resolve_neutral_types(storage, False)
     algorithm.resolve_implicit_levels(storage, False)
-    levelled = zip((char["level"] for char in storage["chars"]), text, strict=True)
-    runs = [
-        (level, "".join(c for _, c in run))
-        for level, run in groupby(levelled, lambda pair: pair[0])
-    ]
-    for level in range(max(level for level, _ in runs), 0, -1):
-        groups = groupby(runs, lambda run: run[0] >= level)  # noqa: B023 - consumed on the next line
-        runs = [run for raised, group in groups for run in (list(group)[::-1] if raised else group)]
-    return [(run, level % 2 == 1) for level, run in runs]
+    return [char["level"] for char in storage["chars"]]
+
+
+def _reversed_from(level: int, runs: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The runs with each stretch at ``level`` or above turned round."""
+    ordered: list[tuple[int, str]] = []
+    for raised, group in groupby(runs, lambda run: run[0] >= level):
+        stretch = list(group)
+        ordered += stretch[::-1] if raised else stretch
+    return ordered

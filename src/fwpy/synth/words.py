@@ -18,10 +18,8 @@ def random_text(words: int, seed: Seed = None) -> str:
     rng = np.random.default_rng(seed)
     vocabulary, shares = _vocabulary()
     marks = rng.choice(["", "،", "."], words, p=[0.93, 0.04, 0.03])
-    return " ".join(
-        vocabulary[i] + mark
-        for i, mark in zip(rng.choice(len(shares), words, p=shares), marks, strict=True)
-    )
+    picks = rng.choice(len(shares), words, p=shares)
+    return " ".join(vocabulary[pick] + mark for pick, mark in zip(picks, marks, strict=True))
 
 
 @cache
