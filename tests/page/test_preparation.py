@@ -28,8 +28,18 @@ def check_lines(pixels, truth):
 
 def framed(pixels):
     pixels = pixels.copy()
-    pixels[:40], pixels[:, -55:], pixels[70:1040, 749:752] = 5, 5, 0
+    pixels[:40] = pixels[:, -55:] = 5
+    pixels[70:1040, 749:752] = 0
     return pixels
+
+
+def shown_through(pixels):
+    back = ndimage.gaussian_filter(np.roll(pixels[:, ::-1], 25, 0), 1.5)
+    return np.minimum(pixels, 200 + back // 5)
+
+
+def specked(pixels):
+    return pixels * (np.random.default_rng(0).random(pixels.shape) >= 3e-4)
 
 
 SPOILERS = {
@@ -37,14 +47,10 @@ SPOILERS = {
     "shadow": lambda p: shade(p, 0),
     "pale": lambda p: 170 + p // 4,
     "light on dark": lambda p: ~p,
-    "show-through": lambda p: np.minimum(
-        p, 200 + ndimage.gaussian_filter(np.roll(p[:, ::-1], 25, 0), 1.5) // 5
-    ),
+    "show-through": shown_through,
     "ruled": lambda p: rule(p, 71),
     "border and column rule": framed,
-    "specks": lambda p: np.where(np.random.default_rng(0).random(p.shape) < 3e-4, 0, p).astype(
-        np.uint8
-    ),
+    "specks": specked,
     "phone": lambda p: synth.degrade(p, "phone", 0),
 }
 
@@ -72,14 +78,14 @@ def test_curved_lines(sans):
 
 
 def test_a_table_is_read_by_rows_from_the_right(sans):
-    pixels, truth = np.full((500, 1300), 255, np.uint8), np.zeros((500, 1300), int)
+    pixels = np.full((500, 1300), 255, np.uint8)
+    truth = np.zeros(pixels.shape, int)
     for number, (row, column) in enumerate(np.ndindex(4, 3), 1):
         cell = synth.render_line("کتاب‌های مدرسه", sans, 36)
-        area = np.s_[
-            70 + 100 * row : 70 + 100 * row + len(cell),
-            1230 - 400 * column - cell.shape[1] : 1230 - 400 * column,
-        ]
-        pixels[area], truth[area] = cell, number * (cell < 128)
+        top, right = 70 + 100 * row, 1230 - 400 * column
+        area = np.s_[top : top + len(cell), right - cell.shape[1] : right]
+        pixels[area] = cell
+        truth[area] = number * (cell < 128)
     for offset in range(3):
         pixels[50 + offset : 453 : 100, 50:1253] = pixels[50:453, 50 + offset : 1253 : 400] = 0
     check_lines(pixels, truth)
@@ -125,10 +131,8 @@ def test_regions(page):
 
 
 def test_real_pages_agree_across_resolutions(data):
-    low, high = (
-        fwpy.prepare_page(data / "pages" / f"arabic_book_{name}.tif")
-        for name in ("grey300", "bw600")
-    )
+    low = fwpy.prepare_page(data / "pages/arabic_book_grey300.tif")
+    high = fwpy.prepare_page(data / "pages/arabic_book_bw600.tif")
     assert len(low.lines) == len(high.lines) == 26
     assert high.text_height == pytest.approx(2 * low.text_height, rel=0.05)
     assert len(fwpy.prepare_page(next((data / "formats/pagexml").glob("*.jpg"))).lines) > 30
