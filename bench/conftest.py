@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import fwcore
+from bench.tables import table
 
-SECONDS = 0.2
+SECONDS = 0.4
 FLAGS = {"avx512": ["-march=native"], "avx2": ["-mavx2", "-mfma"]}
 rows = []
 cv2.setNumThreads(1)
@@ -38,15 +39,8 @@ def race(benchmark, request):
         for peer in peers.values() if agree else ():
             np.testing.assert_allclose(peer(), result, rtol=agree, atol=1e-5)
         benchmark.extra_info.update(times)
-        rows.append(
-            (
-                request.node.name.removeprefix("test_"),
-                min(first, benchmark.stats["min"]),
-                times,
-                flops,
-                moved,
-            )
-        )
+        name = request.node.name.removeprefix("test_")
+        rows.append((name, min(first, benchmark.stats["min"]), times, flops, moved))
 
     return run
 
@@ -63,23 +57,21 @@ def rng():
     return np.random.default_rng(0)
 
 
-def pytest_terminal_summary(terminalreporter):
+def peak_flops():
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(__file__).with_name("peak.c"), Path(folder, "peak")
-        subprocess.run(
-            ["cc", "-O2", *FLAGS.get(fwcore.simd_target(), []), source, "-o", program], check=True
-        )
-        peak = max(float(subprocess.check_output([program])) for _ in range(3)) * 1e9
-    block = np.ones(1 << 27, np.float32)
-    bandwidth = block.nbytes / best_time(block.max)
-    write = terminalreporter.write_line
-    write(
-        f"\n{fwcore.simd_target()}: {peak / 1e9:.0f} GFLOP/s, memory read at {bandwidth / 1e9:.0f} GB/s\n"
-    )
-    write("| Work | ms | Fastest peer | Ratio | Of peak |\n| --- | --- | --- | --- | --- |")
+        flags = FLAGS.get(fwcore.simd_target(), [])
+        subprocess.run(["cc", "-O2", *flags, source, "-o", program], check=True)
+        return max(float(subprocess.check_output([program])) for _ in range(3)) * 1e9
+
+
+def pytest_terminal_summary():
+    peak, block = peak_flops(), np.ones(1 << 27, np.float32)
+    bandwidth, lines = block.nbytes / best_time(block.max), []
     for name, seconds, peers, flops, moved in rows:
         peer = min(peers, key=peers.get, default="")
-        share = flops / peak + moved / bandwidth
-        write(
-            f"| {name} | {seconds * 1e3:.4g} | {peer} | {f'{peers[peer] / seconds:.2f}' if peer else ''} | {f'{share / seconds:.0%}' if share else ''} |"
-        )
+        ratio = f"{peers[peer] / seconds:.2f}" if peer else ""
+        share = (flops / peak + moved / bandwidth) / seconds
+        lines.append([name, f"{seconds * 1e3:.4g}", peer, ratio, f"{share:.0%}" if share else ""])
+    machine = f"{fwcore.simd_target()}: {peak / 1e9:.0f} GFLOP/s, {bandwidth / 1e9:.0f} GB/s"
+    table(machine, lines, ["Work", "ms", "Fastest peer", "Ratio", "Of peak"])

@@ -3,21 +3,20 @@
 python -m bench.papers DATA
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 import fwpy
-from bench.fonts import books, each
-from bench.tables import percent, picture, table
+from bench.books import books, few_labels
+from bench.lines import drawable
+from bench.tables import each, percent, picture, run_sections, table
 from fwpy import features, plot, synth
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
 from fwpy.page.textures import handwriting_blocks, print_textures
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Entry
+from fwpy.store.vectors import pack_floats
 from scripts import corpus
 
 # Tables 1 and 2 of the writer paper: hit lists of 1 to 5.
@@ -35,18 +34,8 @@ PUBLISHED = {
     "said": (26.25, 33.75, 46.25, 57.5, 62.5),
     "cooccurrence": (31.25, 47.5, 55, 62.5, 66.25),
 }
-TEN_FONTS = (
-    "XB Niloofar",
-    "Nazli",
-    "XB Zar",
-    "XM Traffic",
-    "XB Yagut",
-    "XB Roya",
-    "Homa",
-    "Titr",
-    "Vazirmatn",
-    "Noto Naskh Arabic",
-)
+X_FONTS = "XB Niloofar", "XB Zar", "XM Traffic", "XB Yagut", "XB Roya"
+TEN_FONTS = *X_FONTS, "Nazli", "Homa", "Titr", "Vazirmatn", "Noto Naskh Arabic"
 TEXTURES, HELD_OUT, SEEDS = 500, 50, 5
 
 
@@ -58,104 +47,77 @@ def texture_of(sample):
     return print_textures(fwpy.prepare_page(sample, angle=0))[0]
 
 
+def method_figures(name, known, blocks, split):
+    """Hit lists in the paper's protocol, then top-1 across texts by each distance."""
+    model, entries = fwpy.WriterIdentifier(name), []
+    for sample, own in zip(known.samples, blocks, strict=True):
+        descriptor = pack_floats(model.gallery.method.features.transform(own))
+        entries.append(
+            Entry(EnrolledSample(0, sample.label, None, 0, sample.path), descriptor, b"")
+        )
+    hits = score_entries(model, entries, known, "paper").cmc(5)
+    models = (fwpy.WriterIdentifier(name, distance=d) for d in ("chi2", "weighted-euclidean"))
+    across = [score_entries(model, entries, known, split).top(1).value for model in models]
+    return " ".join(f"{100 * share:.0f}" for share in hits), " / ".join(map(percent, across))
+
+
 def writer_tables(data):
-    rows = {
-        name: [f"`{name}`", " ".join(f"{v:g}" for v in paper)] for name, paper in PUBLISHED.items()
-    }
+    rows = {name: [f"`{name}`", " ".join(map(str, hits))] for name, hits in PUBLISHED.items()}
     for source, split in (("ahawp", "sample=p3"), ("pohdb", None)):
         samples = corpus.hands(data / "handwriting", source)
         known, blocks = Table.of(samples), each(blocks_of, samples)
         for name, row in rows.items():
-            model = fwpy.WriterIdentifier(name)
-            described = (model._describer().features.transform(own).tobytes() for own in blocks)
-            entries = [
-                Entry(EnrolledSample(0, s.label, None, 0, s.path), d, b"")
-                for s, d in zip(samples, described, strict=True)
-            ]
-            row.append(
-                " ".join(
-                    f"{100 * v:.0f}" for v in score_entries(model, entries, known, "paper").cmc(5)
-                )
-            )
-            across = [
-                score_entries(model.set_params(distance=d), entries, known, split).top(1).value
-                for d in ("chi2", "weighted-euclidean")
-            ]
-            row.append(" / ".join(map(percent, across)))
+            row += method_figures(name, known, blocks, split)
     header = ["Method", "Paper", "ahawp", "ahawp, other text", "pohdb", "pohdb, other text"]
-    table("The writer paper's Tables 1 and 2", header, rows.values())
+    table("The writer paper's Tables 1 and 2", rows.values(), header)
 
 
-def vote_curves(title, name, textures, labels, counts, split):
-    rows, curves = StandardScaler().fit_transform(features.WaveletEnergy().transform(textures)), {}
+def vote_scores(rows, labels, given, train, test):
+    for kind, rounds in (("supervised", 0), ("semi-supervised", 10)):
+        vote = fwpy.MajorityVoteSelfTraining(max_iter=rounds).fit(rows[train], given[train])
+        known = vote.labeled_iter_ >= 0
+        network = fwpy.RBFNetworkClassifier()
+        network.fit(rows[train[known]], vote.transduction_[known].astype(int))
+        yield f"SVM, {kind}", vote.score(rows[test], labels[test])
+        yield f"RBF, {kind}", network.score(rows[test], labels[test])
+
+
+def vote_curves(title, name, images, labels, counts, split):
+    energies = features.WaveletEnergy().transform(each(texture_of, images))
+    rows, curves = StandardScaler().fit_transform(energies), {}
     for seed, column in np.ndindex(SEEDS, len(counts)):
         rng = np.random.default_rng(seed)
         train, test = split(rng)
-        order, given = rng.permutation(train), np.full(len(labels), -1)
-        for label in np.unique(labels):
-            given[order[labels[order] == label][: counts[column]]] = label
-        for kind, rounds in (("supervised", 0), ("semi-supervised", 10)):
-            vote = fwpy.MajorityVoteSelfTraining(max_iter=rounds).fit(rows[train], given[train])
-            known = train[vote.labeled_iter_ >= 0]
-            network = fwpy.RBFNetworkClassifier().fit(
-                rows[known], vote.transduction_[vote.labeled_iter_ >= 0].astype(int)
-            )
-            for final, model in (("SVM", vote), ("RBF", network)):
-                curves.setdefault(f"{final}, {kind}", np.zeros((SEEDS, len(counts))))[
-                    seed, column
-                ] = model.score(rows[test], labels[test])
-    table(
-        title,
-        ["Labels a class", *counts],
-        [[key, *shares.mean(0)] for key, shares in sorted(curves.items(), reverse=True)],
-    )
+        given = few_labels(labels, train, counts[column], rng)
+        for method, share in vote_scores(rows, labels, given, train, test):
+            curves.setdefault(method, np.zeros((SEEDS, len(counts))))[seed, column] = share
+    means = [[method, *curves[method].mean(0)] for method in sorted(curves, reverse=True)]
+    table(title, means, ["Labels a class", *counts])
     picture(plot.learning_curve(counts, curves), name)
 
 
 def font_figure(data):
-    grouped, prose, rng = (
-        corpus.families(data / "fonts"),
-        corpus.Prose(data / "text"),
-        np.random.default_rng(0),
-    )
-    faces = [min(grouped[name], key=lambda face: (face.italic, face.bold)) for name in TEN_FONTS]
-    texts = ((face, prose.draw(12, rng)) for face in faces for _ in range(TEXTURES))
-    lines = [
-        synth.degrade(
-            synth.render_line(
-                t.translate(dict.fromkeys(map(ord, f.missing(t)))), f, rng.uniform(46, 62)
-            ),
-            "printer",
-            rng,
-        )
-        for f, t in texts
-    ]
-    labels = np.repeat(np.arange(len(faces)), TEXTURES)
+    grouped, prose = corpus.families(data / "fonts"), corpus.Prose(data / "text")
+    rng, lines = np.random.default_rng(0), []
+    for name in TEN_FONTS:
+        face = min(grouped[name], key=lambda face: (face.italic, face.bold))
+        for _ in range(TEXTURES):
+            line = synth.render_line(drawable(prose.draw(12, rng), face), face, rng.uniform(46, 62))
+            lines.append(synth.degrade(line, "printer", rng))
 
     def held_out(rng):
-        tested = np.concatenate([rng.permutation(TEXTURES) < HELD_OUT for _ in faces])
+        tested = np.concatenate([rng.permutation(TEXTURES) < HELD_OUT for _ in TEN_FONTS])
         return np.flatnonzero(~tested), np.flatnonzero(tested)
 
-    vote_curves(
-        "The font paper's Figure 4",
-        "vote-fonts.png",
-        each(texture_of, lines),
-        labels,
-        [2, 5, 10, 20, 50, 150, 400],
-        held_out,
-    )
-    samples, (sides,) = books(data)
+    labels, counts = np.arange(len(lines)) // TEXTURES, [2, 5, 10, 20, 50, 150, 400]
+    vote_curves("The font paper's Figure 4", "vote-fonts.png", lines, labels, counts, held_out)
+
+
+def book_figure(data):
+    (samples, split), counts = books(data), [2, 5, 10, 25, 50, 100]
     labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
-    vote_curves(
-        "The same on scanned books",
-        "vote-books.png",
-        each(texture_of, samples),
-        labels,
-        [2, 5, 10, 25, 50, 100],
-        lambda _: map(np.flatnonzero, sides),
-    )
+    vote_curves("Scanned books", "vote-books.png", samples, labels, counts, lambda _: split)
 
 
 if __name__ == "__main__":
-    writer_tables(Path(sys.argv[1]))
-    font_figure(Path(sys.argv[1]))
+    run_sections({"writers": writer_tables, "fonts": font_figure, "books": book_figure})

@@ -33,6 +33,10 @@ def _taps(bank, wavelength, theta):
 def opencv_energies(image, bank):
     """Yield channels and energies from sepFilter2D, sharing the passes of θ and π − θ."""
     n = bank.orientations
+
+    def filtered(pair):
+        return cv2.sepFilter2D(image, -1, *pair, borderType=MIRROR)
+
     for index, (wavelength, theta) in enumerate(bank.channels):
         k = index % n + 1
         if n / 2 < k < n:
@@ -40,13 +44,10 @@ def opencv_energies(image, bank):
         cx, sx, cy, sy = _taps(bank, wavelength, theta)
         if k in (n / 2, n):
             pairs = [(cx, cy), (sx, cy) if k == n else (cx, sy)]
-            yield (
-                index,
-                cv2.magnitude(*(cv2.sepFilter2D(image, -1, *p, borderType=MIRROR) for p in pairs)),
-            )
+            yield index, cv2.magnitude(*map(filtered, pairs))
             continue
         pairs = (cx, cy), (sx, sy), (sx, cy), (cx, sy)
-        cc, ss, sc, cs = (cv2.sepFilter2D(image, -1, *p, borderType=MIRROR) for p in pairs)
+        cc, ss, sc, cs = map(filtered, pairs)
         yield index, cv2.magnitude(cc - ss, sc + cs)
         yield index + n - 2 * k, cv2.magnitude(cc + ss, sc - cs)
 
@@ -66,10 +67,7 @@ def scipy_energies(image, bank):
     for index, gains in enumerate(_spectra(bank, shape)):
         start = margin + bank.radius(bank.channels[index][0])
         response = fft.ifft2(spectrum * gains, overwrite_x=True)
-        yield (
-            index,
-            np.abs(response[start : start + image.shape[0], start : start + image.shape[1]]),
-        )
+        yield index, np.abs(response[start:, start:][: image.shape[0], : image.shape[1]])
 
 
 def gabor_energy(energies, image, bank):

@@ -1,23 +1,35 @@
-"""Figures as Markdown tables, and plots as files in docs/."""
+"""What the accuracy benchmarks share: figures as Markdown tables, and plots as files in docs/."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
 
+import fwpy
 from fwpy.plot.canvas import save_figure
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
 
 
-def table(title, header, rows):
+def run_sections(sections):
+    """The command line is the data folder, then any of the sections."""
+    for name in sys.argv[2:] or sections:
+        sections[name](Path(sys.argv[1]))
+
+
+def each(work, images):
+    return [outcome.result for outcome in fwpy.process_pages(work, images, -1)]
+
+
+def table(title, rows, header=None):
+    """Without a header the rows are dicts, and the first has every column."""
+    if header is None:
+        header = list(rows[0])
+        rows = [[row.get(name, "") for name in header] for row in rows]
     print(f"\n### {title}\n")
     for row in (header, ["---"] * len(header), *rows):
-        print(
-            "| "
-            + " | ".join(percent(c) if isinstance(c, float | np.floating) else str(c) for c in row)
-            + " |",
-            flush=True,
-        )
+        cells = (percent(cell) if isinstance(cell, float | np.floating) else cell for cell in row)
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def percent(share):

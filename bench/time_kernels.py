@@ -11,6 +11,8 @@ BANK = fwcore.GaborBank()
 # For a pixel: 27 one-dimensional filters a wavelength, of 11, 17 and 21 taps, counted folded (three
 # operations a pair of taps); then for each channel its magnitude, masks and five tanh.
 GABOR_FLOPS = 23 * (3 * (5 + 8 + 10) + 3) + 24 * (5 + 16 + 37)
+IMAGES = [(side, "float32") for side in (100, 128, 333, 700, 1024, 2000, 4000)]
+IMAGES += [(517, kind) for kind in ("uint8", "float64", "strided")]
 ENGINES = {"OpenCV": peers.opencv_energies, "SciPy": peers.scipy_energies}
 
 
@@ -20,24 +22,12 @@ def ink(rng, *shape, kind="float32"):
     return (rng.random(shape) > 0.8).astype(kind)
 
 
-@pytest.mark.parametrize(
-    ("side", "kind"),
-    [
-        *((n, "float32") for n in (100, 128, 333, 1024, 2000, 4000)),
-        (517, "uint8"),
-        (517, "float64"),
-        (517, "strided"),
-    ],
-)
+@pytest.mark.parametrize(("side", "kind"), IMAGES)
 def test_gabor_moments(race, rng, side, kind):
     image = ink(rng, side, side, kind=kind)
     others = {name: partial(peers.gabor_moments, engine, image) for name, engine in ENGINES.items()}
-    race(
-        partial(fwcore.gabor_moments, image),
-        GABOR_FLOPS * image.size,
-        agree=side < 600 and 1e-3,
-        **others,
-    )
+    ours = partial(fwcore.gabor_moments, image)
+    race(ours, GABOR_FLOPS * image.size, agree=side < 600 and 1e-3, **others)
 
 
 @pytest.mark.parametrize("aspect", [1, 0.5])
@@ -107,34 +97,24 @@ def test_one_query(race, rng, rows):
 
 @pytest.mark.parametrize("kernel", ["hinge_histograms", "ring_patterns", "gabor_statistics"])
 def test_other_kernels(race, kernel):
-    race(
-        partial(
-            getattr(fwcore, kernel),
-            np.sin(np.arange(700) / 5) * np.sin(np.arange(900)[:, None] / 7) > 0.6,
-        )
-    )
+    blobs = np.sin(np.arange(700) / 5) * np.sin(np.arange(900)[:, None] / 7) > 0.6
+    race(partial(getattr(fwcore, kernel), blobs))
 
 
 @pytest.mark.parametrize("kernel", ["gabor_moments", "wavelet_energy", "chi2_distances", "knn"])
 def test_tiny_call(race, kernel):
     tiny = np.ones((8, 8), np.float32)
-    race(
-        partial(
-            getattr(fwcore, kernel),
-            tiny,
-            *{"wavelet_energy": [8], "chi2_distances": [tiny], "knn": [tiny, 1]}.get(kernel, []),
-        )
-    )
+    more = {"wavelet_energy": [8], "chi2_distances": [tiny], "knn": [tiny, 1]}
+    race(partial(getattr(fwcore, kernel), tiny, *more.get(kernel, [])))
 
 
-@pytest.mark.parametrize("work", ["batch", "image", "knn"])
+@pytest.mark.parametrize("work", ["batch", "image", "chi2", "knn"])
 def test_two_threads(race, rng, work):
     rows = rng.random((100_000, 120), np.float32)
-    call = (
-        partial(fwcore.knn, rows[:1000], rows, 10)
-        if work == "knn"
-        else partial(
-            fwcore.gabor_moments, ink(rng, *{"batch": (400, 128, 128), "image": (2000, 2000)}[work])
-        )
-    )
+    call = {
+        "batch": partial(fwcore.gabor_moments, ink(rng, 400, 128, 128)),
+        "image": partial(fwcore.gabor_moments, ink(rng, 2000, 2000)),
+        "chi2": partial(fwcore.chi2_distances, rows[:1000], rows[:20_000]),
+        "knn": partial(fwcore.knn, rows[:1000], rows, 10),
+    }[work]
     race(partial(call, n_jobs=2), one_thread=call)

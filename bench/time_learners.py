@@ -19,16 +19,13 @@ def clusters(count, rng):
     return x.astype(np.float32), np.where(np.arange(count) < count // 10, y, -1)
 
 
+def stock_centres(rows):
+    means = KMeans(round(2 * len(rows) ** 0.5), init="random", n_init=1, max_iter=8, random_state=0)
+    return means.fit(rows).cluster_centers_
+
+
 def stock_network(x, y):
-    sizes = [round(2 * np.sqrt((y == c).sum())) for c in np.unique(y)]
-    centres = np.vstack(
-        [
-            KMeans(n, init="random", n_init=1, max_iter=8, random_state=0)
-            .fit(x[y == c])
-            .cluster_centers_
-            for c, n in enumerate(sizes)
-        ]
-    )
+    centres = np.vstack([stock_centres(x[y == label]) for label in np.unique(y)])
     units = partial(rbf_kernel, Y=centres, gamma=1 / x.var(0).sum())
     ridge = RidgeClassifier(1e-3).fit(units(x).astype(float), y)
     return lambda rows: ridge.predict(units(rows))
@@ -76,9 +73,5 @@ def test_rbf_network(race, rng):
 
 @pytest.mark.parametrize("name", [name for name in features.__all__ if name != "TextureBlocks"])
 def test_100_textures(race, rng, name):
-    race(
-        partial(
-            getattr(features, name)().transform,
-            (rng.random((100, 128, 128)) > 0.8).astype(np.uint8),
-        )
-    )
+    textures = (rng.random((100, 128, 128)) > 0.8).astype(np.uint8)
+    race(partial(getattr(features, name)().transform, textures))

@@ -15,13 +15,8 @@ from fwpy.synth.degrade import skew
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def command(*arguments):
-    return partial(
-        subprocess.run,
-        [sys.executable, "-m", "fwpy", *map(str, arguments)],
-        check=True,
-        capture_output=True,
-    )
+def program(*words):
+    return partial(subprocess.run, list(map(str, words)), check=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")
@@ -64,21 +59,13 @@ def test_writer_descriptor(race, handwriting):
 @pytest.mark.parametrize("name", ["arabic_book_grey300.tif", "arabic_book_bw600.tif"])
 def test_page_to_fonts(race, data, name):
     path = data / "pages" / name
-    tesseract = partial(
-        subprocess.run, ["tesseract", path, "-", "-l", "ara"], check=True, capture_output=True
-    )
-    race(
-        partial(fwpy.FontRecognizer.pretrained().analyze, fwpy.read_page(path)), Tesseract=tesseract
-    )
+    ours = partial(fwpy.FontRecognizer.pretrained().analyze, fwpy.read_page(path))
+    race(ours, Tesseract=program("tesseract", path, "-", "-l", "ara"))
 
 
 def test_word_to_font(race, data):
-    race(
-        partial(
-            fwpy.FontRecognizer.pretrained().identify,
-            synth.render_line("دانشگاه", data / "fonts/Nazli-Regular.ttf"),
-        )
-    )
+    word = synth.render_line("دانشگاه", data / "fonts/Nazli-Regular.ttf")
+    race(partial(fwpy.FontRecognizer.pretrained().identify, word))
 
 
 def test_add_a_face(race, data):
@@ -89,48 +76,65 @@ def test_add_a_face(race, data):
 def test_matching_a_gallery(race, data, handwriting, rng, count):
     """The gallery holds real descriptors with their signs scrambled, one for each writer."""
     model, entries = fwpy.WriterIdentifier(), []
-    real = [
-        model._entry(sample)
-        for sample in fwpy.read_dataset(data / "handwriting/pohdb/manifest.csv")[:100]
-    ]
+    samples = fwpy.read_dataset(data / "handwriting/pohdb/manifest.csv")[:100]
+    real = [model.gallery.method.entry(sample) for sample in samples]
     for index in range(count):
         values = np.frombuffer(real[index % 100].descriptor, np.int8).copy()
         values[rng.integers(16, len(values), 2000)] *= -1
-        entries.append(
-            replace(
-                real[0],
-                sample=replace(real[0].sample, label=index, digest=str(index)),
-                descriptor=values.tobytes(),
-            )
-        )
-    model._add(entries)
-    race(
-        partial(model._rank, *model._fitted(), real[1].descriptor, 5),
-        describing_a_page=partial(model.transform, handwriting),
-    )
-
-
-@pytest.mark.parametrize("method", ["identify", "search", "verify", "cluster", "predict", "save"])
-def test_writer_method(race, method, tmp_path):
-    samples, page = (
-        fwpy.read_dataset(EXAMPLES / "writers"),
-        fwpy.read_page(EXAMPLES / "questioned.png"),
-    )
-    arguments = {"verify": [page, page], "cluster": [samples], "save": [tmp_path / "g"]}.get(
-        method, [page]
-    )
-    race(partial(getattr(fwpy.WriterIdentifier().fit(samples), method), *arguments))
+        entry = real[0].with_details(label=index, digest=str(index))
+        entries.append(replace(entry, descriptor=values.tobytes()))
+    model.gallery.add(entries)
+    rank = partial(model.gallery.fitted()[1].rank, real[1].descriptor, 5, model.calibration_)
+    race(rank, describing_a_page=partial(model.transform, handwriting))
 
 
 @pytest.mark.parametrize(
-    "line",
-    [
-        "--help",
-        "font identify {0}/page.png",
-        "font annotate {0}/page.hocr --image {0}/page.png -o {1}/o",
-        "font train {0}/fonts -o {1}/m",
-        "writer enroll {1}/g {0}/writers",
-    ],
+    "method", ["fit", "identify", "search", "verify", "cluster", "predict", "save"]
 )
-def test_command(race, line, tmp_path):
-    race(command(*(word.format(EXAMPLES, tmp_path) for word in line.split())))
+def test_writer_method(race, method, tmp_path):
+    samples = fwpy.read_dataset(EXAMPLES / "writers")
+    page = fwpy.read_page(EXAMPLES / "questioned.png")
+    others = {
+        "fit": [samples],
+        "verify": [page, page],
+        "cluster": [samples],
+        "save": [tmp_path / "g"],
+    }
+    race(
+        partial(getattr(fwpy.WriterIdentifier().fit(samples), method), *others.get(method, [page]))
+    )
+
+
+@pytest.mark.parametrize("method", ["fit", "predict", "cluster", "enroll"])
+def test_font_method_on_18_lines(race, method):
+    samples = fwpy.read_dataset(EXAMPLES / "fonts")
+    race(lambda: getattr(fwpy.FontRecognizer.pretrained(), method)(samples))
+
+
+COMMANDS = {
+    "--help": "",
+    "font identify": "{0}/page.png",
+    "font annotate": "{0}/page.hocr --image {0}/page.png -o {1}/o",
+    "font train": "{0}/fonts -o {1}/m",
+    "font cluster": "{0}/fonts",
+    "font evaluate": "{0}/fonts",
+    "writer enroll": "{1}/g {0}/writers",
+    "writer identify": "{1}/g {0}/questioned.png",
+    "writer search": "{1}/g {0}/questioned.png",
+    "writer list": "{1}/g",
+    "writer verify": "{0}/questioned.png {0}/writers/hand-b",
+    "writer cluster": "{0}/writers",
+    "writer evaluate": "{0}/writers",
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_command(race, name, tmp_path):
+    fwpy.WriterIdentifier.open(tmp_path / "g").enroll(EXAMPLES / "questioned.png", "someone")
+    words = (word.format(EXAMPLES, tmp_path) for word in f"{name} {COMMANDS[name]}".split())
+    race(program(sys.executable, "-m", "fwpy", *words))
+
+
+def test_import_fwcore(race):
+    python = partial(program, sys.executable, "-c")
+    race(python("import fwcore"), NumPy_alone=python("import numpy"))

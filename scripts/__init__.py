@@ -1,1 +1,1 @@
-"""Seeded scripts that rebuild the shipped weights and the examples. Run them from the project's root."""
+"""Seeded scripts that rebuild the shipped weights and the examples, run from the root."""

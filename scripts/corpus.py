@@ -83,7 +83,7 @@ def fit_codebooks(
     centres: int,
     whitening: float,
 ) -> dict[str, Any]:
-    """For each cell size, the patches' principal axes, partly whitened, and k-means centres in them."""
+    """For each cell size, the patches' main axes, partly whitened, and k-means centres in them."""
     every = max(1, sum(len(text.points) for text in texts) // PATCH_SAMPLES)
     projections, codebooks = [], []
     for cell in cells:
@@ -104,9 +104,7 @@ def fit_codebooks(
 
 
 def fingerprint(*arrays: Any) -> str:
-    return hashlib.sha256(
-        b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)
-    ).hexdigest()[:10]
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:10]
 
 
 def save_weights(name: str, arrays: dict[str, Any]) -> None:

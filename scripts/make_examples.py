@@ -33,7 +33,7 @@ PARAGRAPHS = [
 HANDS = {
     "hand-a": ("Vazirmatn-Regular.ttf", 3),
     "hand-b": ("DejaVuSans-Regular.ttf", 4),
-    "hand-c": ("Rubik-Regular.ttf", 9),
+    "hand-c": ("Cairo-Regular.ttf", 1),
 }
 FONTS = {"Nazanin": "Nazli-Regular.ttf", "Zar": "XBZar-Regular.ttf", "Homa": "Homa-Regular.ttf"}
 HOCR = """<?xml version="1.0" encoding="UTF-8"?>

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from fwpy.features.hands import HINGE_WEIGHT, LEGS, Hand, describe_hand
-from fwpy.features.shapes import ShapeDescriptor, stored_codebooks
+from fwpy.describe.hands import Hand, describe_hand, hand_descriptor
 from fwpy.io.samples import Sample
 from fwpy.learn.whitening import Whitener, group_means
 from fwpy.page.lines import level_frame
@@ -32,7 +31,7 @@ FOREIGN_SHIFT = 0.25  # the length of the offset that an unseen script adds to e
 
 @dataclass(frozen=True)
 class Described:
-    """A page's descriptors before whitening: of its excerpts, and of it with other pens and sizes."""
+    """Descriptors before whitening: of a page's excerpts, and of it with other pens and sizes."""
 
     source: str
     writer: str
@@ -50,10 +49,7 @@ def fit_patches(samples: Sequence[Sample]) -> dict[str, Any]:
 
 
 def describe(source: str, sample: Sample, patches: dict[str, Any], seed: int) -> Described:
-    descriptor, rng = (
-        ShapeDescriptor(LEGS, (), stored_codebooks(patches), HINGE_WEIGHT),
-        np.random.default_rng(seed),
-    )
+    descriptor, rng = hand_descriptor(patches), np.random.default_rng(seed)
     pixels = sample.read().pixels
     page = prepare_page(pixels, angle=0)
     parts = [describe_hand(Hand.of(part), descriptor) for part in excerpts(page)]
@@ -64,22 +60,14 @@ def describe(source: str, sample: Sample, patches: dict[str, Any], seed: int) ->
         Hand.of(prepare_page(changed[index], angle=0)) for index in (seed % 3, (seed + 1) % 3)
     ]
     vectors, splits, amounts = map(np.array, zip(*parts, strict=True))
-    return Described(
-        source,
-        f"{source}/{sample.label}",
-        (vectors, splits, amounts),
-        np.array([describe_hand(h, descriptor)[0] for h in others]),
-    )
+    variants = np.array([describe_hand(other, descriptor)[0] for other in others])
+    return Described(source, f"{source}/{sample.label}", (vectors, splits, amounts), variants)
 
 
 def describe_sets(sets: dict[str, list[Sample]], patches: dict[str, Any]) -> list[Described]:
     pages = [(name, sample) for name, samples in sets.items() for sample in samples]
-    return list(
-        Parallel(-1)(
-            delayed(describe)(name, sample, patches, seed)
-            for seed, (name, sample) in enumerate(pages)
-        )
-    )
+    tasks = (delayed(describe)(*page, patches, seed) for seed, page in enumerate(pages))
+    return list(Parallel(-1)(tasks))
 
 
 def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, Any]:
@@ -96,67 +84,53 @@ def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, 
         *(page.variants - whole for page, whole in zip(pages, wholes, strict=True)),
     ]
     whitener = Whitener.fit(np.vstack(deviations), SOFTNESS, RANK)
-    axes = np.rint(whitener.axes * 127 / np.abs(whitener.axes).max(1, keepdims=True)).astype(
-        np.int8
-    )
-    all_splits, amounts = (
-        np.concatenate([page.excerpts[part] for page in pages]) for part in (1, 2)
-    )
+    axes = whitener.axes * 127 / np.abs(whitener.axes).max(1, keepdims=True)
+    axes = np.rint(axes).astype(np.int8)
+    noise = (whitener(np.concatenate([page.excerpts[1] for page in pages])) ** 2).sum(1)
+    amounts = np.concatenate([page.excerpts[2] for page in pages])
     return {
         **patches,
         "version": np.array(corpus.fingerprint(axes, *patches.values())),
         "mean": means.mean(0),
         "axes": axes,
         "gains": whitener.gains,
-        "noise_curve": np.polyfit(
-            np.log(amounts + 50), np.log((whitener(all_splits) ** 2).sum(1)), 1
-        ),
+        "noise_curve": np.polyfit(np.log(amounts + 50), np.log(noise), 1),
         **Calibration((0.0,) * PAIR_MEASURES, (0.0,) * COHORT_MEASURES, (0.0, 0.0), "").settings(),
     }
 
 
 def population(space: dict[str, Any], pages: Sequence[Described]) -> Population:
     prior = HandPrior.from_arrays(space)
-    rows = [
-        [
-            prior.pack(*(part[i : i + 1] for part in page.excerpts))
-            for i in range(len(page.excerpts[2]))
-        ]
-        for page in pages
-    ]
-    return population_of(
-        prior, [(page.writer, parts) for page, parts in zip(pages, rows, strict=True)]
-    )
+
+    def packed(page: Described) -> list[bytes]:
+        rows = zip(*(part[:, None] for part in page.excerpts), strict=True)
+        return [prior.pack(*row) for row in rows]
+
+    return population_of(prior, [(page.writer, packed(page)) for page in pages])
+
+
+def shifted(plain: Population, rng: np.random.Generator) -> Population:
+    shift = rng.standard_normal(plain.hands.vectors.shape[1], np.float32)
+    shift *= np.float32(FOREIGN_SHIFT * rng.uniform(1, 2) / np.linalg.norm(shift))
+    return replace(plain, hands=replace(plain.hands, vectors=plain.hands.vectors + shift))
 
 
 def fit_calibration(pages: Sequence[Described], patches: dict[str, Any]) -> Calibration:
     """Each half of the writers is seen through a space fitted on the other half, as users' are.
 
-    Each is also seen shifted as a whole, which is what a script that the prior never met looks like.
+    Each is also seen shifted as a whole, as a script that the prior never met would be.
     """
-    writers = sorted({page.writer for page in pages})
-    rng, populations, sources = (
-        np.random.default_rng(0),
-        [],
-        sorted({page.source for page in pages}),
-    )
+    writers, counts = np.unique([page.writer for page in pages], return_counts=True)
+    sources = sorted({page.source for page in pages})
+    rng, populations = np.random.default_rng(0), []
     for half in (set(writers[::2]), set(writers[1::2])):
         space = fit_space([page for page in pages if page.writer not in half], patches)
         for source in sources:
-            plain = population(
-                space, [page for page in pages if page.writer in half and page.source == source]
-            )
-            shift = rng.standard_normal(plain.hands.vectors.shape[1], np.float32)
-            shifted = plain.hands.vectors + shift * np.float32(
-                FOREIGN_SHIFT * rng.uniform(1, 2) / np.linalg.norm(shift)
-            )
-            populations += [plain, replace(plain, hands=replace(plain.hands, vectors=shifted))]
+            own = [page for page in pages if page.writer in half and page.source == source]
+            plain = population(space, own)
+            populations += [plain, shifted(plain, rng)]
     name = f"{len(writers)} writers, {len(pages)} pages of {' and '.join(sources)}"
-    fitted = Calibration.fit(populations, name, TRIALS)
-    return replace(
-        fitted,
-        bounds=ratio_bounds(np.unique([page.writer for page in pages], return_counts=True)[1]),
-    )
+    return replace(Calibration.fit(populations, name, TRIALS), bounds=ratio_bounds(counts))
 
 
 def fit_prior(

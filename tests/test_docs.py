@@ -19,11 +19,8 @@ ROOT = Path(__file__).parent.parent
 MODULES = [
     m.name for p in (fwcore, fwpy) for m in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")
 ]
-WITH_EXAMPLES = [
-    n
-    for n in MODULES
-    if any(t.examples for t in doctest.DocTestFinder().find(importlib.import_module(n)))
-]
+FOUND = (doctest.DocTestFinder().find(importlib.import_module(name)) for name in MODULES)
+EXAMPLES = [example for own in FOUND for example in own if example.examples]
 BLOCKS = [
     pytest.param(kind, code, id=f"{page.stem}-{number}")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,18 +30,22 @@ BLOCKS = [
 ]
 
 
-@pytest.mark.parametrize("name", WITH_EXAMPLES)
-def test_docstring_examples(name, monkeypatch, tmp_path, sans, fonts, writers):
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+def test_docstring_examples(example, request, monkeypatch, tmp_path, sans):
     monkeypatch.chdir(ROOT)
-    names = {
-        "np": np,
-        "fwpy": fwpy,
-        "tmp_path": tmp_path,
-        "font_file": sans,
-        "fonts": fonts,
-        "writers": writers,
-    }
-    assert doctest.testmod(importlib.import_module(name), extraglobs=names).failed == 0
+    example.globs |= {"np": np, "fwpy": fwpy, "tmp_path": tmp_path, "font_file": sans}
+    for model in ("fonts", "writers"):
+        if model in example.docstring:
+            example.globs[model] = request.getfixturevalue(model)
+    assert doctest.DocTestRunner().run(example).failed == 0
+
+
+@pytest.mark.parametrize("model", [fwpy.FontRecognizer, fwpy.WriterIdentifier])
+def test_every_method_of_the_models_has_an_example(model):
+    ours = [kind for kind in model.__mro__ if kind.__module__.startswith("fwpy")]
+    members = {name: getattr(model, name) for kind in ours for name in vars(kind) if name[0] != "_"}
+    written = {name: member for name, member in members.items() if not name.endswith("_request")}
+    assert [name for name, member in written.items() if ">>>" not in member.__doc__] == ["gallery"]
 
 
 @pytest.mark.parametrize(

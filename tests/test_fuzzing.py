@@ -38,10 +38,8 @@ def survivors(path, content, read):
 
 
 def test_stored_files(tmp_path, examples):
-    content, query = (
-        (Path(__file__).parent / "data/gallery-format-1.db").read_bytes(),
-        fwpy.read_page(examples / "questioned.png"),
-    )
+    content = (Path(__file__).parent / "data/gallery-format-1.db").read_bytes()
+    query = fwpy.read_page(examples / "questioned.png")
     assert (
         survivors(
             tmp_path / "g", content, lambda path: fwpy.WriterIdentifier.load(path).identify(query)

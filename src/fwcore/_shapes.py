@@ -118,7 +118,7 @@ class PatchCodebook:
         return math.isqrt(len(self.projection) // 8)
 
     def encode(self, outlines: Outlines, every: int = 1) -> Floats:
-        """For each centre, the sum of its patches' unit residuals, then their number: (K, D + 1)."""
+        """For each centre, its patches' summed unit residuals, then their number: (K, D + 1)."""
         out = np.empty((self.centres.shape[1], len(self.centres) + 1), np.float32)
         _kernels.encode_patches(
             outlines.points,

@@ -1,7 +1,7 @@
 """Spreading a kernel over threads.
 
-Work is cut into pieces of bounded size even for one thread, so that Ctrl-C is heard between them and
-converted input stays small. Threads last for one call: nothing is left to break a ``fork``.
+Work is cut into pieces of bounded size even for one thread, so that Ctrl-C is heard between them
+and converted input stays small. Threads last for one call: nothing is left to break a ``fork``.
 """
 
 import operator

@@ -1,4 +1,4 @@
-"""Ink as horizontal runs: an ``(N, 3)`` int32 array of row, start and stop, sorted by row and start."""
+"""Ink as horizontal runs: a sorted ``(N, 3)`` int32 array of row, start and stop."""
 
 from functools import partial
 from typing import Any

@@ -32,6 +32,11 @@ def test_a_batch_goes_on_past_a_bad_file_in_order(folder):
     ] * 6 + [None] * 6 + ["Nazanin"]
 
 
+def test_a_region_limits_the_lines():
+    (record,) = run("font identify page.png --region 0,100,1700,240 --json")
+    assert [line["family"] for line in record["lines"]] == ["Titr"]
+
+
 def test_existing_outputs_are_skipped(folder):
     run("font identify fonts/Zar --output-dir out --csv")
     (folder / "out/1.png.csv").write_text("mine")
@@ -57,7 +62,7 @@ def test_a_gallerys_life(folder):
 
 def test_clusters_can_be_fed_back():
     run("writer cluster writers -o hands.csv")
-    assert run("writer enroll g hands.csv --json")[0]["samples"] == 6
+    assert run("writer enroll g hands.csv --json")[0]["writers"] == 3
     run("font cluster fonts -o faces.csv")
     assert [record["label"] for record in run("font add faces.csv -o m --json")] == [
         "typeface-1",
@@ -105,18 +110,27 @@ def test_wrong_calls_harm_nothing(folder, command):
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
 
 
-def test_help_and_import_are_light():
-    code = "import sys, fwpy.cli; print([m for m in ('sklearn', 'scipy', 'numpy') if m in sys.modules])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+def test_help_needs_none_of_the_heavy_libraries():
+    assert "Which font" in run_without(["sklearn", "scipy", "numpy"], "--help")
 
 
-def test_without_extras_it_runs_and_names_what_is_missing():
-    blocked = "import sys; sys.modules.update(dict.fromkeys(['lxml', 'uharfbuzz', 'matplotlib', 'pypdfium2'])); import fwpy.cli; fwpy.cli.main()"
-    for arguments, expected in (
+@pytest.mark.parametrize("command", ["font identify page.png", "writer verify page.png page.png"])
+def test_the_default_methods_start_without_scikit_learn(command):
+    assert "status" in run_without(["sklearn"], command)
+
+
+def run_without(modules, command):
+    code = f"import sys; sys.modules |= dict.fromkeys({modules}); import fwpy.cli as c; c.main()"
+    done = subprocess.run([sys.executable, "-c", code, *command.split()], capture_output=True)
+    return (done.stdout + done.stderr).decode()
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
         ("font identify page.png", "Nazanin"),
         ("font annotate page.hocr --image page.png -o x", 'pip install "fwpy[ocr]"'),
-    ):
-        done = subprocess.run(
-            [sys.executable, "-c", blocked, *arguments.split()], capture_output=True, text=True
-        )
-        assert expected in done.stdout + done.stderr
+    ],
+)
+def test_without_extras_it_runs_and_names_what_is_missing(command, expected):
+    assert expected in run_without(["lxml", "uharfbuzz", "matplotlib", "pypdfium2"], command)

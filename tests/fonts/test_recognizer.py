@@ -8,6 +8,7 @@ from fontTools.ttLib import TTFont
 
 import fwpy
 from fwpy import synth
+from fwpy.fonts.judge import shipped_judge
 
 
 def lines(font, count, seed=0, **style):
@@ -102,8 +103,8 @@ def test_adding_a_font(fonts, mono, tmp_path, known):
     font.save(tmp_path / "mine.ttf")
     model = fwpy.FontRecognizer.pretrained()
     if not known:
-        base = model._base()
-        model._own_base = replace(
+        base = shipped_judge()
+        model._base = replace(
             base, prototypes=base.prototypes[base.prototypes.labels != "DejaVu Sans Mono"]
         )
         assert model.identify(lines(mono, 1)[0]).status == "unknown"

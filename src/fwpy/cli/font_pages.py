@@ -1,129 +1,144 @@
 """What the font commands do with each page, and the records that they print."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from fwpy.cli.printing import Columns, Record
-from fwpy.cli.running import Answer, where
-from fwpy.errors import naming_file
-from fwpy.fonts.recognizer import FontRecognizer
+import numpy as np
+
+from fwpy.cli.outputs import Answer
+from fwpy.cli.printing import Columns, Record, fail
+from fwpy.cli.running import where
+from fwpy.errors import InputError, naming_file
+from fwpy.fonts.context import LEAST_AMOUNT
+from fwpy.fonts.judge import shipped_judge
+from fwpy.fonts.model import FontModel
 from fwpy.fonts.space import Embedded
 from fwpy.io.samples import Sample
 from fwpy.page.normalize import standard_lines
 from fwpy.page.prepare import prepare_page
 from fwpy.report import font_overlay, font_section
+from fwpy.results import FontAnalysis
+from fwpy.store.model import existing
 
 BOX_MARGIN = 2  # pixels
+LINE_FIELDS = "box", "status", "family", "probability", "bold", "italic", "size_px", "size_pt"
 
 
-def load_model(path: Path | None) -> FontRecognizer:
-    return FontRecognizer._existing(path) if path else FontRecognizer.pretrained()
+def load_model(path: Path | None, among: list[str] | None = None) -> FontModel:
+    """It is fitted here, so that an error comes once and forked workers share the result."""
+    model = FontModel.open(existing(path)) if path else FontModel.pretrained()
+    model.gallery.fitted()[1].among(among)
+    return model
 
 
 @dataclass(frozen=True)
 class Analyze:
-    model: FontRecognizer
+    model: FontModel
     among: list[str] | None
     section: bool
     overlay: bool
 
     def __call__(self, sample: Sample) -> Answer:
         page = sample.read()
-        analysis = self.model.analyze(page, among=self.among)
-        family = next(iter(analysis.summary), None)
-        unknown = any(line.status == "unknown" for line in analysis.lines)
-        record = {
-            **where(sample),
-            "dpi": analysis.dpi,
-            "status": "ok" if family is not None else "unknown" if unknown else "too-little-text",
-            "family": family,
-            "summary": [
-                {"family": name, "share": share} for name, share in analysis.summary.items()
-            ],
-            "lines": [
-                {k: v for k, v in asdict(line).items() if k not in ("words", "amount")}
-                for line in analysis.lines
-            ],
-        }
+        analysis = self.model.analyze(replace(sample, image=page, page=0), among=self.among)
         return Answer(
-            record,
+            where(sample) | _page_record(analysis),
             font_section(page, analysis) if self.section else None,
             font_overlay(page, analysis) if self.overlay else None,
         )
 
 
+def _page_record(analysis: FontAnalysis) -> Record:
+    family = next(iter(analysis.summary), None)
+    judged = any(line.status != "too-little-text" for line in analysis.lines)
+    without_family = "unknown" if judged else "too-little-text"
+    return {
+        "dpi": analysis.dpi,
+        "status": without_family if family is None else "ok",
+        "family": family,
+        "summary": [{"family": name, "share": share} for name, share in analysis.summary.items()],
+        "lines": [{name: getattr(line, name) for name in LINE_FIELDS} for line in analysis.lines],
+    }
+
+
 def _line_rows(record: Record) -> list[Record]:
     page = {key: record[key] for key in ("file", "page")}
-    return [{**page, "line": n, **line} for n, line in enumerate(record["lines"], 1)] or [
-        {**page, "status": record["status"]}
-    ]
+    rows = [{**page, "line": number, **line} for number, line in enumerate(record["lines"], 1)]
+    return rows or [{**page, "status": record["status"]}]
 
 
 def _heading(record: Record) -> str:
-    shares = ", ".join(
-        f"{part['family'] or 'no family'} {part['share']:.0%}" for part in record["summary"]
-    )
-    hints = "" if record["dpi"] else " (no DPI: give --dpi for sizes in points)"
+    shares = [f"{part['family'] or 'no family'} {part['share']:.0%}" for part in record["summary"]]
+    heading = f"{record['file']}, page {record['page']}: {', '.join(shares) or 'no text'}"
+    if not record["dpi"]:
+        heading += " (no DPI: give --dpi for sizes in points)"
     if record["status"] == "unknown":
-        hints += " (`fwpy font add` teaches fonts that are not shipped, such as Arial, Times New Roman, Tahoma and Mitra)"
-    return f"{record['file']}, page {record['page']}: {shares or 'no text'}{hints}"
+        heading += (
+            " (`fwpy font add` teaches fonts that are not shipped, such as Arial, Times New Roman,"
+            " Tahoma and Mitra)"
+        )
+    return heading
 
 
+_STYLE_WIDTHS = {"bold": 4, "italic": 6, "size_pt": 7, "size_px": 7}
 LINE_COLUMNS = Columns(
-    {
-        "line": 4,
-        "status": 15,
-        "family": 20,
-        "bold": 4,
-        "italic": 6,
-        "size_pt": 7,
-        "size_px": 7,
-        "probability": 11,
-        "box": 0,
-    },
+    {"line": 4, "status": 15, "family": 20, **_STYLE_WIDTHS, "probability": 11, "box": 0},
     ("file", "page"),
     _line_rows,
     _heading,
 )
 
 
-@dataclass(frozen=True)
-class EmbedLines:
-    model: FontRecognizer
-
-    def __call__(self, sample: Sample) -> tuple[list[Sample], Embedded]:
-        page = prepare_page(sample)
-        boxes = [
-            (max(x0 - BOX_MARGIN, 0), max(y0 - BOX_MARGIN, 0), x1 + BOX_MARGIN, y1 + BOX_MARGIN)
-            for x0, y0, x1, y1 in (line.box for line in page.lines)
-        ]
-        return [replace(sample, region=box) for box in boxes], self.model._base().space.embed_lines(
-            standard_lines(page)
-        )[1]
+def embed_lines(sample: Sample) -> tuple[list[Sample], Embedded]:
+    """The page's lines that have text enough: each as a region, and their places."""
+    page = prepare_page(sample)
+    lines = shipped_judge().space.embed_lines(standard_lines(page))[1]
+    enough = lines.amount >= LEAST_AMOUNT
+    boxes = np.array([line.box for line in page.lines], int).reshape(-1, 4)[enough]
+    boxes = np.maximum(boxes + BOX_MARGIN * np.array([-1, -1, 1, 1]), 0)
+    return [replace(sample, region=tuple(box)) for box in boxes.tolist()], lines[enough]
 
 
 @dataclass(frozen=True)
 class Annotate:
-    """The sample is the image, and its columns name the layout and the output."""
+    """A task is an image whose label is its layout's path. Without an output it is in place."""
 
-    model: FontRecognizer
-    in_place: bool
+    model: FontModel
+    layouts: Path
+    output: Path | None
+    dpi: float | None
 
-    def __call__(self, sample: Sample) -> Any:
+    def tasks(self, images: Path, skip_existing: bool) -> list[Sample]:
+        from fwpy.ocr import pair_files
+
+        pairs = pair_files(self.layouts, images) if images.is_dir() else [(self.layouts, [images])]
+        if self.output and self.layouts.resolve() in (inner := self.output.resolve()).parents:
+            pairs = [pair for pair in pairs if inner not in pair[0].resolve().parents]
+        if not pairs:
+            raise InputError(f"{self.layouts}: the folder holds no layout files")
+        tasks = []
+        for layout, found in pairs:
+            if len(found) != 1:
+                problem = "several images" if found else "no image"
+                fail(f"{layout}: {images} has {problem} of that name")
+            elif not (skip_existing and self.output and self._target(layout).exists()):
+                tasks.append(Sample(found[0], str(layout)))
+        return tasks
+
+    def __call__(self, task: Sample) -> Record:
         from fwpy.ocr import annotate
 
-        layout, output = sample.columns["layout"], Path(sample.columns["output"])
-        with naming_file(output.parent):
-            output.parent.mkdir(parents=True, exist_ok=True)
+        layout = Path(str(task.label))
+        target = self._target(layout)
+        with naming_file(target.parent):
+            target.parent.mkdir(parents=True, exist_ok=True)
         pages = annotate(
-            layout, sample.image, output, self.model, dpi=sample.dpi, in_place=self.in_place
+            layout, task.image, target, self.model, dpi=self.dpi, in_place=not self.output
         )
         lines = [line for page in pages for line in page.lines]
-        return {
-            "file": layout,
-            "output": str(output),
-            "pages": len(pages),
-            "lines": len(lines),
-            "named": sum(line.status == "ok" for line in lines),
-        }
+        named = sum(line.status == "ok" for line in lines)
+        counts = {"pages": len(pages), "lines": len(lines), "named": named}
+        return {"file": str(layout), "output": str(target), **counts}
+
+    def _target(self, layout: Path) -> Path:
+        return (self.output or self.layouts) / layout.relative_to(self.layouts)

@@ -1,14 +1,25 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)
 OUTPUT = click.Path(path_type=Path, dir_okay=False, readable=False)
+
+
+def together(*options: Decorator) -> Decorator:
+    """One decorator for several, in the order in which they are to be listed."""
+    return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)
+
+
+def unlabeled(help: str) -> Decorator:
+    names = "--unlabeled", "--unlabelled", "unlabeled"
+    return click.option(*names, multiple=True, type=PATH, help=help)
 
 
 def _not_zero(_context: click.Context, _option: click.Parameter, value: int) -> int:
@@ -28,9 +39,13 @@ label = click.option("--label", "--label-column", "label", help="The manifest's 
 top = click.option("--top", default=5, type=click.IntRange(1), help="How many candidates to give.")
 region = click.option(
     "--region",
-    help="Judge only x0,y0,x1,y1, a polygon 'x,y x,y ...', a mask image, or zones as layout.xml#MainZone.",
+    help="Judge only x0,y0,x1,y1, a polygon 'x,y x,y ...', a mask image, or zones as "
+    "layout.xml#MainZone.",
 )
 keep_print = click.option("--keep-print", is_flag=True, help="Judge printed text and stamps too.")
+distance = click.option(
+    "--distance", type=click.Choice(["chi2", "weighted-euclidean"]), help="For the paper's methods."
+)
 model = click.option(
     "--model",
     type=PATH,
@@ -39,21 +54,14 @@ model = click.option(
 skip_existing = click.option(
     "--skip-existing", is_flag=True, help="Pass over inputs whose output exists."
 )
-
-
-def formats(command: Command) -> Command:
-    click.option("--csv", "style", flag_value="csv", help="Print CSV.")(command)
-    return click.option("--json", "style", flag_value="json", help="Print JSON Lines.")(command)
-
-
-def archive(command: Command) -> Command:
-    """What the two identify commands can write."""
-    skip_existing(command)
-    click.option(
-        "--overlay", type=OUTPUT, help="Draw the result on the page; later pages get -2, -3, ..."
-    )(command)
-    click.option("--report", type=OUTPUT, help="Write one self-contained HTML page.")(command)
-    click.option(
-        "--output-dir", type=PATH, help="Write each input file's records to a file in this folder."
-    )(command)
-    return formats(command)
+formats = together(
+    click.option("--json", "style", flag_value="json", help="Print JSON Lines."),
+    click.option("--csv", "style", flag_value="csv", help="Print CSV."),
+)
+batch = together(dpi, jobs, formats)
+archive = together(
+    click.option("--output-dir", type=PATH, help="Write each input's records to a file here."),
+    click.option("--report", type=OUTPUT, help="Write one self-contained HTML page."),
+    click.option("--overlay", type=OUTPUT, help="Draw on the page; later ones get -2, -3, ..."),
+    skip_existing,
+)

@@ -15,7 +15,7 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class Columns:
-    """A command's flat rows. ``table`` gives the fields to show and their widths; CSV has ``more`` too."""
+    """A command's flat rows: the ``table``'s fields with their widths, and ``more`` for CSV."""
 
     table: Mapping[str, int]
     more: tuple[str, ...] = ()
@@ -25,16 +25,10 @@ class Columns:
 
 class Printer:
     def __init__(self, style: str | None, columns: Columns, file: IO[str] | None = None) -> None:
-        self._style, self._columns, self._file, self._started = (
-            style,
-            columns,
-            file or sys.stdout,
-            False,
-        )
-        fields = dict.fromkeys(
-            [name for name in ("file", "page") if name in columns.more]
-            + [*columns.table, *columns.more]
-        )
+        self._style, self._columns, self._file = style, columns, file or sys.stdout
+        self._started = False
+        leading = [name for name in ("file", "page") if name in columns.more]
+        fields = dict.fromkeys([*leading, *columns.table, *columns.more])
         self._csv = CsvWriter(self._file, list(fields)) if style == "csv" else None
 
     def write(self, record: Record) -> None:
@@ -54,11 +48,9 @@ class Printer:
         rows = list(self._columns.rows(record))
         if heading or not self._started:
             rows.insert(0, {name: name for name in self._columns.table})
+        widths = self._columns.table.items()
         for row in rows:
-            cells = (
-                _cell(name, row.get(name)).ljust(width)
-                for name, width in self._columns.table.items()
-            )
+            cells = (_cell(name, row.get(name)).ljust(width) for name, width in widths)
             print("  ".join(cells).rstrip(), file=self._file)
         self._started = True
 

@@ -8,7 +8,7 @@ import click
 
 from fwpy import __version__
 from fwpy.cli import options
-from fwpy.cli.printing import Columns, Printer
+from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.io.output import refuse_overwrite
 
 _EXTRAS = {
@@ -25,10 +25,19 @@ _EXTRAS = {
 @options.formats
 def info(file: Path | None, style: str | None) -> None:
     """This installation, or a gallery or model file."""
+    columns = Columns({"name": 12, "value": 0}, rows=_named_values)
+    Printer(style, columns).write(_file_record(file) if file else _installation_record())
+
+
+def _named_values(record: Record) -> list[Record]:
+    return [{"name": name, "value": value} for name, value in record.items()]
+
+
+def _installation_record() -> Record:
     import fwcore
     from fwpy.io.weights import load_weights
 
-    record: dict[str, object] = {
+    return {
         "version": __version__,
         "python": platform.python_version(),
         "simd_target": fwcore.simd_target(),
@@ -36,24 +45,16 @@ def info(file: Path | None, style: str | None) -> None:
         "writer_prior": f"hands-{load_weights('hands')['version']}",
         "extras": [extra for extra, module in _EXTRAS.items() if find_spec(module)],
     }
-    if file:
-        from fwpy.store.database import FORMAT_VERSION, transaction
 
-        with transaction(file) as database:
-            header = database.header()
-            if header is None:
-                raise database.damaged("it is empty")
-        record = {
-            "file": str(file),
-            "format": FORMAT_VERSION,
-            **{key: header.get(key) for key in ("kind", "revision", "count", "settings")},
-        }
-    Printer(
-        style,
-        Columns(
-            {"name": 12, "value": 0}, rows=lambda r: [{"name": k, "value": v} for k, v in r.items()]
-        ),
-    ).write(record)
+
+def _file_record(file: Path) -> Record:
+    from fwpy.store.database import FORMAT_VERSION, transaction
+
+    with transaction(file) as database:
+        if (header := database.header()) is None:
+            raise database.damaged("it is empty")
+    shown = {key: header.get(key) for key in ("kind", "revision", "count", "settings")}
+    return {"file": str(file), "format": FORMAT_VERSION, **shown}
 
 
 @click.command()

@@ -1,20 +1,23 @@
 """The work that ``fwpy bench`` times."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 import fwcore
-from fwpy.cli.printing import Record, fail
-from fwpy.errors import FwpyError, NoInkError
-from fwpy.fonts.recognizer import FontRecognizer
+from fwpy.cli.printing import Record
+from fwpy.cli.running import each_result
+from fwpy.errors import NoInkError
+from fwpy.fonts.model import FontModel
 from fwpy.io.pages import Page
 from fwpy.io.samples import Sample
 from fwpy.page.prepare import prepare_page
-from fwpy.writers.identifier import WriterIdentifier
+from fwpy.writers.model import WriterModel
 
 SECONDS = 0.25
 MOST_PAGES = 20
@@ -22,81 +25,54 @@ MOST_PAGES = 20
 
 def measure(samples: Sequence[Sample] | None, jobs: int) -> Iterator[Record]:
     rng = np.random.default_rng(0)
-    textures, rows = (
-        (rng.random((64, 128, 128)) > 0.8).astype(np.float32),
-        rng.random((20_000, 120), np.float32),
-    )
-    yield _timed(
-        "Gabor moments, 128 × 128",
-        partial(fwcore.gabor_moments, textures, n_jobs=jobs),
-        64,
-        "textures",
-    )
-    yield _timed(
-        "wavelet energy, 128 × 128",
-        partial(fwcore.wavelet_energy, textures, n_jobs=jobs),
-        64,
-        "textures",
-    )
-    yield _timed(
-        "χ², 120 features",
-        partial(fwcore.chi2_distances, rows[:200], rows, n_jobs=jobs),
-        4,
-        "million pairs",
-    )
-    yield _timed(
-        "10 nearest of 20,000 × 120",
-        partial(fwcore.knn, rows[:500], rows, 10, n_jobs=jobs),
-        500,
-        "queries",
-    )
-    pages, readable = [], []
-    for sample in [Sample(_scribbles(rng))] if samples is None else samples[:MOST_PAGES]:
-        try:
-            pages.append(sample.read())
-            readable.append(sample)
-        except FwpyError as error:
-            fail(error)
-    if not pages:
-        return
-    fonts, writers = FontRecognizer.pretrained(), WriterIdentifier(keep_print=True)
+    yield from _kernels(rng, jobs)
+    if samples is None:
+        yield from _pages([Page(_scribbles(rng))], "a drawn A4 page at 300 dpi")
+    elif pages := dict(each_result(Sample.read, samples[:MOST_PAGES], 1)):
+        yield _timed("decode your pages", len(pages), "pages", _each, Sample.read, pages)
+        yield from _pages(list(pages.values()), "your pages")
+
+
+def _kernels(rng: np.random.Generator, jobs: int) -> Iterator[Record]:
+    textures = (rng.random((64, 128, 128)) > 0.8).astype(np.float32)
+    rows = rng.random((20_000, 120), np.float32)
+    timed = partial(_timed, n_jobs=jobs)
+    yield timed("Gabor moments, 128 × 128", 64, "textures", fwcore.gabor_moments, textures)
+    yield timed("wavelet energy, 128 × 128", 64, "textures", fwcore.wavelet_energy, textures)
+    yield timed("χ², 120 features", 4, "million pairs", fwcore.chi2_distances, rows[:200], rows)
+    yield timed("10 nearest of 20,000 × 120", 500, "queries", fwcore.knn, rows[:500], rows, 10)
+
+
+def _pages(pages: list[Page], kind: str) -> Iterator[Record]:
+    fonts, writers = FontModel.pretrained(), WriterModel(keep_print=True)
 
     def describe(page: Page) -> None:
         with suppress(NoInkError):
             writers.transform(page)
 
-    kind = "a drawn A4 page at 300 dpi" if samples is None else "your pages"
-    if samples:
-        yield _timed(
-            f"decode {kind}", lambda: [sample.read() for sample in readable], len(pages), "pages"
-        )
-    steps: dict[str, Callable[[Page], object]] = {
-        "prepare": prepare_page,
-        "fonts of": fonts.analyze,
-        "writer of": describe,
-    }
+    steps = {"prepare": prepare_page, "fonts of": fonts.analyze, "writer of": describe}
     for name, step in steps.items():
-        yield _timed(f"{name} {kind}", partial(_each, step, pages), len(pages), "pages")
+        yield _timed(f"{name} {kind}", len(pages), "pages", _each, step, pages)
 
 
-def _each(step: Callable[[Page], object], pages: Sequence[Page]) -> None:
+def _each(step: Callable[[Any], object], pages: Iterable[Any]) -> None:
     for page in pages:
         step(page)
 
 
-def _timed(name: str, work: Callable[[], object], count: float, unit: str) -> Record:
+def _timed(
+    name: str, count: int, unit: str, work: Callable[..., object], *args: Any, **options: Any
+) -> Record:
     times: list[float] = []
     while len(times) < 3 or sum(times) < SECONDS:
         start = time.perf_counter()
-        work()
+        work(*args, **options)
         times.append(time.perf_counter() - start)
     return {"work": name, "per_second": round(count / min(times), 1), "unit": unit}
 
 
 def _scribbles(rng: np.random.Generator) -> np.ndarray:
     """Lines of looping strokes, about as much ink as a page of text."""
-    from PIL import Image, ImageDraw
-
     page = Image.new("L", (2480, 3508), 250)
     for y in range(300, 3200, 90):
         for x in range(200, 2200, 110):

@@ -1,97 +1,104 @@
 """What the writer commands do with each page, and the records that they print."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
+from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record
-from fwpy.cli.running import Answer, where
+from fwpy.cli.running import where
+from fwpy.io.dataset import read_dataset
+from fwpy.io.labels import Label
 from fwpy.io.samples import Sample
 from fwpy.page.pictures import used_ink
 from fwpy.report import writer_section
-from fwpy.results import EnrolledSample
-from fwpy.writers.identifier import WriterIdentifier
+from fwpy.results import Candidate, EnrolledSample, Match
+from fwpy.store.database import is_database
+from fwpy.store.model import existing
+from fwpy.writers.model import WriterModel
 
-SHARED_FROM = 2000  # samples; a larger gallery is shared by threads and not copied to processes
+
+def open_gallery(path: Path, create: bool = False, **options: Any) -> WriterModel:
+    """An option that was not given leaves the gallery's own setting."""
+    given = {name: value for name, value in options.items() if value}
+    return WriterModel.open(path if create else existing(path), **given)
+
+
+def calibrated(reference: Path | None, jobs: int, keep_print: bool) -> WriterModel:
+    """A model without samples, calibrated like a gallery or on a dataset, or else as shipped."""
+    writers = WriterModel(keep_print=keep_print, n_jobs=jobs)
+    if reference is None:
+        return writers
+    if is_database(reference):
+        return writers.calibrated_like(open_gallery(reference))
+    return writers.calibrate(read_dataset(reference))
+
+
+def label_named(writers: WriterModel, name: str) -> Label:
+    """A gallery made in Python may have numbers as labels."""
+    return next((label for label in writers.classes_.tolist()[::-1] if str(label) == name), name)
 
 
 def sample_record(sample: EnrolledSample) -> Record:
-    return {
-        "id": sample.id,
-        "label": sample.label,
-        "source": sample.source,
-        "page": sample.page + 1,
-        "digest": sample.digest,
-        "columns": dict(sample.columns),
-    }
+    return {**vars(sample), "page": sample.page + 1, "columns": dict(sample.columns)}
 
 
 @dataclass(frozen=True)
 class Identify:
-    model: WriterIdentifier
+    model: WriterModel
     top: int
     section: bool
     overlay: bool
 
     def __call__(self, sample: Sample) -> Answer:
         result = self.model.identify(sample, self.top)
-        record = {
-            **where(sample),
+        record = where(sample) | {
             "status": result.status,
             "label": result.label,
             "reason": result.reason,
-            "candidates": [
-                {**asdict(c), "sample": c.sample and sample_record(c.sample)}
-                for c in result.candidates
-            ],
+            "candidates": _candidate_records(result.candidates),
             "provenance": asdict(result.provenance),
         }
         if not (self.section or self.overlay):
-            return Answer(record, None, None)
+            return Answer(record)
         page = self.model.prepare(sample)
-        return Answer(
-            record,
-            writer_section(self.model, page, result) if self.section else None,
-            used_ink(page) if self.overlay else None,
-        )
+        section = writer_section(self.model, page, result) if self.section else None
+        return Answer(record, section, used_ink(page) if self.overlay else None)
 
 
 @dataclass(frozen=True)
 class Search:
-    model: WriterIdentifier
+    model: WriterModel
     top: int
 
     def __call__(self, sample: Sample) -> Record:
         matches = self.model.search(sample, self.top)
-        return {
-            **where(sample),
-            "candidates": [
-                {"label": m.sample.label, "distance": m.distance, "sample": sample_record(m.sample)}
-                for m in matches
-            ],
-        }
+        return where(sample) | {"candidates": _candidate_records(matches)}
 
 
-@dataclass(frozen=True)
-class Describe:
-    model: WriterIdentifier
-
-    def __call__(self, sample: Sample) -> bytes:
-        return self.model._descriptors([sample], self.model._prior())[0]
+def _candidate_records(found: Iterable[Candidate | Match]) -> list[Record]:
+    return [
+        {"label": one.sample.label, **vars(one), "sample": sample_record(one.sample)}
+        for one in found
+        if one.sample
+    ]
 
 
 def _candidate_rows(record: Record) -> list[Record]:
     page = {key: record.get(key) for key in ("file", "page", "status")}
-    candidates = enumerate(record["candidates"], 1)
-    return [
-        {**page, **c, "rank": n, "sample": c["sample"]["id"], "source": c["sample"]["source"]}
-        for n, c in candidates
-    ] or [page]
+    rows = [
+        page
+        | one
+        | {"rank": rank, "sample": one["sample"]["id"], "source": one["sample"]["source"]}
+        for rank, one in enumerate(record["candidates"], 1)
+    ]
+    return rows or [page]
 
 
 def _heading(record: Record) -> str:
-    answer = (
-        record["label"] if record["status"] == "ok" else f"{record['status']} ({record['reason']})"
-    )
-    return f"{record['file']}, page {record['page']}: {answer}"
+    answer = "{label}" if record["status"] == "ok" else "{status} ({reason})"
+    return ("{file}, page {page}: " + answer).format_map(record)
 
 
 CANDIDATE_COLUMNS = Columns(

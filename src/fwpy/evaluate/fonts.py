@@ -1,8 +1,8 @@
 """Scoring font recognition."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,53 +10,66 @@ from sklearn.preprocessing import StandardScaler
 
 from fwpy.errors import InputError
 from fwpy.evaluate.scores import Scores, Values
-from fwpy.evaluate.splits import Dataset, Indices, Split, Table, checked_vectors, dataset_samples
-from fwpy.fonts.pooling import image_shapes, pooled
-from fwpy.fonts.recognizer import FontRecognizer
+from fwpy.evaluate.splits import (
+    Dataset,
+    Fold,
+    Indices,
+    Split,
+    Table,
+    checked_vectors,
+    dataset_samples,
+    is_papers,
+)
+from fwpy.fonts.model import FontModel
+from fwpy.fonts.pooling import image_shapes, image_verdict
 from fwpy.io.batch import map_pages
+from fwpy.io.labels import label_codes
 from fwpy.io.samples import Sample
 from fwpy.learn.svm import GaussianSVM
+from fwpy.learn.whitening import Rows
 from fwpy.page.normalize import LineShape
 from fwpy.store.contents import Entry
 
-Methods = Sequence[str] | Mapping[str, FontRecognizer]
+Methods = Sequence[str] | Mapping[str, FontModel]
 
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
     """A method and a dataset, described once and then fitted on any of its parts."""
 
-    model: FontRecognizer
+    model: FontModel
     table: Table
     entries: Sequence[Entry]
     shapes: Sequence[list[LineShape]]
 
     @classmethod
-    def of(cls, model: FontRecognizer, samples: Sequence[Sample], n_jobs: int | None) -> "Trainer":
+    def of(cls, model: FontModel, samples: Sequence[Sample], n_jobs: int | None) -> "Trainer":
+        method = model.gallery.method
+
         def describe(sample: Sample) -> tuple[Entry, list[LineShape]]:
-            page = model._prepare(sample)
-            return Entry.of(sample, page, model._describer().describe(page)), image_shapes(page)
+            page = method.prepare(sample)
+            return Entry.of(sample, page, method.describe(page)), image_shapes(page)
 
         entries, shapes = zip(*map_pages(describe, list(samples), n_jobs), strict=True)
-        return cls(
-            model, Table.of(samples, [entry.sample.digest for entry in entries]), entries, shapes
-        )
+        return cls(model, Table.of(samples, entries), entries, shapes)
 
-    def scores(self, labelled: Indices, unlabelled: Indices, test: Indices) -> Values:
-        fitted = copy(self.model)
-        fitted._start(fitted._settings())
-        hidden = (
-            replace(self.entries[i], sample=replace(self.entries[i].sample, label=None))
-            for i in unlabelled
+    def scores(self, labelled: Indices, test: Indices, unlabelled: Iterable[int] = ()) -> Values:
+        gallery = self.model.gallery.emptied()
+        hidden = [self.entries[index].with_details(label=None) for index in unlabelled]
+        gallery.add([self.entries[index] for index in labelled] + hidden)
+        judge = gallery.fitted()[1]
+        logs = np.vstack([image_verdict(judge, self.shapes[i]).log_probabilities for i in test])
+        return self.table.widened(logs, label_codes(judge.prototypes.families, self.table.labels))
+
+    def accuracies(self, fold: Fold, count: int, seed: int) -> list[float]:
+        """With ``count`` labels a class: without the other training rows, then with them."""
+        (train, test), codes = fold, self.table.codes
+        order = np.random.default_rng(seed).permutation(train)
+        labelled = np.hstack(
+            [order[codes[order] == code][:count] for code in range(codes.max() + 1)]
         )
-        fitted._add([*(self.entries[i] for i in labelled), *hidden])
-        judge = fitted._fitted()[1]
-        scores = np.full((len(test), len(self.table.labels)), -np.inf)
-        columns = [self.table.labels.index(family) for family in judge.prototypes.families]
-        scores[:, columns] = np.vstack(
-            [pooled(judge(self.shapes[i])).log_probabilities for i in test]
-        )
-        return scores
+        runs = (self.scores(labelled, test, rest) for rest in ((), np.setdiff1d(train, labelled)))
+        return [_scored(self.table, test, scores).cmc(1)[0] for scores in runs]
 
 
 def evaluate_fonts(
@@ -82,28 +95,16 @@ def evaluate_fonts(
     1.0
     """
     samples, results, table = dataset_samples(dataset), {}, None
-    for name, model in _models(methods).items():
+    for name, model in named_models(methods).items():
         if model.__sklearn_is_fitted__():
             results[name] = _score_fitted(model, samples, n_jobs)
             continue
         trainer = Trainer.of(model, samples, n_jobs)
         table = trainer.table
-        folds = _folds(table, split)
-        results[name] = _scored(
-            table,
-            [test for _, test in folds],
-            [trainer.scores(train, train[:0], test) for train, test in folds],
-        )
+        results[name] = _cross_validated(table, split, trainer.scores)
     for name, given in (vectors or {}).items():
-        table, rows, parts = table or Table.of(samples), checked_vectors(given, len(samples)), []
-        folds = _folds(table, split)
-        for train, test in folds:
-            known = train[table.codes[train] >= 0]
-            scaler = StandardScaler().fit(rows[known])
-            svm = GaussianSVM().fit(scaler.transform(rows[known]), table.codes[known])
-            parts.append(np.full((len(test), len(table.labels)), -np.inf))
-            parts[-1][:, svm.classes_] = svm.decision_function(scaler.transform(rows[test]))
-        results[name] = _scored(table, [test for _, test in folds], parts)
+        table, rows = table or Table.of(samples), checked_vectors(given, len(samples))
+        results[name] = _cross_validated(table, split, partial(_svm_scores, table, rows))
     return results
 
 
@@ -125,79 +126,62 @@ def font_learning_curves(
     samples, curves = dataset_samples(dataset), {}
     if seeds < 1 or min(counts, default=0) < 1:
         raise InputError("the counts of labels and the number of seeds must be at least 1")
-    for name, model in _models(methods).items():
+    for name, model in named_models(methods).items():
         if model.__sklearn_is_fitted__():
             continue
         trainer, shares = Trainer.of(model, samples, n_jobs), np.empty((2, seeds, len(counts)))
-        folds, codes = _folds(trainer.table, split), trainer.table.codes
+        folds = _folds(trainer.table, split)
         for seed, column in np.ndindex(shares.shape[1:]):
-            train, test = folds[seed % len(folds)]
-            order = np.random.default_rng(seed).permutation(train)
-            labelled = np.concatenate(
-                [order[codes[order] == code][: counts[column]] for code in range(codes.max() + 1)]
-            )
-            for kind, unlabelled in enumerate((train[:0], np.setdiff1d(train, labelled))):
-                shares[kind, seed, column] = _scored(
-                    trainer.table, [test], [trainer.scores(labelled, unlabelled, test)]
-                ).cmc(1)[0]
+            fold = folds[seed % len(folds)]
+            shares[:, seed, column] = trainer.accuracies(fold, counts[column], seed)
         curves[f"{name}, supervised"], curves[f"{name}, semi-supervised"] = shares
     return curves
 
 
-def _models(methods: Methods) -> Mapping[str, FontRecognizer]:
+def named_models(methods: Methods) -> Mapping[str, FontModel]:
     if isinstance(methods, Mapping):
         return methods
-    return {
-        name: FontRecognizer.pretrained() if name == "pretrained" else FontRecognizer(name)
-        for name in methods
-    }
+    return {n: FontModel.pretrained() if n == "pretrained" else FontModel(n) for n in methods}
 
 
-def _folds(table: Table, split: Split) -> list[tuple[Indices, Indices]]:
-    return (
-        table.folds(None, by_document=False)
-        if isinstance(split, str) and split == "paper"
-        else table.folds(split)
-    )
+def _folds(table: Table, split: Split) -> list[Fold]:
+    return table.folds(None, by_document=False) if is_papers(split) else table.folds(split)
 
 
-def _score_fitted(model: FontRecognizer, samples: Sequence[Sample], n_jobs: int | None) -> Scores:
-    judge = model._fitted()[1]
-    known = [
-        replace(s, label=label)
-        for s in samples
-        if s.label is not None and (label := judge.resolve(s.label)) is not None
-    ]
+def _cross_validated(
+    table: Table, split: Split, scores: Callable[[Indices, Indices], Values]
+) -> Scores:
+    folds = _folds(table, split)
+    asked = np.concatenate([test for _, test in folds])
+    return _scored(table, asked, np.vstack([scores(*fold) for fold in folds]))
+
+
+def _svm_scores(table: Table, rows: Rows, train: Indices, test: Indices) -> Values:
+    known = train[table.codes[train] >= 0]
+    scaler = StandardScaler().fit(rows[known])
+    svm = GaussianSVM().fit(scaler.transform(rows[known]), table.codes[known])
+    return table.widened(svm.decision_function(scaler.transform(rows[test])), svm.classes_)
+
+
+def _score_fitted(model: FontModel, samples: Sequence[Sample], n_jobs: int | None) -> Scores:
+    judge, method = model.gallery.fitted()[1], model.gallery.method
+    resolved = (replace(s, label=judge.resolve(s.label)) for s in samples if s.label is not None)
+    known = [sample for sample in resolved if sample.label is not None]
     if not known:
         raise InputError("the model knows none of the dataset's labels")
-    rows = map_pages(
-        lambda sample: model._verdict(judge, model._prepare(sample), None).log_probabilities,
-        known,
-        n_jobs,
-    )
-    families = judge.prototypes.families
-    table = replace(
-        Table.of(known),
-        labels=families,
-        codes=np.array([families.index(s.label) for s in known if s.label is not None]),
-    )
-    return _scored(table, [np.arange(len(known))], rows)
+
+    def scores(sample: Sample) -> Values:
+        return image_verdict(judge, image_shapes(method.prepare(sample))).log_probabilities
+
+    table = Table.of(known, labels=judge.prototypes.families)
+    return _scored(table, np.arange(len(known)), np.vstack(map_pages(scores, known, n_jobs)))
 
 
-def _scored(table: Table, tests: Sequence[Indices], parts: Sequence[Values]) -> Scores:
-    asked, scores = np.concatenate(tests), np.vstack(parts)
+def _scored(table: Table, asked: Indices, scores: Values) -> Scores:
     truth, precisions = table.codes[asked], np.empty(len(asked))
     # A font's average precision is the mean, over its images, of the precision down to each.
     for code in np.unique(truth):
         column, own = -scores[:, code], truth == code
-        precisions[own] = np.searchsorted(
-            np.sort(column[own]), column[own], "right"
-        ) / np.searchsorted(np.sort(column), column[own], "right")
-    return Scores(
-        table.labels,
-        [table.samples[i] for i in asked],
-        scores,
-        truth,
-        precisions,
-        table.documents[asked],
-    )
+        hits = np.searchsorted(np.sort(column[own]), column[own], "right")
+        precisions[own] = hits / np.searchsorted(np.sort(column), column[own], "right")
+    return table.scored(asked, scores, precisions, table.documents)

@@ -1,7 +1,7 @@
 """One method's answers, and the figures drawn from them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -52,33 +52,26 @@ class Scores:
     @cached_property
     def ranks(self) -> Indices:
         """Where the truth stands, from 1. It loses ties."""
-        return np.asarray(
-            (self.scores >= self.scores[np.arange(len(self.truth)), self.truth, None]).sum(1)
-        )
+        return ranks_of(self.scores, self.truth)
 
     def top(self, k: int) -> Estimate:
         """The share of queries whose label is among the first ``k``."""
         return self._estimate(self.ranks <= k)
 
     def mean_average_precision(self) -> Estimate:
-        """For writers, of the ranked gallery pages; for fonts, of the queries ranked by each font's score."""
+        """Of a gallery's ranked pages or, for fonts, of the queries ranked by each font's score."""
         return self._estimate(self.precisions)
 
     def cmc(self, depth: int = 20) -> Values:
         """The top-k shares for k from 1."""
-        return np.array(
-            [
-                np.average(self.ranks <= k + 1, weights=self._weights)
-                for k in range(min(depth, len(self.labels)))
-            ]
-        )
+        within = self.ranks[:, None] <= np.arange(min(depth, len(self.labels))) + 1
+        return np.asarray(np.average(within, 0, self._weights))
 
     def confusion(self) -> Indices:
         """Counts by true label (rows) and answer (columns)."""
         count = len(self.labels)
-        return np.bincount(self.truth * count + self.scores.argmax(1), minlength=count**2).reshape(
-            count, count
-        )
+        cells = self.truth * count + self.scores.argmax(1)
+        return np.bincount(cells, minlength=count**2).reshape(count, count)
 
     @property
     def _weights(self) -> Values:
@@ -89,10 +82,13 @@ class Scores:
         sums, totals = np.bincount(units, self._weights * values), np.bincount(units, self._weights)
         rng = np.random.default_rng(0)
         draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
-        low, high = np.percentile(
-            [sums[draw].sum() / totals[draw].sum() for draw in draws], (2.5, 97.5)
-        )
+        shares = [sums[draw].sum() / totals[draw].sum() for draw in draws]
+        low, high = np.percentile(shares, (2.5, 97.5))
         return Estimate(float(sums.sum() / totals.sum()), float(low), float(high))
+
+
+def ranks_of(scores: Values, truth: Indices) -> Indices:
+    return np.asarray((scores >= scores[np.arange(len(truth)), truth, None]).sum(1))
 
 
 def average_precision(relevant: NDArray[np.bool_]) -> float:
@@ -106,26 +102,23 @@ def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -
 
     >>> export_scores(fwpy.evaluate.evaluate_writers("examples/writers"), tmp_path / "scores.csv")
     """
-    labels = dict.fromkeys(
-        f"score:{label}" for scores in results.values() for label in scores.labels
-    )
-    records = (
-        {
+    labels = dict.fromkeys(label for scores in results.values() for label in scores.labels)
+    fields = ["method", "file", "page", "truth", "answer", "rank"]
+    records = (record for item in results.items() for record in _records(*item))
+    write_csv(path, fields + [f"score:{label}" for label in labels], records)
+
+
+def _records(method: str, result: Scores) -> Iterator[dict[str, object]]:
+    for index, query in enumerate(result.queries):
+        row = result.scores[index]
+        yield {
             "method": method,
             "file": query.path,
             "page": query.page + 1,
-            "truth": scores.labels[truth],
-            "answer": scores.labels[row.argmax()],
-            "rank": int(rank),
+            "truth": result.labels[result.truth[index]],
+            "answer": result.labels[row.argmax()],
+            "rank": int(result.ranks[index]),
             **{
-                f"score:{label}": float(score)
-                for label, score in zip(scores.labels, row, strict=True)
-                if np.isfinite(score)
+                f"score:{result.labels[i]}": float(row[i]) for i in np.flatnonzero(np.isfinite(row))
             },
         }
-        for method, scores in results.items()
-        for query, row, truth, rank in zip(
-            scores.queries, scores.scores, scores.truth, scores.ranks, strict=True
-        )
-    )
-    write_csv(path, ["method", "file", "page", "truth", "answer", "rank", *labels], records)

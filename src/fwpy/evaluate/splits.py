@@ -10,18 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from fwpy.errors import InputError
+from fwpy.evaluate.scores import Scores, Values
 from fwpy.io.dataset import read_dataset
-from fwpy.io.labels import Label, label_order, tidy_text
+from fwpy.io.labels import Label, distinct_labels, label_codes, tidy_text
 from fwpy.io.manifest import column_key
 from fwpy.io.samples import Sample
+from fwpy.store.contents import Entry
 
 Indices = NDArray[np.intp]
+Fold = tuple[Indices, Indices]  # training and test rows
 Dataset = str | os.PathLike[str] | Sequence[Sample]
 Split = str | Iterable[tuple[ArrayLike, ArrayLike]] | None
 
 FOLDS = 6
 _DOCUMENT_COLUMNS = ("doc", "document")
-_TEST_NAMES = ("test", "query")
+_TEST_NAMES = "test,query"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,42 +37,50 @@ class Table:
     documents: Indices
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], digests: Sequence[str] | None = None) -> "Table":
-        labels = sorted({s.label for s in samples if s.label is not None}, key=label_order)
-        numbers: dict[Label | None, int] = {label: number for number, label in enumerate(labels)}
-        return cls(
-            samples,
-            labels,
-            np.array([numbers.get(s.label, -1) for s in samples]),
-            _documents(samples, digests),
-        )
+    def of(
+        cls, samples: Sequence[Sample], entries: Sequence[Entry] = (), labels: Sequence[Label] = ()
+    ) -> "Table":
+        """The samples' ``entries`` show which have equal pixels. ``labels`` may hold more."""
+        own = [sample.label for sample in samples]
+        known = distinct_labels([*own, *labels])
+        return cls(samples, known, label_codes(own, known), _documents(samples, entries))
 
-    def folds(self, split: Split, by_document: bool = True) -> list[tuple[Indices, Indices]]:
-        """Training and test rows. Unlabelled samples are never tested, nor labels that training lacks."""
-        if split is None:
-            tests = self._own_folds(self.documents if by_document else np.arange(len(self.codes)))
-        elif isinstance(split, str):
-            tests = [self._matching(split)]
-        pairs = (
-            [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
-            if split is None or isinstance(split, str)
-            else list(split)
-        )
+    def folds(self, split: Split, by_document: bool = True) -> list[Fold]:
+        """Unlabelled samples are never tested, nor labels that the training rows lack."""
         folds = []
-        for sides in pairs:
+        for sides in self._sides(split, by_document):
             train, test = (np.arange(len(self.codes))[np.asarray(side)] for side in sides)
             shared = test[np.isin(self.documents[test], self.documents[train])]
             if by_document and len(shared):
-                raise InputError(
-                    f"the split puts the page or document of {self.samples[shared[0]].path or f'sample {shared[0]}'} on both sides"
-                )
+                name = self.samples[shared[0]].path or f"sample {shared[0]}"
+                raise InputError(f"the split puts the page or document of {name} on both sides")
             test = test[(self.codes[test] >= 0) & np.isin(self.codes[test], self.codes[train])]
             folds += [(train, test)] if len(test) else []
         if not folds:
             raise InputError(
-                "nothing can be tested: a label needs samples from two pages or documents, one on each side"
+                "nothing can be tested: a label needs samples from two pages or documents, one on "
+                "each side"
             )
         return folds
+
+    def widened(self, scores: Values, codes: Indices) -> Values:
+        """Scores of some labels as scores of all, where the others get minus infinity."""
+        whole = np.full((*scores.shape[:-1], len(self.labels)), -np.inf)
+        whole[..., codes] = scores
+        return whole
+
+    def scored(self, asked: Indices, scores: Values, precisions: Values, units: Indices) -> Scores:
+        queries = [self.samples[index] for index in asked]
+        return Scores(self.labels, queries, scores, self.codes[asked], precisions, units[asked])
+
+    def _sides(self, split: Split, by_document: bool) -> Iterable[tuple[ArrayLike, ArrayLike]]:
+        if split is None:
+            tests = self._own_folds(self.documents if by_document else np.arange(len(self.codes)))
+        elif isinstance(split, str):
+            tests = [self._matching(split)]
+        else:
+            return split
+        return [(~test, test) for test in tests]
 
     def _own_folds(self, documents: Indices) -> list[NDArray[np.bool_]]:
         """Each label's documents are dealt out in turn."""
@@ -81,9 +92,8 @@ class Table:
                 dealt[code] += 1
         folds = np.array([fold_of.get(document, -1) for document in documents.tolist()])
         # A label's only document is always in training, as a distractor.
-        spread = np.bincount(np.unique(np.column_stack([self.codes + 1, documents]), axis=0)[:, 0])[
-            self.codes + 1
-        ]
+        pairs = np.unique(np.column_stack([self.codes + 1, documents]), axis=0)
+        spread = np.bincount(pairs[:, 0])[self.codes + 1]
         testable = np.bincount(documents, (spread > 1) & (self.codes >= 0))[documents] > 0
         return [(folds == fold) & testable for fold in range(FOLDS)]
 
@@ -92,10 +102,12 @@ class Table:
         cells = [_column(sample, (column_key(name),)) for sample in self.samples]
         if not any(cells):
             raise InputError(f"the dataset has no column {name!r} to split by")
-        wanted = (
-            [tidy_text(value).casefold() for value in values.split(",")] if values else _TEST_NAMES
-        )
+        wanted = [tidy_text(value).casefold() for value in (values or _TEST_NAMES).split(",")]
         return np.array([cell.casefold() in wanted for cell in cells])
+
+
+def is_papers(split: Split) -> bool:
+    return isinstance(split, str) and split == "paper"
 
 
 def dataset_samples(dataset: Dataset) -> Sequence[Sample]:
@@ -104,32 +116,23 @@ def dataset_samples(dataset: Dataset) -> Sequence[Sample]:
 
 def checked_vectors(vectors: ArrayLike, count: int) -> NDArray[np.float32]:
     rows = np.asarray(vectors)
-    if (
-        rows.ndim != 2
-        or len(rows) != count
-        or rows.dtype.kind not in "biuf"
-        or not np.isfinite(rows).all()
-    ):
+    numeric = rows.dtype.kind in "biuf"
+    if not (rows.ndim == 2 and len(rows) == count and numeric and np.isfinite(rows).all()):
         raise InputError(
-            f"expected a row of finite numbers for each of the {count} samples, not {rows.dtype} of shape {rows.shape}"
+            f"expected a row of finite numbers for each of the {count} samples, "
+            f"not {rows.dtype} of shape {rows.shape}"
         )
     return rows.astype(np.float32)
 
 
 def _column(sample: Sample, keys: Sequence[str]) -> str:
-    return next(
-        (
-            tidy_text(value)
-            for name, value in sample.columns.items()
-            if column_key(name) in keys and value
-        ),
-        "",
-    )
+    cells = (value for name, value in sample.columns.items() if column_key(name) in keys and value)
+    return tidy_text(next(cells, ""))
 
 
-def _documents(samples: Sequence[Sample], digests: Sequence[str] | None) -> Indices:
+def _documents(samples: Sequence[Sample], entries: Sequence[Entry]) -> Indices:
     """Samples are joined by a named document or else page, by their file, and by equal pixels."""
-    nodes: dict[tuple[str, str], int] = {}
+    firsts: dict[tuple[str, str], int] = {}
     edges = []
     for index, sample in enumerate(samples):
         document = _column(sample, _DOCUMENT_COLUMNS)
@@ -137,17 +140,11 @@ def _documents(samples: Sequence[Sample], digests: Sequence[str] | None) -> Indi
             "doc": document,
             "page": "" if document else _column(sample, ("page",)),
             "file": sample.path,
-            "pixels": digests and digests[index],
+            "pixels": entries[index].sample.digest if entries else "",
         }
         edges += [
-            (index, nodes.setdefault((kind, str(key)), len(samples) + len(nodes)))
-            for kind, key in keys.items()
-            if key
+            (index, firsts.setdefault((kind, key), index)) for kind, key in keys.items() if key
         ]
-    first, second = np.array(edges, int).reshape(-1, 2).T
-    graph = sparse.coo_matrix(
-        (np.ones(len(first)), (first, second)), (len(samples) + len(nodes),) * 2
-    )
-    return np.asarray(
-        sparse.csgraph.connected_components(graph, directed=False)[1][: len(samples)], np.intp
-    )
+    ends = np.array(edges, int).reshape(-1, 2).T
+    graph = sparse.coo_matrix((np.ones(len(edges)), tuple(ends)), (len(samples),) * 2)
+    return np.asarray(sparse.csgraph.connected_components(graph, directed=False)[1], np.intp)

@@ -1,19 +1,26 @@
 """Scoring writer identification."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fwpy.errors import InputError
-from fwpy.evaluate.scores import Scores, Values, average_precision
-from fwpy.evaluate.splits import Dataset, Indices, Split, Table, checked_vectors, dataset_samples
+from fwpy.evaluate.scores import Scores, Values, average_precision, ranks_of
+from fwpy.evaluate.splits import (
+    Dataset,
+    Indices,
+    Split,
+    Table,
+    checked_vectors,
+    dataset_samples,
+    is_papers,
+)
 from fwpy.io.batch import map_pages
+from fwpy.io.labels import label_codes
 from fwpy.learn.whitening import Rows, unit_rows
 from fwpy.store.contents import Entry
-from fwpy.writers.identifier import WriterIdentifier
+from fwpy.writers.model import WriterModel
 from fwpy.writers.paper import BlockMethod, WriterMeans
 
 PAPER_WRITERS, PAPER_TRAINING_BLOCKS, PAPER_DRAWS = 40, 4, 20
@@ -23,7 +30,7 @@ Answers = Callable[[Indices, Indices], Iterator[tuple[Values, Indices]]]
 
 def evaluate_writers(
     dataset: Dataset,
-    methods: Sequence[str] | Mapping[str, WriterIdentifier] = ("auto",),
+    methods: Sequence[str] | Mapping[str, WriterModel] = ("auto",),
     *,
     vectors: Mapping[str, ArrayLike] | None = None,
     split: Split = None,
@@ -46,52 +53,52 @@ def evaluate_writers(
     1.0
     """
     samples, results, table = dataset_samples(dataset), {}, None
-    models = (
-        methods
-        if isinstance(methods, Mapping)
-        else {name: WriterIdentifier(name) for name in methods}
-    )
-    for name, model in models.items():
-        entries = map_pages(model._entry, list(samples), n_jobs)
-        table = Table.of(samples, [entry.sample.digest for entry in entries])
+    if not isinstance(methods, Mapping):
+        methods = {name: WriterModel(name) for name in methods}
+    for name, model in methods.items():
+        entries = map_pages(model.gallery.method.entry, list(samples), n_jobs)
+        table = Table.of(samples, entries)
         results[name] = score_entries(model, entries, table, split)
-    for name, rows in (vectors or {}).items():
-        table = table or Table.of(samples)
-        results[name] = _scored(
-            table, split, _by_cosine(table, checked_vectors(rows, len(samples)))
-        )
+    for name, given in (vectors or {}).items():
+        table, rows = table or Table.of(samples), checked_vectors(given, len(samples))
+        results[name] = score_answers(table, split, _by_cosine(table, rows))
     return results
 
 
 def score_entries(
-    model: WriterIdentifier,
+    model: WriterModel,
     entries: Sequence[Entry],
     table: Table,
     split: Split,
-    queries: Sequence[Entry] | None = None,
+    queries: Mapping[int, Entry] | None = None,
 ) -> Scores:
-    """``queries`` are other images of the same samples, if those are to be asked instead."""
-    if isinstance(split, str) and split == "paper":
+    """``queries`` are other images of the tested rows, to be asked in their place."""
+    if is_papers(split):
         return _paper_protocol(model, entries, table)
-    numbers = {label: number for number, label in enumerate(table.labels)}
 
     def answers(train: Indices, test: Indices) -> Iterator[tuple[Values, Indices]]:
-        gallery = copy(model)
-        gallery._start(model._fresh_settings())
-        gallery._add([entries[index] for index in train])
-        contents, matcher = gallery._fitted()
-        writers = np.array([numbers[label] for label in contents.labels])
-        pages = np.array([-1 if s.label is None else numbers[s.label] for s in contents.samples])
+        gallery = model.gallery.emptied()
+        gallery.add([entries[index] for index in train])
+        contents, matcher = gallery.fitted()
+        writers = label_codes(contents.labels, table.labels)
+        pages = label_codes((sample.label for sample in contents.samples), table.labels)
         for index in test:
-            descriptor, scores = (
-                (queries or entries)[index].descriptor,
-                np.full(len(numbers), -np.inf),
-            )
-            ranking = gallery._rank(contents, matcher, descriptor, len(writers))
-            scores[writers[ranking.writers]] = -ranking.distances
+            descriptor = (queries[index] if queries else entries[index]).descriptor
+            ranking = matcher.rank(descriptor, len(writers), model.calibration_)
+            scores = table.widened(-ranking.distances, writers[ranking.writers])
             yield scores, pages[matcher.search(descriptor, len(pages))[0]]
 
-    return _scored(table, split, answers)
+    return score_answers(table, split, answers)
+
+
+def score_answers(table: Table, split: Split, answers: Answers) -> Scores:
+    folds, rows, precisions = table.folds(split), [], []
+    for train, test in folds:
+        for (scores, pages), truth in zip(answers(train, test), table.codes[test], strict=True):
+            rows.append(scores)
+            precisions.append(average_precision(pages == truth))
+    asked = np.concatenate([test for _, test in folds])
+    return table.scored(asked, np.array(rows), np.array(precisions), table.codes)
 
 
 def _by_cosine(table: Table, rows: Rows) -> Answers:
@@ -105,48 +112,20 @@ def _by_cosine(table: Table, rows: Rows) -> Answers:
     return answers
 
 
-def _scored(table: Table, split: Split, answers: Answers) -> Scores:
-    folds = table.folds(split)
-    asked = np.concatenate([test for _, test in folds])
-    truth, found = table.codes[asked], (answer for fold in folds for answer in answers(*fold))
-    rows, precisions = zip(
-        *((s, average_precision(pages == t)) for (s, pages), t in zip(found, truth, strict=True)),
-        strict=True,
-    )
-    return Scores(
-        table.labels,
-        [table.samples[i] for i in asked],
-        np.array(rows),
-        truth,
-        np.array(precisions),
-        truth,
-    )
-
-
-def _paper_protocol(model: WriterIdentifier, entries: Sequence[Entry], table: Table) -> Scores:
-    method = model._describer()
+def _paper_protocol(model: WriterModel, entries: Sequence[Entry], table: Table) -> Scores:
+    method = model.gallery.method
     if not isinstance(method, BlockMethod):
         raise InputError(
-            "the paper's protocol tests blocks of texture, so it needs one of the paper's methods"
+            "the paper's protocol tests blocks of texture, so it needs a paper's method"
         )
     blocks, rng = method.blocks([entry.descriptor for entry in entries]), np.random.default_rng(0)
-    rows, asked = [], []
+    rows, queries = [], []
     for _ in range(PAPER_DRAWS):
         writers = rng.permutation(len(table.labels))[:PAPER_WRITERS]
         pages = np.array([rng.choice(np.flatnonzero(table.codes == writer)) for writer in writers])
         train, test = np.split(blocks[pages], [PAPER_TRAINING_BLOCKS], axis=1)
         means = WriterMeans(np.concatenate(train), np.arange(len(pages)).repeat(train.shape[1]))
-        scores = np.full((len(pages) * test.shape[1], len(table.labels)), -np.inf)
-        scores[:, writers] = -means.distances(np.concatenate(test), model.distance)
-        rows.append(scores)
-        asked += pages.repeat(test.shape[1]).tolist()
-    truth = table.codes[asked]
-    result = Scores(
-        table.labels,
-        [table.samples[i] for i in asked],
-        np.vstack(rows),
-        truth,
-        np.zeros(len(truth)),
-        truth,
-    )
-    return replace(result, precisions=1 / result.ranks)
+        rows.append(table.widened(-means.distances(np.concatenate(test), model.distance), writers))
+        queries.append(pages.repeat(test.shape[1]))
+    asked, scores = np.concatenate(queries), np.vstack(rows)
+    return table.scored(asked, scores, 1 / ranks_of(scores, table.codes[asked]), table.codes)

@@ -36,11 +36,11 @@ class _GaborSet(TextureTransformer):
         return fwcore.gabor_statistics(textures, self._bank(), self._RESPONSE, n_jobs=self.n_jobs)
 
     def _names(self) -> list[str]:
-        channels = (
-            f"{self._RESPONSE}_w{w:g}_a{math.degrees(theta):g}"
-            for w, theta in self._bank().channels
-        )
-        return [f"{channel}_{part}" for channel in channels for part in self._PARTS]
+        return [
+            f"{self._RESPONSE}_w{wavelength:g}_a{math.degrees(theta):g}_{part}"
+            for wavelength, theta in self._bank().channels
+            for part in self._PARTS
+        ]
 
 
 class GaborMoments(_GaborSet):
@@ -88,7 +88,7 @@ class SymmetricGabor(_GaborSet):
 
 
 class SigmoidalGabor(_GaborSet):
-    """Jain and Farrokhnia's blobs: the statistics of |tanh(gain × even response)|, averaged over 3×3.
+    """Jain and Farrokhnia's blobs: statistics of |tanh(gain × even response)|, smoothed over 3×3.
 
     >>> SigmoidalGabor().transform([np.eye(32)]).shape
     (1, 48)
@@ -141,9 +141,8 @@ class FourierGabor(_GaborSet):
 
     def _features(self, textures: NDArray[Any]) -> Features:
         means = super()._features(textures)[:, ::2].reshape(len(textures), -1, self.orientations)
-        return (
-            np.abs(np.fft.rfft(means, norm="forward")).reshape(len(textures), -1).astype(np.float32)
-        )
+        magnitudes = np.abs(np.fft.rfft(means, norm="forward"))
+        return magnitudes.reshape(len(textures), -1).astype(np.float32)
 
     def _names(self) -> list[str]:
         return [

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fwpy.features.transformer import Features, TextureTransformer
 
-_STEPS = {0: (0, 1), 45: (1, -1), 90: (1, 0), 135: (1, 1)}  # down and right, for pairs either way
+_STEPS = {0: (0, 1), 45: (1, -1), 90: (1, 0), 135: (1, 1)}  # down and right
 GRID, DIRECTIONS = 4, 16
 
 
@@ -39,10 +39,7 @@ class Cooccurrence(TextureTransformer):
             for down, right in (np.array(step) * distance for step in _STEPS.values()):
                 first = ink[:, : height - down, max(0, -right) : width - max(0, right)]
                 second = ink[:, down:, max(0, right) : width - max(0, -right)]
-                both, one = (
-                    np.array(list(map(np.count_nonzero, pairs))) / first[0].size
-                    for pairs in (first & second, first ^ second)
-                )
+                both, one = _shares(first & second), _shares(first ^ second)
                 columns += [np.maximum(1 - both - one, 0), one / 2, both]
         return np.array(columns, np.float32).T
 
@@ -56,7 +53,7 @@ class Cooccurrence(TextureTransformer):
 
 
 class SobelRoberts(TextureTransformer):
-    """Khosravi and Kabir's features: gradient magnitude summed by direction in a 4×4 grid of blocks.
+    """Khosravi and Kabir's features: gradient magnitude summed by direction in 4×4 blocks.
 
     The order is operator (Sobel, then Roberts), block, direction. Direction 0 is centred on the
     operator's first axis, and there are 16.
@@ -68,30 +65,13 @@ class SobelRoberts(TextureTransformer):
     PIXELS_AT_A_TIME = 1 << 16
 
     def _features(self, textures: NDArray[Any]) -> Features:
-        count, height, width = textures.shape
         image = np.pad(_finite(textures).astype(np.float32), ((0, 0), (1, 1), (1, 1)), "reflect")
-        down, across = (
-            image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:],
-            image[:, 2:] - image[:, :-2],
-        )
-        sobel = (
-            down[..., 2:] - down[..., :-2],
-            across[..., :-2] + 2 * across[..., 1:-1] + across[..., 2:],
-        )
+        smoothed = image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:]
+        steps = image[:, 2:] - image[:, :-2]
+        across = smoothed[..., 2:] - smoothed[..., :-2]
+        down = steps[..., :-2] + 2 * steps[..., 1:-1] + steps[..., 2:]
         roberts = image[:, 2:, 2:] - image[:, 1:-1, 1:-1], image[:, 2:, 1:-1] - image[:, 1:-1, 2:]
-        sums = []
-        for x, y in (sobel, roberts):
-            at = np.flatnonzero((x != 0) | (y != 0))
-            x, y = x.take(at), y.take(at)
-            direction = (
-                np.rint(np.arctan2(y, x) * (DIRECTIONS / 2 / np.pi)).astype(int) % DIRECTIONS
-            )
-            cells = _blocks(count, height, width).take(at) + direction
-            sums.append(
-                np.bincount(cells, np.sqrt(x * x + y * y), count * GRID**2 * DIRECTIONS).reshape(
-                    count, -1
-                )
-            )
+        sums = _direction_sums(across, down), _direction_sums(*roberts)
         return np.hstack(sums).astype(np.float32)
 
     def _names(self) -> list[str]:
@@ -101,6 +81,19 @@ class SobelRoberts(TextureTransformer):
             for block in range(GRID**2)
             for d in range(DIRECTIONS)
         ]
+
+
+def _shares(masks: NDArray[np.bool_]) -> NDArray[np.float64]:
+    return np.asarray(np.array([np.count_nonzero(mask) for mask in masks]) / masks[0].size)
+
+
+def _direction_sums(x: Features, y: Features) -> NDArray[Any]:
+    """Each image's gradient magnitudes, summed by block and direction."""
+    count, at = len(x), np.flatnonzero((x != 0) | (y != 0))
+    blocks, x, y = _blocks(*x.shape).take(at), x.take(at), y.take(at)
+    directions = np.rint(np.arctan2(y, x) * (DIRECTIONS / 2 / np.pi)).astype(int) % DIRECTIONS
+    sums = np.bincount(blocks + directions, np.sqrt(x * x + y * y), count * GRID**2 * DIRECTIONS)
+    return sums.reshape(count, -1)
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,9 @@
 """What the texture transformers share."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -36,33 +39,32 @@ class TextureTransformer(Stateless, ABC):
         if isinstance(X, np.ndarray) and X.ndim == 2:
             raise InputError("expected a sequence of textures; wrap a single one in a list")
         stacks = [np.asarray(sample) for sample in X]
-        if not all(
-            stack.ndim in (2, 3) and stack.size and stack.dtype.kind in "biuf" for stack in stacks
-        ):
+        if not all(s.ndim in (2, 3) and s.size and s.dtype.kind in "biuf" for s in stacks):
             raise InputError(
-                "each sample must be numbers of shape (H, W) or (K, H, W); TextureBlocks makes them from pages"
+                "each sample must be numbers of shape (H, W) or (K, H, W); TextureBlocks makes "
+                "them from pages"
             )
-        out, start = np.empty((len(stacks), count), np.float32), 0
-        while start < len(stacks):
-            shape, stop = stacks[start].shape, start + 1
-            most = min(len(stacks), start + self.PIXELS_AT_A_TIME // stacks[start].size)
-            while stop < most and stacks[stop].shape == shape:
-                stop += 1
-            batch = (
-                X[start:stop]
-                if isinstance(X, np.ndarray) and X.ndim > 2
-                else np.array(stacks[start:stop])
-            )
+        out = np.empty((len(stacks), count), np.float32)
+        for rows in self._batches(stacks):
+            batch = X[rows] if isinstance(X, np.ndarray) and X.ndim > 2 else np.array(stacks[rows])
             try:
-                features = self._features(batch.reshape(-1, *shape[-2:]))
+                features = self._features(batch.reshape(-1, *batch.shape[-2:]))
             except ValueError as error:
                 raise InputError(f"{type(self).__name__}: {error}") from error
-            out[start:stop], start = features.reshape(stop - start, -1, count).mean(1), stop
+            out[rows] = features.reshape(len(batch), -1, count).mean(1)
         return out
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """A name for each column."""
         return np.array(self._names(), object)
+
+    def _batches(self, stacks: list[NDArray[Any]]) -> Iterator[slice]:
+        """Runs of samples of one shape."""
+        start = 0
+        for shape, alike in groupby(stack.shape for stack in stacks):
+            stop, step = start + len(list(alike)), max(1, self.PIXELS_AT_A_TIME // math.prod(shape))
+            yield from (slice(first, min(first + step, stop)) for first in range(start, stop, step))
+            start = stop
 
     @abstractmethod
     def _features(self, textures: NDArray[Any]) -> Features:

@@ -14,7 +14,7 @@ from fwpy.features.transformer import Features, TextureTransformer
 class WaveletEnergy(TextureTransformer):
     """Detail and packet energies of each block of a texture of ``size`` pixels square.
 
-    ``wavelet`` is any discrete wavelet of PyWavelets, extended periodically; Haar runs on our kernel.
+    ``wavelet`` is any discrete one of PyWavelets, extended periodically; Haar runs on our kernel.
 
     >>> WaveletEnergy("db2").transform([np.eye(128)]).shape
     (1, 400)
@@ -39,7 +39,8 @@ class WaveletEnergy(TextureTransformer):
     def _features(self, textures: NDArray[Any]) -> Features:
         if textures.shape[1:] != (self.size, self.size):
             raise ValueError(
-                f"textures must be {self.size} × {self.size}, or size= must say otherwise, not {textures.shape[1:]}"
+                f"textures must be {self.size} × {self.size}, or size= must say otherwise, "
+                f"not {textures.shape[1:]}"
             )
         # The kernel also checks the sizes and the values for the other wavelets.
         haar = fwcore.wavelet_energy(
@@ -48,14 +49,9 @@ class WaveletEnergy(TextureTransformer):
         if self.wavelet in ("haar", "db1"):
             return haar.reshape(len(textures), -1)
         side = self.size // self.block
-        blocks = (
-            textures.astype(np.float32)
-            .reshape(-1, side, self.block, side, self.block)
-            .swapaxes(2, 3)
-        )
-        tree = pywt.WaveletPacket2D(
-            blocks, self.wavelet, "periodization", max(self.levels, self.packet_level)
-        )
+        blocks = textures.astype(np.float32).reshape(-1, side, self.block, side, self.block)
+        depth = max(self.levels, self.packet_level)
+        tree = pywt.WaveletPacket2D(blocks.swapaxes(2, 3), self.wavelet, "periodization", depth)
         energies = [np.square(tree[path].data).sum((-2, -1)) for path in self._details()]
         energies += [np.square(tree[path].data).mean((-2, -1)) for path in self._packets()]
         return np.stack(energies, -1).reshape(len(textures), -1)
@@ -67,11 +63,7 @@ class WaveletEnergy(TextureTransformer):
         return ["".join(path) for path in product("ahvd", repeat=self.packet_level)]
 
     def _names(self) -> list[str]:
-        parts = [f"detail_{path}" for path in self._details()] + [
-            f"packet_{path}" for path in self._packets()
-        ]
-        return [
-            f"b{block}_{part}"
-            for block in range((self.size // max(self.block, 1)) ** 2)
-            for part in parts
-        ]
+        parts = [f"detail_{path}" for path in self._details()]
+        parts += [f"packet_{path}" for path in self._packets()]
+        blocks = (self.size // max(self.block, 1)) ** 2
+        return [f"b{block}_{part}" for block in range(blocks) for part in parts]

@@ -20,9 +20,7 @@ def cluster_lines(lines: Embedded) -> Indices:
     linked = np.flatnonzero(lines.weights >= min(LONG_ENOUGH, float(np.median(lines.weights))))
     linked = linked[np.linspace(0, len(linked) - 1, min(len(linked), MOST_LINKED)).astype(int)]
     groups = link_clusters(directions[linked] @ directions[linked].T, ALIKE)
-    centres, common = (
-        unit_rows(group_means(directions[linked], groups)),
-        np.bincount(groups) >= RARE * len(linked),
-    )
+    centres = unit_rows(group_means(directions[linked], groups))
+    common = np.bincount(groups) >= RARE * len(linked)
     near_common = (centres @ centres[common].T).max(1, initial=0) > ALIKE - 0.1
     return renumbered((directions @ centres[common | ~near_common].T).argmax(1))

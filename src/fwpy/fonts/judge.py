@@ -3,20 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from fwpy.errors import InputError
-from fwpy.fonts.learned import LearnedClassifier
-from fwpy.fonts.paper import TextureClassifier
-from fwpy.fonts.prototypes import NO_STYLE, FontCalibration, Indices, Prototypes, Values
+from fwpy.fonts.calibration import FontCalibration
+from fwpy.fonts.prototypes import Indices, Prototypes, Values
 from fwpy.fonts.space import Embedded, FontSpace
 from fwpy.io.labels import Label, label_key
 from fwpy.io.weights import load_weights
+from fwpy.learn.whitening import Rows
 from fwpy.page.normalize import LineShape
+
+CERTAINLY_KNOWN = -30.0  # log odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,97 +29,93 @@ class Verdicts:
     lines: Embedded
     log_probabilities: Values
     strangeness: Values  # the log odds of a font that was not taught
+    refusal: float  # the strangeness from which no font is named
     styles: Indices  # by family, as in Prototypes
     size_offsets: Values  # by family
 
 
+class Classifier(Protocol):
+    """One fitted on the user's scans."""
+
+    refuses: bool  # whether the prototypes may still call a line unknown
+
+    def scores(self, lines: Sequence[LineShape], vectors: Rows) -> Values:
+        """A log probability, up to a constant, for each prototype."""
+
+
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """The prototypes decide, unless a classifier was fitted on the user's scans."""
+    """The prototypes decide, unless there is a classifier."""
 
     space: FontSpace
     calibration: FontCalibration
     prototypes: Prototypes
     aliases: Mapping[str, Label]
-    classifier: LearnedClassifier | TextureClassifier | None = None
+    classifier: Classifier | None = None
+    columns: Indices | None = None  # of the classifier's scores, if some prototypes are left out
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Judge":
-        aliases = dict(arrays["aliases"].tolist())
         return cls(
             FontSpace.from_arrays(arrays),
             FontCalibration.from_arrays(arrays),
             Prototypes.from_arrays(arrays),
-            aliases,
+            dict(arrays["aliases"].tolist()),
         )
+
+    @property
+    def population(self) -> str | None:
+        """What the probabilities were calibrated on."""
+        return None if self.classifier else self.calibration.population
 
     def without_fonts(self) -> "Judge":
         return replace(self, prototypes=self.prototypes[:0], aliases={})
 
+    def other_names(self, family: Label) -> tuple[str, ...]:
+        return tuple(name for name, label in self.aliases.items() if label == family != name)
+
     def resolve(self, name: Label) -> Label | None:
         """The label that a font's name stands for."""
-        names: dict[Label, Label] = {
-            **dict(self.aliases.items()),
-            **{f: f for f in self.prototypes.families},
-        }
-        return names.get(
-            name, {_name_key(known): label for known, label in names.items()}.get(_name_key(name))
-        )
+        names = [*self.aliases.items(), *((family, family) for family in self.prototypes.families)]
+        loosely = {_name_key(known): label for known, label in names}
+        return dict(names).get(name, loosely.get(_name_key(name)))
 
-    def allowed(self, among: Iterable[Label] | None) -> NDArray[np.bool_]:
-        """Which prototypes belong to the fonts that the user expects."""
-        if among is None:
-            return np.ones(len(self.prototypes.labels), bool)
-        names = [among] if isinstance(among, str) else list(among)
-        labels = [self.resolve(name) for name in names]
-        if None in labels or not labels:
-            raise InputError(
-                f"the model has no font {names[labels.index(None)] if labels else ''!r}; see its classes_, or add the font"
-            )
-        return np.array([label in labels for label in self.prototypes.labels])
+    def among(self, names: Iterable[Label] | None) -> "Judge":
+        """One that considers only the fonts that the user expects."""
+        if names is None:
+            return self
+        labels = set()
+        for name in ([names] if isinstance(names, str) else list(names)) or [""]:
+            if (label := self.resolve(name)) is None:
+                raise InputError(f"the model has no font {name!r}; see its list, or add the font")
+            labels.add(label)
+        columns = np.flatnonzero([label in labels for label in self.prototypes.labels])
+        return replace(self, prototypes=self.prototypes[columns], columns=columns)
 
-    def __call__(
-        self, shapes: Sequence[LineShape], among: Iterable[Label] | None = None
-    ) -> Verdicts:
+    def __call__(self, shapes: Sequence[LineShape]) -> Verdicts:
         vectors, lines = self.space.embed_lines(shapes)
-        allowed = self.allowed(among)
-        prototypes = self.prototypes if allowed.all() else self.prototypes[allowed]
-        verdicts = self.by_prototypes(lines, prototypes)
+        verdicts = self.by_prototypes(lines, self.prototypes)
         if self.classifier is None or not shapes:
             return verdicts
-        if isinstance(self.classifier, LearnedClassifier):
-            logs = log_softmax(prototypes.by_family(self.classifier.scores(vectors)[:, allowed]), 1)
-            return replace(verdicts, log_probabilities=logs)
-        logs = log_softmax(self.classifier.log_probabilities(shapes)[:, allowed], 1)
-        return replace(verdicts, log_probabilities=logs, strangeness=np.full(len(lines), -30.0))
+        scores = self.classifier.scores(shapes, vectors)
+        scores = self.prototypes.by_family(
+            scores if self.columns is None else scores[:, self.columns]
+        )
+        strangeness = np.where(self.classifier.refuses, verdicts.strangeness, CERTAINLY_KNOWN)
+        return replace(verdicts, log_probabilities=log_softmax(scores, 1), strangeness=strangeness)
 
     def by_prototypes(self, lines: Embedded, prototypes: Prototypes) -> Verdicts:
         cosines = prototypes.cosines(lines)
-        best = prototypes.by_family(cosines)
-        nearest = prototypes.by_family(
-            np.where(cosines >= best[:, prototypes.family_of], np.arange(cosines.shape[1]), 0.0)
-        ).astype(int)
+        nearest = prototypes.best_of_families(cosines)
         return Verdicts(
             prototypes.families,
             lines,
             self.calibration.log_probabilities(prototypes, cosines, lines.amount),
             self.calibration.strangeness(prototypes, cosines, lines),
+            self.calibration.refusal,
             prototypes.styles[nearest],
             prototypes.size_offsets[nearest],
         )
-
-
-def blank_prototypes(labels: Sequence[Label], dimensions: int) -> Prototypes:
-    """For a classifier that has no use for the space: names, and nothing known of style or size."""
-    zeros = np.zeros(len(labels))
-    return Prototypes(
-        np.array(labels, object),
-        np.zeros((len(labels), dimensions), np.float32),
-        zeros + 1,
-        np.full(len(labels), NO_STYLE),
-        zeros,
-        zeros,
-    )
 
 
 @cache

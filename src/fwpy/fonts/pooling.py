@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 
 from fwpy.fonts.boxes import main_runs
-from fwpy.fonts.judge import Verdicts
-from fwpy.fonts.space import Embedded
+from fwpy.fonts.judge import Judge, Verdicts
+from fwpy.fonts.prototypes import NO_STYLE
 from fwpy.page.normalize import LineShape, standard_line, standard_lines
 from fwpy.page.prepare import PreparedPage
+from fwpy.results import Candidate
 
 
 def image_shapes(page: PreparedPage) -> list[LineShape]:
@@ -20,27 +21,32 @@ def image_shapes(page: PreparedPage) -> list[LineShape]:
     return standard_lines(page)
 
 
-def pooled(verdicts: Verdicts) -> Verdicts:
-    lines = verdicts.lines
-    if len(lines) == 1:
+def image_verdict(judge: Judge, shapes: list[LineShape]) -> Verdicts:
+    verdicts = judge(shapes)
+    if len(shapes) == 1:
         return verdicts
-    amounts = lines.amount + 1
-    chances = amounts @ softmax(verdicts.log_probabilities, 1) / amounts.sum()
+    amounts, own = verdicts.lines.amount + 1, softmax(verdicts.log_probabilities, 1)
+    chances = amounts @ own / amounts.sum()
     # The lines that agree with the winner give its strangeness, style and size.
-    shares = amounts * (softmax(verdicts.log_probabilities, 1)[:, chances.argmax()] + 1e-9)
-    shares = (shares / shares.sum()).astype(np.float32)
-    order = np.argsort(lines.traits[:, 2])
-    typical = order[np.searchsorted(shares[order].cumsum(), 0.5)]
+    shares = amounts * (own[:, chances.argmax()] + 1e-9)
+    shares /= shares.sum()
     styles = verdicts.styles[:, chances.argmax()]
-    commonest = max(range(len(lines)), key=lambda line: shares[styles == styles[line]].sum())
-    traits = np.append(shares @ lines.traits[:, :2], lines.traits[typical, 2]).astype(np.float32)
+    commonest = np.bincount(styles - NO_STYLE, shares).argmax() + NO_STYLE
+    typical = [np.argmax(shares * (styles == commonest))]
     return replace(
         verdicts,
-        lines=Embedded(
-            (shares @ lines.points)[None], traits[None], lines.amount.sum(keepdims=True)
-        ),
+        lines=verdicts.lines.pooled(shares),
         log_probabilities=log_softmax(np.log(chances + 1e-30))[None],
         strangeness=(shares @ verdicts.strangeness)[None],
-        styles=verdicts.styles[[commonest]],
-        size_offsets=verdicts.size_offsets[[typical]],
+        styles=verdicts.styles[typical],
+        size_offsets=verdicts.size_offsets[typical],
+    )
+
+
+def ranked_candidates(verdict: Verdicts, top: int) -> tuple[Candidate, ...]:
+    logs = verdict.log_probabilities[0]
+    chances = softmax(logs) * expit(-verdict.strangeness[0])
+    return tuple(
+        Candidate(verdict.families[index], float(-logs[index]), float(chances[index]))
+        for index in np.argsort(-logs, kind="stable")[:top]
     )

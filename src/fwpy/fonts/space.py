@@ -1,53 +1,87 @@
 """The space in which printed lines are compared: the shape descriptor, under a shipped projection.
 
 The projection is a linear discriminant of the shipped faces. It keeps what tells typefaces apart
-and damps the text, the size and the scanner, so it also serves fonts that it never saw. Three more
-columns estimate weight, slant and size without knowing the font.
+and damps the text, the size and the scanner, so it also serves fonts that it never saw. Its last
+columns estimate a line's weight, slant and size without knowing the font.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.features.shapes import ShapeDescriptor, halves, select_curves, stored_codebooks
+from fwpy.describe.shapes import ShapeDescriptor, Vector, halves, select_curves, stored_codebooks
 from fwpy.learn.whitening import Rows
+from fwpy.page.components import weighted_quantile
 from fwpy.page.normalize import LineShape, standard_lines
 from fwpy.page.prepare import PreparedPage
 from fwpy.store.vectors import PackedVectors, pack_vectors
 
+Self = TypeVar("Self", bound="Columns")
+
 LEGS, RADII, HISTOGRAM_WEIGHT = (2, 4, 8, 16), (2, 4, 8), 2.0
 FULL_AMOUNT = 2000  # outline points: a line of about eight words counts in full
+TRAITS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Embedded:
-    """Lines in the space. ``traits`` are boldness and slant (0 to 1), and the log of the em in pixels."""
+class Columns:
+    """Arrays of one length, which are indexed and joined together."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in fields(cls)]
+
+    @classmethod
+    def joined(cls: type[Self], parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in cls.names()))
+
+    def __getitem__(self: Self, rows: Any) -> Self:
+        return type(self)(*(vars(self)[name][rows] for name in self.names()))
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded(Columns):
+    """Lines in the space. Sizes are logs of pixels."""
 
     points: Rows
-    traits: Rows
+    boldness: Rows  # from 0 to 1, like the next
+    slant: Rows
+    log_size: Rows  # of the em, if the font fills it as those that look like it do
+    log_height: Rows  # freer of the text, but only up to a constant for each face
     amount: Rows
 
     @classmethod
-    def joined(cls, parts: Sequence["Embedded"]) -> "Embedded":
-        return cls(
-            *(
-                np.concatenate([getattr(part, field.name) for part in parts])
-                for field in fields(cls)
-            )
-        )
+    def of(cls, projected: Rows, amounts: Any, units: Any) -> "Embedded":
+        boldness, slant, size, height = projected[:, -TRAITS:].T
+        scale = np.log(np.asarray(units, np.float32) + 1e-9)
+        amount = np.asarray(amounts, np.float32)
+        return cls(projected[:, :-TRAITS], boldness, slant, size + scale, height + scale, amount)
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, rows: Any) -> "Embedded":
-        return Embedded(self.points[rows], self.traits[rows], self.amount[rows])
-
     @property
     def weights(self) -> Rows:
-        return np.asarray(np.minimum(self.amount + 1, FULL_AMOUNT) / FULL_AMOUNT, np.float32)
+        return line_weights(self.amount)
+
+    def pooled(self, weights: Any = None) -> "Embedded":
+        """As one line, with the lines' mean shape and median size."""
+        shares = self.weights if weights is None else weights
+        shares = (shares / shares.sum()).astype(np.float32)
+        means = (shares @ values for values in (self.points, self.boldness, self.slant))
+        sizes = (weighted_quantile(logs, shares, 0.5) for logs in (self.log_size, self.log_height))
+        return Embedded(*(np.array([v], np.float32) for v in (*means, *sizes, self.amount.sum())))
+
+
+def line_weights(amounts: Rows) -> Rows:
+    return np.asarray(np.minimum(amounts + 1, FULL_AMOUNT) / FULL_AMOUNT, np.float32)
+
+
+def font_descriptor(arrays: Mapping[str, NDArray[Any]]) -> ShapeDescriptor:
+    return ShapeDescriptor(LEGS, RADII, stored_codebooks(arrays), HISTOGRAM_WEIGHT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,56 +93,38 @@ class FontSpace:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "FontSpace":
-        codebooks = stored_codebooks(arrays)
-        descriptor = ShapeDescriptor(LEGS, RADII, codebooks, HISTOGRAM_WEIGHT)
+        projection = arrays["projection"].astype(np.float32, copy=False)
         return cls(
-            f"fonts-{arrays['version']}",
-            descriptor,
-            arrays["projection"].astype(np.float32),
-            arrays["offsets"],
+            f"fonts-{arrays['version']}", font_descriptor(arrays), projection, arrays["offsets"]
         )
-
-    def vectors_of(self, lines: Sequence[LineShape]) -> Rows:
-        counts = np.array([self.descriptor.count(line.outlines) for line in lines], np.float32)
-        return self.descriptor.finish(counts.reshape(len(lines), len(self.projection)))
-
-    def embed(self, vectors: Rows, amounts: Any, units: Any) -> Embedded:
-        projected = vectors @ self.projection + self.offsets
-        projected[:, -1] += np.log(np.asarray(units, np.float32) + 1e-9)
-        return Embedded(projected[:, :-3], projected[:, -3:], np.asarray(amounts, np.float32))
 
     def embed_lines(self, lines: Sequence[LineShape]) -> tuple[Rows, Embedded]:
-        vectors = self.vectors_of(lines)
-        return vectors, self.embed(
-            vectors, [line.amount for line in lines], [line.unit for line in lines]
-        )
+        """The lines' descriptors, and their places."""
+        vectors = self._vectors(lines)
+        amounts, units = [line.amount for line in lines], [line.unit for line in lines]
+        return vectors, self._embed(vectors, amounts, units)
 
     def describe(self, page: PreparedPage) -> bytes:
-        """Each line's descriptor, and half the difference of its halves', which shows what the text does."""
+        """Each line's descriptor, and half the difference of its halves': what its text does."""
         lines = standard_lines(page)
-        counts = np.array(
-            [
-                [
-                    self.descriptor.count(
-                        select_curves(line.outlines, np.isin(np.arange(len(line.outlines)), half))
-                    )
-                    for half in halves(line.outlines)
-                ]
-                for line in lines
-            ]
-        )
-        parts = self.descriptor.finish(counts)
-        return pack_vectors(
-            self.vectors_of(lines),
-            (parts[:, 0] - parts[:, 1]) / 2,
-            [(line.amount, line.unit) for line in lines],
-        )
+        parts = self.descriptor.finish(np.array([self._halves_counts(line) for line in lines]))
+        numbers = [(line.amount, line.unit) for line in lines]
+        return pack_vectors(self._vectors(lines), (parts[:, 0] - parts[:, 1]) / 2, numbers)
 
     def unpack(self, descriptors: Sequence[bytes]) -> PackedVectors:
         return PackedVectors(descriptors, len(self.projection))
 
     def embed_packed(self, packed: PackedVectors) -> Embedded:
-        blocks = [slice(start, start + 1024) for start in range(0, len(packed.owners) or 1, 1024)]
-        return Embedded.joined(
-            [self.embed(packed.vectors(rows), *packed.numbers[:, rows]) for rows in blocks]
-        )
+        blocks = ((packed.vectors(rows), *packed.numbers[:, rows]) for rows in packed.blocks())
+        return Embedded.joined([self._embed(*block) for block in blocks])
+
+    def _vectors(self, lines: Sequence[LineShape]) -> Rows:
+        counts = np.array([self.descriptor.count(line.outlines) for line in lines], np.float32)
+        return self.descriptor.finish(counts.reshape(len(lines), len(self.projection)))
+
+    def _halves_counts(self, line: LineShape) -> list[Vector]:
+        sides = (select_curves(line.outlines, half) for half in halves(line.outlines))
+        return [self.descriptor.count(side) for side in sides]
+
+    def _embed(self, vectors: Rows, amounts: Any, units: Any) -> Embedded:
+        return Embedded.of(vectors @ self.projection + self.offsets, amounts, units)

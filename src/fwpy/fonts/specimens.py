@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fwcore.runs import Grey
+from fwpy.fonts.prototypes import BOLD, ITALIC
 from fwpy.synth import Face, degrade, render_line
 from fwpy.synth.degrade import Device, skew, warp
 from fwpy.synth.render import rasterize
@@ -22,23 +23,11 @@ DEVICES: dict[Device | None, float] = {
     "fax": 0.17,
     "phone": 0.08,
 }
+_MARGIN = 10  # pixels
 _DIGITS = "۰۱۲۳۴۵۶۷۸۹"
 _JOINING = "بپتثسشصضطظعغفقکگمنهی"
 _VOWELS = "\u064e\u0650\u064f\u0651\u0652"
-_FOREIGN = (
-    "data",
-    "Model",
-    "HTTP",
-    "x + y = 2",
-    "f(x)",
-    "(CPU)",
-    "Figure 3",
-    "2019",
-    "network",
-    "a < b",
-    "[12]",
-    "O(n log n)",
-)
+_FOREIGN = "data|Model|HTTP|x + y = 2|f(x)|(CPU)|Figure 3|2019|network|a < b|[12]|O(n log n)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +43,10 @@ class Variant:
     face: Face
     bold: bool
     italic: bool
+
+    @property
+    def style(self) -> int:
+        return BOLD * self.bold + ITALIC * self.italic
 
     @property
     def share(self) -> float:
@@ -81,26 +74,20 @@ def draw_specimen(
     slant = rng.normal(0, 0.015) + (rng.uniform(0.17, 0.36) if italic and not face.italic else 0)
     text = _embellished(text, rng)
     text = text.translate(dict.fromkeys(map(ord, face.missing(text))))
-    pixels = render_line(
-        text,
-        face,
-        size,
-        embolden=max(weight, -0.008),
-        slant=slant,
-        stretch=float(np.exp(rng.normal(0, 0.06))),
-        margin=10,
-    )
+    shape = {
+        "embolden": max(weight, -0.008),
+        "slant": slant,
+        "stretch": np.exp(rng.normal(0, 0.06)),
+    }
+    pixels = render_line(text, face, size, margin=_MARGIN, **shape)
     if rng.random() < 0.6:
         pixels = warp(pixels, rng, size * rng.uniform(0.2, 0.6), size * rng.uniform(0.004, 0.018))
     if text.count(" ") > 3 and rng.random() < 0.25:
-        baseline = 10 + rasterize(text, face, size)[1]
+        baseline = _MARGIN + rasterize(text, face, size)[1]
         if latin is not None and rng.random() < 0.75:
             pixels = _with_foreign(pixels, baseline, latin, size * rng.uniform(0.65, 1), rng)
         else:
-            pixels, row = pixels.copy(), baseline + int(size * rng.uniform(0.08, 0.3))
-            pixels[
-                row : row + max(1, int(size / 20)), 10 : int(pixels.shape[1] * rng.uniform(0.2, 1))
-            ] = 0
+            pixels = _underlined(pixels, baseline, size, rng)
     if rng.random() < 0.15:
         pixels = skew(pixels, rng.normal(0, 0.7))
     device = list(DEVICES)[rng.choice(len(DEVICES), p=list(DEVICES.values()))]
@@ -114,9 +101,8 @@ def _embellished(text: str, rng: np.random.Generator) -> str:
     """Add what real lines have: numbers, kashida, vowel marks and the Arabic yeh."""
     words = text.split()
     if len(words) > 3 and rng.random() < 0.2:
-        words.insert(
-            rng.integers(len(words)), "".join(rng.choice(list(_DIGITS), rng.integers(1, 5)))
-        )
+        place = rng.integers(len(words))
+        words.insert(place, "".join(rng.choice(list(_DIGITS), rng.integers(1, 5))))
     letters = list(" ".join(words))
     stretched, voweled = rng.random(2) < (0.12, 0.06)
     for index in range(len(letters) - 1 if stretched or voweled else 0):
@@ -126,10 +112,19 @@ def _embellished(text: str, rng: np.random.Generator) -> str:
     return text.replace("ی", "ي") if rng.random() < 0.12 else text
 
 
+def _underlined(pixels: Grey, baseline: int, size: float, rng: np.random.Generator) -> Grey:
+    top = baseline + int(size * rng.uniform(0.08, 0.3))
+    right = pixels.shape[1] * rng.uniform(0.2, 1)
+    underlined = pixels.copy()
+    underlined[top : top + max(1, int(size / 20)), _MARGIN : int(right)] = 0
+    return underlined
+
+
 def _with_foreign(
     pixels: Grey, baseline: int, latin: Face, size: float, rng: np.random.Generator
 ) -> Grey:
-    word, rise = rasterize(" ".join(rng.choice(_FOREIGN, rng.integers(1, 3))), latin, size)
+    foreign = rng.choice(_FOREIGN.split("|"), rng.integers(1, 3))
+    word, rise = rasterize(" ".join(foreign), latin, size)
     top = max(0, baseline - rise)
     word = word[: len(pixels) - top]
     insert = np.pad(~word, ((top, len(pixels) - top - len(word)), (8, 8)), constant_values=255)

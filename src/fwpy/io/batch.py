@@ -1,22 +1,26 @@
 """Work on many pages, in order and in flat memory, on threads, processes or a cluster."""
 
 import pickle
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice
-from typing import Any, Generic, TypeVar
+from functools import partial
+from itertools import islice, tee
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
 from numpy.typing import NDArray
 
 from fwpy.errors import FwpyError
+from fwpy.io.forks import forked_map
 from fwpy.io.samples import ImageLike, Sample, as_sample
 
 Result = TypeVar("Result")
+Workers = Literal["processes", "threads", "forks"]
 
+# Windows has no fork, and the system libraries of macOS do not survive one.
+CAN_FORK = sys.platform == "linux"
 # joblib runs ahead of a slow reader without bound, so it gets the pages a window at a time.
 _PAGES_A_WORKER = 128
 
@@ -38,39 +42,29 @@ def process_pages(
     work: Callable[[Sample], Result],
     images: Iterable[ImageLike],
     n_jobs: int | None = None,
-    prefer: str = "processes",
+    prefer: Workers = "processes",
 ) -> Iterator[Outcome[Result]]:
     """Call ``work``, such as a model's ``analyze``, on each image, and yield outcomes in order.
 
     A bad page gives an outcome with an error, and the rest go on. The work follows joblib's
     ``parallel_config``, so it also runs on Dask or Ray. Each worker gets the model once.
 
+    ``prefer="forks"`` bypasses joblib on Linux. Forks start at once and share the model's memory,
+    but are safe only in a process that runs no other threads. Elsewhere they are "processes".
+
     >>> [type(outcome.error).__name__ for outcome in process_pages(Sample.read, [b"", np.eye(9)])]
     ['ImageError', 'NoneType']
     """
-    samples, workers = map(as_sample, images), effective_n_jobs(n_jobs)
-    if workers == 1:
-        for sample in samples:
-            yield Outcome(sample, *_attempt(work, sample))
-        return
-    # joblib shares a large array among its workers, where it would pickle a model for each task.
-    parcel = cache(
-        lambda: np.frombuffer(
-            pickle.dumps(wrap_non_picklable_objects(work, keep_wrapper=False)), np.uint8
-        )
-    )
-    token = uuid.uuid4().hex
-    with Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes="64K") as parallel:
-        shared = getattr(parallel._backend, "supports_sharedmem", False)
-        while window := list(islice(samples, _PAGES_A_WORKER * workers)):
-            tasks = (
-                delayed(_attempt)(work, sample)
-                if shared
-                else delayed(_attempt_parcel)(token, parcel(), sample)
-                for sample in window
-            )
-            for answer, sample in zip(parallel(tasks), window, strict=True):
-                yield Outcome(sample, *answer)
+    samples, tasks = tee(map(as_sample, images))
+    attempt = partial(_attempt, work)
+    if n_jobs == 1:
+        answers: Iterator[Any] = map(attempt, tasks)
+    elif prefer == "forks" and CAN_FORK:
+        answers = forked_map(attempt, tasks, n_jobs)
+    else:
+        answers = _joblib_map(attempt, tasks, n_jobs, "processes" if prefer == "forks" else prefer)
+    for answer in answers:
+        yield Outcome(next(samples), *answer)
 
 
 def map_pages(
@@ -96,15 +90,31 @@ def _attempt(
         return None, error
 
 
+def _joblib_map(
+    work: Callable[[Sample], Result], samples: Iterator[Sample], n_jobs: int | None, prefer: str
+) -> Iterator[Result]:
+    from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
+
+    if (workers := effective_n_jobs(n_jobs)) == 1:
+        yield from map(work, samples)
+        return
+    with Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes="64K") as parallel:
+        task = delayed(work)
+        if not getattr(parallel._backend, "supports_sharedmem", False):
+            # joblib sends a large array to each worker once, and a model with every task.
+            parcel = pickle.dumps(wrap_non_picklable_objects(work, keep_wrapper=False))
+            task = partial(delayed(_run_parcel), uuid.uuid4().hex, np.frombuffer(parcel, np.uint8))
+        while window := list(islice(samples, _PAGES_A_WORKER * workers)):
+            yield from parallel(map(task, window))
+
+
 _unpacked: dict[str, Callable[[Sample], Any]] = {}
 
 
-def _attempt_parcel(
-    token: str, parcel: NDArray[np.uint8], sample: Sample
-) -> tuple[Any, FwpyError | None]:
+def _run_parcel(token: str, parcel: NDArray[np.uint8], sample: Sample) -> Any:
     work = _unpacked.get(token)
     if work is None:
         work = pickle.loads(parcel.data)
         _unpacked.clear()
         _unpacked[token] = work
-    return _attempt(work, sample)
+    return work(sample)

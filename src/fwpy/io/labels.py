@@ -50,8 +50,16 @@ def label_array(labels: Iterable[Label]) -> NDArray[Any]:
     return np.array(values, dtype=object if len(set(map(type, values))) > 1 else None)
 
 
-def label_order(label: Label) -> tuple[bool, Label]:
-    return isinstance(label, str), label
+def distinct_labels(labels: Iterable[Label | None]) -> list[Label]:
+    """Each label once, sorted, with numbers before text."""
+    known = {label for label in labels if label is not None}
+    return sorted(known, key=lambda label: (isinstance(label, str), label))
+
+
+def label_codes(labels: Iterable[Label | None], known: Iterable[Label]) -> NDArray[np.intp]:
+    """Each label's place among the known ones, or −1."""
+    numbers: dict[Label | None, int] = {label: number for number, label in enumerate(known)}
+    return np.array([numbers.get(label, -1) for label in labels], np.intp)
 
 
 def _plain(label: object) -> Label | None:

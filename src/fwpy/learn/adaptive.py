@@ -8,6 +8,7 @@
    A sample that no label's mass reaches, as in a font that has no label, is never admitted.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,13 +38,11 @@ def learn_projection(
     whitener = Whitener.fit(splits * roots, TEXT_SOFTNESS, TEXT_RANK)
     whitened, known = whitener(rows - mean), classes >= 0
     # The class means must lie in the space even if the classes differ little.
-    means = group_means(
-        whitened[known], np.unique(classes[known], return_inverse=True)[1], weights[known]
-    )
+    groups = np.unique(classes[known], return_inverse=True)[1]
+    means = group_means(whitened[known], groups, weights[known])
     emphasis = np.float32(np.sqrt(known.sum() / len(means)))
-    axes = principal_axes(np.vstack([whitened * roots, means * emphasis]), DIMENSIONS + len(means))[
-        1
-    ]
+    deviations = np.vstack([whitened * roots, means * emphasis])
+    _, axes = principal_axes(deviations, DIMENSIONS + len(means))
     return mean, whitener(axes).T
 
 
@@ -88,27 +87,25 @@ def self_train(
         confidence = mass[own] / (mass.sum(1) + 1e-30) + cosines[own]
         classes = given.copy()
         for code in range(given.max() + 1):
-            members = np.flatnonzero(waiting & (agreed == code))
-            if len(members):
-                members = members[
-                    mass[members, code]
-                    > LEAST_MASS
-                    * np.average(mass[members, code], weights=mass[members, code] + 1e-30)
-                ]
-                classes[
-                    members[np.argsort(-confidence[members])[: int(np.ceil(share * len(members)))]]
-                ] = code
+            members = _reached(np.flatnonzero(waiting & (agreed == code)), mass[:, code])
+            surest = members[np.argsort(-confidence[members])]
+            classes[surest[: math.ceil(share * len(members))]] = code
     return classes
+
+
+def _reached(members: Indices, mass: NDArray[np.float64]) -> Indices:
+    if not len(members):
+        return members
+    own = mass[members]
+    return np.asarray(members[own > LEAST_MASS * np.average(own, weights=own + 1e-30)])
 
 
 def _spread(points: Rows, given: Indices) -> NDArray[np.float64]:
     """Each class's mass at each sample, after spreading over the neighbour graph; it sums to 1."""
     count = min(NEIGHBOURS + 1, 1 + len(points) // (given.max() + 1))
     nearest = fwcore.knn(points, points, count)[1]
-    graph = sparse.csr_matrix(
-        (np.ones(nearest.size), nearest.ravel(), np.arange(0, nearest.size + 1, count)),
-        (len(points),) * 2,
-    )
+    starts = np.arange(0, nearest.size + 1, count)
+    graph = sparse.csr_matrix((np.ones(nearest.size), nearest.ravel(), starts), (len(points),) * 2)
     graph = graph + graph.T
     scale = sparse.diags(np.asarray(graph.sum(1)).ravel() ** -0.5)
     graph = SPREADING * (scale @ graph @ scale)

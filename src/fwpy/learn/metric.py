@@ -26,14 +26,10 @@ class LearnedMetric:
         """``splits`` are differences between the parts of one sample; class −1 is unlabelled."""
         mean = rows.sum(0) / np.float32(len(rows) + PRIOR_SAMPLES)
         deviations = [splits * np.float32(SPLIT_WEIGHT)]
-        if (classes >= 0).any():
-            _, groups, counts = np.unique(
-                classes[classes >= 0], return_inverse=True, return_counts=True
-            )
-            labelled = rows[classes >= 0]
-            deviations.append(
-                (labelled - group_means(labelled, groups)[groups])[counts[groups] > 1]
-            )
+        if (known := classes >= 0).any():
+            _, groups, counts = np.unique(classes[known], return_inverse=True, return_counts=True)
+            from_means = rows[known] - group_means(rows[known], groups)[groups]
+            deviations.append(from_means[counts[groups] > 1])
         within = Whitener.fit(np.vstack(deviations), WITHIN_SOFTNESS, RANK)
         return cls(mean, within, Whitener.fit(within(rows - mean), TOTAL_SOFTNESS, RANK))
 

@@ -63,9 +63,8 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         _, nearest = self._index.query(rows, self.n_neighbors_, n_jobs=self.n_jobs)
         weights = 1 + 1e-9 * 0.5 ** np.arange(self.n_neighbors_)
         cells = self._codes[nearest] + len(self.classes_) * np.arange(len(rows))[:, None]
-        votes = np.bincount(
-            cells.ravel(), np.tile(weights, len(rows)), len(rows) * len(self.classes_)
-        )
+        size = len(rows) * len(self.classes_)
+        votes = np.bincount(cells.ravel(), np.tile(weights, len(rows)), size)
         return np.asarray(votes.reshape(len(rows), -1) / weights.sum())
 
     def predict(self, X: Any) -> NDArray[Any]:

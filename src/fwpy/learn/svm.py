@@ -60,7 +60,9 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
         return np.asarray(self.classes_[self.decision_function(np.asarray(X)).argmax(1)])
 
     def _centred(self, rows: NDArray[Any]) -> Rows:
-        return np.subtract(rows, self._mean, out=np.empty(rows.shape, np.float32))
+        centred = np.empty(rows.shape, np.float32)
+        np.subtract(rows, self._mean, out=centred)
+        return centred
 
     def _margins(self, rows: Rows) -> NDArray[np.float64]:
         """By row, how far each class is ahead of each other."""

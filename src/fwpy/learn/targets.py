@@ -17,16 +17,14 @@ def split_targets(y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
     """Which rows have a label, and those labels."""
     if y is None:
         raise InputError("this estimator requires y to be passed, but the target y is None")
-    values = column_or_1d(
-        np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y), warn=True
-    )
+    given = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    values = column_or_1d(given, warn=True)
     if values.dtype.kind in "iuf":
         known = (values != -1) & ~np.isnan(values)
     else:
         # np.array(["a", -1]) has already turned the marker into text, and pandas has its own.
-        known = np.array(
-            [not is_unlabelled(v) and str(v) not in ("-1", "nan", "<NA>") for v in values], bool
-        )
+        marked = [is_unlabelled(value) or str(value) in ("-1", "nan", "<NA>") for value in values]
+        known = ~np.array(marked, bool)
     return known, label_array(values[known]) if values.dtype == object else values[known]
 
 
@@ -42,9 +40,8 @@ class LabelledScoreMixin(ClassifierMixin):
                 f"scoring {len(predicted)} samples needs as many labels, and one known"
             )
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return float(
-            np.average(predicted[known].astype(object) == labels.astype(object), weights=weights)
-        )
+        right = predicted[known].astype(object) == labels.astype(object)
+        return float(np.average(right, weights=weights))
 
 
 class LabelledKFold(BaseCrossValidator):

@@ -78,7 +78,7 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         return np.asarray(self.classes_[self.estimator_.predict(rows)])
 
     def _vote(self, voters: list[Any], rows: NDArray[Any], codes: NDArray[np.intp]) -> list[Any]:
-        """Fill in ``codes``. If a round changed nothing, its voters are returned, still up to date."""
+        """Fill in ``codes``. The voters of a round that changed nothing are returned."""
         self.n_iter_ = min(1, self.max_iter)
         for number in range(1, self.max_iter + 1):
             known, waiting = codes >= 0, np.flatnonzero(codes < 0)

@@ -8,8 +8,8 @@ shrunk towards the identity, so its inverse square root is the identity plus a l
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import linalg, sparse
 
 Rows = NDArray[np.float32]
 
@@ -24,9 +24,8 @@ class Whitener:
         """An axis whose variance is ``softness`` times the average one's is damped by √2."""
         variances, axes = principal_axes(deviations, rank)
         average = float(np.einsum("ij,ij", deviations, deviations)) / max(1, min(deviations.shape))
-        return cls(
-            axes, ((1 + variances / (softness * average + 1e-20)) ** -0.5).astype(np.float32)
-        )
+        gains = (1 + variances / (softness * average + 1e-20)) ** -0.5
+        return cls(axes, gains.astype(np.float32))
 
     def __call__(self, rows: Rows) -> Rows:
         return np.asarray(rows + ((rows @ self.axes.T) * (self.gains - 1)) @ self.axes)
@@ -37,25 +36,25 @@ def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
     if not len(deviations):
         return np.zeros(0, np.float32), deviations
     wide = len(deviations) < deviations.shape[1]
-    values, vectors = linalg.eigh(
-        deviations @ deviations.T if wide else deviations.T @ deviations,
-        driver="evd" if len(deviations) > 1 else "ev",
-    )
+    products = deviations @ deviations.T if wide else deviations.T @ deviations
+    values, vectors = scipy.linalg.eigh(products, driver="evd" if len(products) > 1 else "ev")
     kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-12))[::-1][:rank]
-    values, vectors = values[kept], vectors[:, kept].T
-    return values, np.ascontiguousarray(
-        (vectors / np.sqrt(values)[:, None]) @ deviations if wide else vectors
-    )
+    values, axes = values[kept], vectors[:, kept].T
+    if wide:
+        axes = (axes / np.sqrt(values)[:, None]) @ deviations
+    return values, np.ascontiguousarray(axes)
+
+
+def row_dots(first: Rows, second: Rows) -> Rows:
+    return np.asarray(np.einsum("...i,...i", first, second))
 
 
 def unit_rows(rows: Rows) -> Rows:
-    return np.asarray(
-        rows / (np.sqrt(np.einsum("...i,...i", rows, rows))[..., None] + np.float32(1e-12))
-    )
+    return np.asarray(rows / (np.sqrt(row_dots(rows, rows))[..., None] + np.float32(1e-12)))
 
 
 def group_means(rows: Rows, groups: NDArray[np.integer], weights: Rows | None = None) -> Rows:
     """The mean row of each group, numbered from 0."""
     shares = np.ones(len(rows), rows.dtype) if weights is None else weights
     shares = (shares / np.bincount(groups, shares)[groups]).astype(rows.dtype)
-    return np.asarray(sparse.csr_matrix((shares, (groups, np.arange(len(rows))))) @ rows)
+    return np.asarray(scipy.sparse.csr_matrix((shares, (groups, np.arange(len(rows))))) @ rows)

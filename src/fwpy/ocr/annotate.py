@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fwpy.errors import InputError
-from fwpy.fonts.recognizer import FontRecognizer
+from fwpy.fonts.model import FontModel
 from fwpy.io.layouts import read_layout
 from fwpy.io.output import refuse_overwrite, replacing
 from fwpy.io.pages import Source, count_pages, read_pages
@@ -28,7 +28,7 @@ def annotate(
     layout: PathLike,
     image: Source,
     output: PathLike,
-    model: FontRecognizer | None = None,
+    model: FontModel | None = None,
     *,
     dpi: float | None = None,
     in_place: bool = False,
@@ -42,34 +42,23 @@ def annotate(
     >>> pages[0].lines[0].family
     'Titr'
     """
-    refuse_overwrite(
-        output,
-        [None if in_place else layout, image if isinstance(image, str | os.PathLike) else None],
-    )
-    document, fonts, count = (
-        read_layout(layout),
-        model or FontRecognizer.pretrained(),
-        count_pages(image),
-    )
-    if count != len(document.pages):
+    refuse_overwrite(output, [image] if isinstance(image, str | os.PathLike) else [])
+    refuse_overwrite(output, [] if in_place else [layout])
+    document, fonts = read_layout(layout), model or FontModel.pretrained()
+    if (count := count_pages(image)) != len(document.pages):
         raise InputError(f"{layout}: has {len(document.pages)} pages, but its image has {count}")
     found: list[Mark] = []
     analyses = []
     for sheet, page in zip(document.pages, read_pages(image, dpi), strict=True):
-        scale, size = sheet.scale_to(page, layout), np.array(page.pixels.shape[::-1])
+        scale = sheet.scale_to(page, layout)
         # A stated size has been checked, so a box that strays is the host's slip and not a misfit.
-        boxes = [
-            (line.polygon * scale).clip(0, size if sheet.size else None) for line in sheet.lines
-        ]
+        corner = np.array(page.pixels.shape[::-1]) if sheet.size else None
+        boxes = [(line.polygon * scale).clip(0, corner) for line in sheet.lines]
         words = [[word.polygon * scale for word in line.parts] for line in sheet.lines]
-        analyses.append(
-            fonts.analyze(replace(page, dpi=page.dpi or sheet.dpi_at(scale)), boxes, words)
-        )
-        found += [
-            mark
-            for line, font in zip(sheet.lines, analyses[-1].lines, strict=True)
-            for mark in marks(line, font)
-        ]
+        analysis = fonts.analyze(replace(page, dpi=page.dpi or sheet.dpi_at(scale)), boxes, words)
+        analyses.append(analysis)
+        for line, font in zip(sheet.lines, analysis.lines, strict=True):
+            found += marks(line, font)
     content = _WRITERS[document.kind](document, found)
     with replacing(output) as draft:
         draft.write_bytes(content)

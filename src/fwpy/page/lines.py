@@ -121,7 +121,7 @@ def _split_at_gaps(
     real = np.bincount(parts, letter[order]) > 0
     lines = np.full(len(ridge_of_piece), -1, np.int32)
     lines[order] = np.where(real, np.cumsum(real) - 1, -1)[parts]
-    return lines, np.append(ridge[opens_part][real], -1)
+    return lines, np.pad(ridge[opens_part][real], (0, 1), constant_values=-1)
 
 
 def _reach_two(ridges: Ridges, placed: GridPieces) -> Flags:

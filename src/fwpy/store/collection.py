@@ -6,21 +6,15 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 from weakref import WeakSet
 
 from fwpy.errors import StoreError, naming_file
 from fwpy.io.output import replacing
-from fwpy.page.prepare import PreparedPage
 from fwpy.store.contents import Change, Contents
 from fwpy.store.database import PRIVATE, Database, transaction
 from fwpy.store.ink import Ink, unpack_ink
-
-
-class Describer(Protocol):
-    @property
-    def version(self) -> str: ...
-    def describe(self, page: PreparedPage) -> bytes: ...
+from fwpy.store.method import Method
 
 
 class Collection:
@@ -50,35 +44,26 @@ class Collection:
                 if not change and self._contents.revision:
                     return change
                 after = self._contents.after(change, secrets.token_hex(8))
-                descriptors = {entry.sample.id: entry.descriptor for entry in change.added}
-                inks = {entry.sample.id: entry.ink for entry in change.added}
                 if database is not None:
-                    if database.header() is None:
-                        database.create()
-                    database.delete(change.removed)
-                    database.put_samples(
-                        [*change.relabelled, *(entry.sample for entry in change.added)]
-                    )
-                    database.put_descriptors(descriptors.items(), version)
-                    database.put_ink(inks.items())
-                    database.put_header(self._header(after))
+                    self._write(database, change, after, version)
             self._contents = after
-            self._descriptors.update(descriptors)
-            self._inks.update(inks if self.path is None else {})
+            self._descriptors.update((entry.sample.id, entry.descriptor) for entry in change.added)
+            if self.path is None:
+                self._inks.update((entry.sample.id, entry.ink) for entry in change.added)
             for number in change.removed:
                 self._descriptors.pop(number, None)
                 self._inks.pop(number, None)
         return change
 
-    def described(self, method: Describer) -> tuple[Contents, list[bytes]]:
-        """The contents and each sample's descriptor. One of another version is made anew from its ink."""
+    def described(self, method: Method[Any]) -> tuple[Contents, list[bytes]]:
+        """The contents and their descriptors. One of another version is made anew from its ink."""
         with self.lock:
             with self._current() as database:
                 renewed = self._fill(database, method)
                 contents = self._contents
                 descriptors = [self._descriptors[sample.id] for sample in contents.samples]
             if renewed:
-                # A file that cannot be written is still whole; the work is only done again next time.
+                # A file that cannot be written is still whole; the work is only done again.
                 with suppress(StoreError), self._current(write=True) as database:
                     if database is not None and self._contents.lineage == contents.lineage:
                         database.put_descriptors(renewed.items(), method.version)
@@ -86,29 +71,23 @@ class Collection:
 
     def ink(self, number: int) -> Ink:
         with self._current() as database:
-            return unpack_ink(self._inks[number] if database is None else database.ink(number))
+            return unpack_ink(self._packed_ink(database, number))
 
-    def detach(self, method: Describer) -> None:
+    def detach(self, method: Method[Any]) -> None:
         """Copy everything into memory and let go of the file."""
         with self._current() as database:
             if database is not None:
                 self._fill(database, method)
-                self._inks = {
-                    sample.id: database.ink(sample.id) for sample in self._contents.samples
-                }
+                self._inks = {number: database.ink(number) for number in self._numbers()}
             self.path = None
 
-    def save(self, path: str | os.PathLike[str], method: Describer) -> None:
+    def save(self, path: str | os.PathLike[str], method: Method[Any]) -> None:
         """Write a snapshot, which replaces the file only once it is whole."""
         target = Path(path)
         with self.lock:
-            if (
-                self.path is not None
-                and target.exists()
-                and self.path.exists()
-                and target.samefile(self.path)
-            ):
-                return
+            with suppress(OSError):
+                if self.path is not None and target.samefile(self.path):
+                    return
             self.check_target(target)
             with (
                 replacing(target, PRIVATE) as draft,
@@ -116,14 +95,12 @@ class Collection:
                 transaction(draft, write=True) as copy,
             ):
                 self._fill(source, method)
-                numbers = [sample.id for sample in self._contents.samples]
+                numbers = self._numbers()
                 copy.create()
                 copy.put_header({**self._header(self._contents), "lineage": secrets.token_hex(8)})
                 copy.put_samples(self._contents.samples)
                 copy.put_descriptors(((n, self._descriptors[n]) for n in numbers), method.version)
-                copy.put_ink(
-                    (n, self._inks[n] if source is None else source.ink(n)) for n in numbers
-                )
+                copy.put_ink((n, self._packed_ink(source, n)) for n in numbers)
 
     def check_target(self, path: Path) -> None:
         """Refuse to replace what is not a file of this kind, or to write where no folder is."""
@@ -136,11 +113,7 @@ class Collection:
 
     def __getstate__(self) -> dict[str, Any]:
         with self.lock:
-            state = {
-                **self.__dict__,
-                "_descriptors": dict(self._descriptors),
-                "_inks": dict(self._inks),
-            }
+            state = vars(self) | {"_descriptors": {**self._descriptors}, "_inks": {**self._inks}}
         del state["lock"]
         return state
 
@@ -168,10 +141,8 @@ class Collection:
         self._check_kind(database, header)
         match header:
             case None:
-                self._contents, self._descriptors = (
-                    Contents(known.settings) if known.lineage else known,
-                    {},
-                )
+                self._contents = Contents(known.settings) if known.lineage else known
+                self._descriptors = {}
             case {
                 "revision": int(revision),
                 "lineage": str(lineage),
@@ -184,11 +155,8 @@ class Collection:
                 if lineage != known.lineage or revision < known.revision:
                     known, self._descriptors = Contents({}), {}
                 samples = known.samples + tuple(database.samples(known.last_id))
-                if (
-                    len(samples) != count
-                    or (samples and samples[-1].id > last)
-                    or not 0 <= last < 2**62
-                ):
+                highest = samples[-1].id if samples else 0
+                if len(samples) != count or not max(highest, 0) <= last < 2**62:
                     raise database.damaged(f"it has {len(samples)} of its {count} samples")
                 self._contents = Contents(settings, samples, revision, last, lineage)
             case _:
@@ -198,10 +166,8 @@ class Collection:
         if header is not None and header.get("kind") != self.kind:
             raise StoreError(f"{database.path}: is a {header.get('kind')}, not a {self.kind}")
 
-    def _fill(self, database: Database | None, method: Describer) -> dict[int, bytes]:
-        missing = [
-            sample.id for sample in self._contents.samples if sample.id not in self._descriptors
-        ]
+    def _fill(self, database: Database | None, method: Method[Any]) -> dict[int, bytes]:
+        missing = [number for number in self._numbers() if number not in self._descriptors]
         if not missing or database is None:
             return {}
         self._descriptors.update(database.descriptors(missing[0], method.version))
@@ -211,6 +177,21 @@ class Collection:
         }
         self._descriptors.update(renewed)
         return renewed
+
+    def _numbers(self) -> list[int]:
+        return [sample.id for sample in self._contents.samples]
+
+    def _packed_ink(self, database: Database | None, number: int) -> bytes:
+        return self._inks[number] if database is None else database.ink(number)
+
+    def _write(self, database: Database, change: Change, after: Contents, version: str) -> None:
+        if database.header() is None:
+            database.create()
+        database.delete(change.removed)
+        database.put_samples([*change.relabelled, *(entry.sample for entry in change.added)])
+        database.put_descriptors(((e.sample.id, e.descriptor) for e in change.added), version)
+        database.put_ink((entry.sample.id, entry.ink) for entry in change.added)
+        database.put_header(self._header(after))
 
     def _header(self, contents: Contents) -> dict[str, Any]:
         return {

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fwpy.errors import InputError
-from fwpy.io.labels import Label, label_key, label_order
+from fwpy.io.labels import Label, distinct_labels, label_codes, label_key
 from fwpy.io.samples import Sample
 from fwpy.page.prepare import PreparedPage
 from fwpy.results import EnrolledSample
@@ -28,6 +31,9 @@ class Entry:
             0, sample.label, page.page.source, int(page.page.index), page.digest, columns
         )
         return cls(details, descriptor, pack_ink(page))
+
+    def with_details(self, **details: Any) -> "Entry":
+        return replace(self, sample=replace(self.sample, **details))
 
 
 @dataclass(frozen=True)
@@ -53,9 +59,11 @@ class Contents:
 
     @cached_property
     def labels(self) -> list[Label]:
-        return sorted(
-            {sample.label for sample in self.samples if sample.label is not None}, key=label_order
-        )
+        return distinct_labels(sample.label for sample in self.samples)
+
+    @cached_property
+    def codes(self) -> NDArray[np.intp]:
+        return label_codes([sample.label for sample in self.samples], self.labels)
 
     def spelling(self, label: Label) -> Label:
         """The enrolled label that looks the same, or else this one."""
@@ -78,12 +86,11 @@ class Contents:
                 continue
             if before is not None and before.label is not None:
                 raise InputError(
-                    f"{entry.sample.source or 'an image'}: cannot be {label!r}, since the same page "
-                    f"({before.source or f'sample {before.id}'}) is {before.label!r}"
+                    f"{entry.sample.source or 'an image'}: cannot be {label!r}, since the same "
+                    f"page ({before.source or f'sample {before.id}'}) is {before.label!r}"
                 )
-            sample = replace(
-                before or replace(entry.sample, id=self.last_id + len(added) + 1), label=label
-            )
+            number = before.id if before else self.last_id + len(added) + 1
+            sample = replace(before or entry.sample, id=number, label=label)
             known[sample.digest] = sample
             if sample.id <= self.last_id:
                 relabelled.append(sample)
@@ -96,9 +103,8 @@ class Contents:
             return Change(removed=frozenset(found.id for found in self.labelled(label)))
         chosen = self.samples if label is None else self.labelled(label)
         if all(found.id != sample for found in chosen):
-            raise InputError(
-                f"there is no sample {sample}" + ("" if label is None else f" of {label!r}")
-            )
+            owner = "" if label is None else f" of {label!r}"
+            raise InputError(f"there is no sample {sample}{owner}")
         return Change(removed=frozenset([sample]))
 
     def renaming(self, old: Label, new: Label) -> Change:

@@ -23,8 +23,10 @@ PRIVATE = 0o600
 WAIT_SECONDS = 120
 _SCHEMA = (
     "CREATE TABLE header (settings TEXT NOT NULL, checksum INTEGER NOT NULL)",
-    "CREATE TABLE samples (id INTEGER PRIMARY KEY, details TEXT NOT NULL, checksum INTEGER NOT NULL)",
-    "CREATE TABLE descriptors (id INTEGER PRIMARY KEY, version TEXT NOT NULL, data BLOB NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE TABLE samples (id INTEGER PRIMARY KEY, details TEXT NOT NULL, "
+    "checksum INTEGER NOT NULL)",
+    "CREATE TABLE descriptors (id INTEGER PRIMARY KEY, version TEXT NOT NULL, data BLOB NOT NULL, "
+    "checksum INTEGER NOT NULL)",
     "CREATE TABLE ink (id INTEGER PRIMARY KEY, data BLOB NOT NULL, checksum INTEGER NOT NULL)",
 )
 
@@ -36,10 +38,8 @@ class Database:
     def header(self) -> dict[str, Any] | None:
         """The file's settings, or None if nothing has been written yet."""
         schema = {row[0] for row in self._sql.execute("SELECT sql FROM sqlite_master")}
-        owner, version = (
-            self._sql.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version")
-        )
+        (owner,) = self._sql.execute("PRAGMA application_id").fetchone()
+        (version,) = self._sql.execute("PRAGMA user_version").fetchone()
         if not schema and not owner:
             return None
         if owner != APPLICATION_ID:
@@ -89,21 +89,7 @@ class Database:
         self._sql.execute("INSERT INTO header VALUES (?, ?)", _encoded(settings))
 
     def put_samples(self, samples: Iterable[EnrolledSample]) -> None:
-        rows = (
-            (
-                s.id,
-                *_encoded(
-                    {
-                        "label": s.label,
-                        "source": s.source,
-                        "page": s.page,
-                        "digest": s.digest,
-                        "columns": dict(s.columns),
-                    }
-                ),
-            )
-            for s in samples
-        )
+        rows = ((sample.id, *_encoded(_details(sample))) for sample in samples)
         self._sql.executemany("INSERT OR REPLACE INTO samples VALUES (?, ?, ?)", rows)
 
     def put_descriptors(self, descriptors: Iterable[tuple[int, bytes]], version: str) -> None:
@@ -111,10 +97,8 @@ class Database:
         self._sql.executemany("INSERT OR REPLACE INTO descriptors VALUES (?, ?, ?, ?)", rows)
 
     def put_ink(self, inks: Iterable[tuple[int, bytes]]) -> None:
-        self._sql.executemany(
-            "INSERT INTO ink VALUES (?, ?, ?)",
-            ((number, data, zlib.crc32(data)) for number, data in inks),
-        )
+        rows = ((number, data, zlib.crc32(data)) for number, data in inks)
+        self._sql.executemany("INSERT INTO ink VALUES (?, ?, ?)", rows)
 
     def delete(self, numbers: Iterable[int]) -> None:
         rows = [(number,) for number in numbers]
@@ -158,9 +142,8 @@ def transaction(path: Path, write: bool = False, scrub: bool = False) -> Iterato
         path.stat()
     try:
         address = f"{path.absolute().as_uri()}?mode=rw"
-        with closing(
-            sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)
-        ) as connection:
+        connection = sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
+        with closing(connection):
             connection.execute("PRAGMA trusted_schema = OFF")
             if write:
                 connection.execute("PRAGMA secure_delete = ON")
@@ -179,6 +162,12 @@ def is_database(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"
     return False
+
+
+def _details(sample: EnrolledSample) -> dict[str, Any]:
+    details = {**vars(sample), "columns": dict(sample.columns)}
+    del details["id"]
+    return details
 
 
 def _encoded(value: dict[str, Any]) -> tuple[str, int]:

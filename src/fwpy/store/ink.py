@@ -1,4 +1,4 @@
-"""A sample's ink, compressed. A later descriptor is computed from it, so no old code has to stay."""
+"""A sample's ink, compressed. Later descriptors are computed from it, so no old code must stay."""
 
 import struct
 import zlib
@@ -28,14 +28,11 @@ class Ink:
 
 
 def pack_ink(page: PreparedPage) -> bytes:
-    """Rows and starts as steps from the run before, then lengths: little-endian uint16, deflated."""
+    """Rows and starts as steps from the run before, then lengths, as deflated uint16."""
     rows, starts, stops = page.runs.T
-    columns = np.array(
-        [np.diff(rows, prepend=0), np.diff(starts, prepend=0), stops - starts]
-    ).astype("<u2")
-    return _HEADER.pack(*page.page.pixels.shape, len(rows), page.angle) + zlib.compress(
-        columns.tobytes(), 1
-    )
+    columns = np.array([np.diff(rows, prepend=0), np.diff(starts, prepend=0), stops - starts])
+    header = _HEADER.pack(*page.page.pixels.shape, len(rows), page.angle)
+    return header + zlib.compress(columns.astype("<u2").tobytes(), 1)
 
 
 def unpack_ink(blob: bytes) -> Ink:

@@ -1,4 +1,4 @@
-"""Descriptors as bytes: rows of int8 with a scale each, beside two plain numbers."""
+"""Descriptors as bytes: plain rows of float32, or int8 with a scale each beside two numbers."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,6 +10,20 @@ from numpy.typing import ArrayLike, NDArray
 from fwpy.errors import StoreError
 
 Rows = NDArray[np.float32]
+
+
+_WRONG_SIZE = "a stored descriptor is damaged: it has the wrong size"
+
+
+def pack_floats(rows: Rows) -> bytes:
+    return rows.astype("<f4").tobytes()
+
+
+def float_rows(blob: bytes, length: int, expected: int | None = None) -> Rows:
+    count, rest = divmod(len(blob), 4 * length)
+    if rest or not count or expected not in (None, count):
+        raise StoreError(_WRONG_SIZE)
+    return np.frombuffer(blob, "<f4").reshape(count, length)
 
 
 @cache
@@ -32,13 +46,17 @@ class PackedVectors:
     def __init__(self, blobs: Sequence[bytes], length: int) -> None:
         counts, rest = np.divmod([len(blob) for blob in blobs], _layout(length).itemsize)
         if rest.any() or not counts.all():
-            raise StoreError("a stored descriptor is damaged: it has the wrong size")
+            raise StoreError(_WRONG_SIZE)
         self._entries = np.frombuffer(b"".join(blobs), _layout(length))
         self.owners = np.repeat(np.arange(len(blobs)), counts.astype(int))
         self.numbers: Rows = self._entries["numbers"].T.copy()
         for values in (self.numbers, self._entries["scales"]):
             if not ((values >= 0) & (values < 1e9)).all():
                 raise StoreError("a stored descriptor is damaged: it holds an impossible number")
+
+    def blocks(self) -> list[slice]:
+        """Few enough rows at a time to widen to floats."""
+        return [slice(start, start + 1024) for start in range(0, len(self.owners) or 1, 1024)]
 
     def vectors(self, rows: Any = slice(None)) -> Rows:
         return np.asarray(self._entries["values"][rows, 0] * self._entries["scales"][rows, :1])

@@ -10,8 +10,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
 from fwpy.errors import StoreError
@@ -41,6 +41,10 @@ class Population:
     writer: Indices
     page: Indices
 
+    @property
+    def wholes(self) -> Indices:
+        return np.unique(self.page, return_index=True)[1]
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -57,28 +61,18 @@ class Calibration:
         trials: int,
         start: "Calibration | None" = None,
     ) -> "Calibration":
-        """With ``start``, a small population moves the weights only as far as it has evidence for."""
+        """A small population moves the weights from ``start`` only as far as it has evidence."""
         rng = np.random.default_rng(0)
         writers = sum(len(np.unique(population.writer)) for population in populations)
         pull = 0.02 / writers if start is None else 0.05 / writers
         pairs = [_pairs(population, rng) for population in populations]
-        galleries = [
-            trial for population in populations for trial in _trials(population, trials, rng)
-        ]
-        counts = np.concatenate(
-            [np.bincount(p.writer[np.unique(p.page, return_index=True)[1]]) for p in populations]
-        )
+        galleries = [trial for own in populations for trial in _trials(own, trials, rng)]
+        counts = np.concatenate([np.bincount(own.writer[own.wholes]) for own in populations])
+        verification = start.verification if start else np.zeros(PAIR_MEASURES)
+        identification = start.identification if start else np.zeros(COHORT_MEASURES)
         return cls(
-            _minimized(
-                lambda w: _pair_loss(w, pairs),
-                start.verification if start else np.zeros(PAIR_MEASURES),
-                pull,
-            ),
-            _minimized(
-                lambda w: _gallery_loss(w, galleries),
-                start.identification if start else np.zeros(COHORT_MEASURES),
-                pull,
-            ),
+            _minimized(lambda weights: _pair_loss(weights, pairs), verification, pull),
+            _minimized(lambda weights: _gallery_loss(weights, galleries), identification, pull),
             ratio_bounds(counts),
             name,
         )
@@ -99,9 +93,8 @@ class Calibration:
         return asdict(self)
 
     def log10_lr(self, measures: Table) -> Table:
-        return np.asarray(
-            np.clip(measures @ self.verification / np.log(10), self.bounds[0], self.bounds[1])
-        )
+        lowest, highest = self.bounds
+        return np.asarray(np.clip(measures @ self.verification / np.log(10), lowest, highest))
 
 
 def ratio_bounds(pages: Indices) -> tuple[float, float]:
@@ -112,9 +105,8 @@ def ratio_bounds(pages: Indices) -> tuple[float, float]:
 
 def log_posteriors(evidence: Table, writers: int) -> Table:
     """From each candidate's log likelihood ratio; the last column is for someone else."""
-    return np.asarray(
-        log_softmax(np.column_stack([evidence - np.log(writers), np.zeros(len(evidence))]), 1)
-    )
+    odds = np.column_stack([evidence - np.log(writers), np.zeros(len(evidence))])
+    return np.asarray(log_softmax(odds, 1))
 
 
 def _minimized(
@@ -122,15 +114,14 @@ def _minimized(
 ) -> tuple[float, ...]:
     def penalized(weights: Table) -> tuple[float, Table]:
         value, slope = loss(weights)
-        return value + pull * float(((weights - start) ** 2).sum()), slope + 2 * pull * (
-            weights - start
-        )
+        moved = weights - start
+        return value + pull * float(moved @ moved), slope + 2 * pull * moved
 
-    return tuple(minimize(penalized, start, jac=True, method="L-BFGS-B").x.tolist())
+    return tuple(scipy.optimize.minimize(penalized, start, jac=True, method="L-BFGS-B").x.tolist())
 
 
 def _pairs(population: Population, rng: np.random.Generator) -> tuple[Table, Table, Table]:
-    """Measures, +1 for one writer or −1 for two, and weights that balance the kinds and the writers."""
+    """Measures, +1 for one writer or −1 for two, and weights that balance kinds and writers."""
     order = rng.permutation(population.writer.max() + 1)[population.writer]
     rows = np.argsort(order, kind="stable")[:MOST_PAIRED]
     writer, page = population.writer[rows], population.page[rows]
@@ -138,11 +129,8 @@ def _pairs(population: Population, rng: np.random.Generator) -> tuple[Table, Tab
     same, sizes = writer[first] == writer[second], np.bincount(writer)[writer]
     weights = np.where(same, sizes[first] ** -1.5, 1 / (sizes[first] * sizes[second]))
     weights /= 2 * np.bincount(same, weights)[same.astype(int)]
-    return (
-        pair_measures(population.hands[rows], population.hands[rows])[first, second],
-        2.0 * same - 1,
-        weights,
-    )
+    hands = population.hands[rows]
+    return pair_measures(hands, hands)[first, second], 2.0 * same - 1, weights
 
 
 def _pair_loss(weights: Table, pairs: Sequence[tuple[Table, Table, Table]]) -> tuple[float, Table]:
@@ -155,38 +143,34 @@ def _pair_loss(weights: Table, pairs: Sequence[tuple[Table, Table, Table]]) -> t
 
 
 def _trials(population: Population, count: int, rng: np.random.Generator) -> Iterator[Trial]:
-    wholes = np.unique(population.page, return_index=True)[1]
-    pages = [wholes[population.writer[wholes] == writer] for writer in np.unique(population.writer)]
+    """Galleries of random sizes, each asked by its own writers and by as many strangers."""
+    wholes, writer = population.wholes, population.writer
+    pages = [wholes[writer[wholes] == number] for number in np.unique(writer)]
     for _ in range(count):
         size = int(np.exp(rng.uniform(0, np.log(min(0.75 * len(pages) + 1, LARGEST_TRIAL)))))
-        order, each = rng.permutation(len(pages)), rng.integers(1, 4)
+        chosen, each = rng.permutation(len(pages))[:size], rng.integers(1, 4)
         enrolled = [
-            rng.permutation(pages[w])[: max(1, min(each, len(pages[w]) - 1))] for w in order[:size]
+            rng.permutation(pages[w])[: max(1, min(each, len(pages[w]) - 1))] for w in chosen
         ]
-        gallery, groups = (
-            np.concatenate(enrolled),
-            np.repeat(np.arange(size), list(map(len, enrolled))),
-        )
-        names = population.writer[[own[0] for own in enrolled]]
+        gallery = np.concatenate(enrolled)
         free = ~np.isin(population.page, population.page[gallery])
-        known = rng.permutation(np.flatnonzero(free & np.isin(population.writer, names)))[
-            : 2 * size
-        ]
-        strangers = rng.permutation(np.flatnonzero(~np.isin(population.writer, names)))[
-            : len(known)
-        ]
+        inside = np.isin(writer, writer[gallery])
+        known = rng.permutation(np.flatnonzero(free & inside))[: 2 * size]
+        strangers = rng.permutation(np.flatnonzero(~inside))[: len(known)]
         if len(known):
-            asked = np.append(known, strangers)
-            metric = LearnedMetric.fit(
-                population.hands.vectors[gallery], population.splits[gallery], groups
-            )
-            queries, templates = population.hands[asked], population.hands[gallery].pooled(groups)
-            cosines = metric(queries.vectors) @ metric(templates.vectors).T
-            matches = population.writer[asked][:, None] == names
-            yield (
-                cohort_measures(pair_measures(queries, templates), cosines, size),
-                np.where(matches.any(1), matches.argmax(1), -1),
-            )
+            yield _trial(population, enrolled, np.append(known, strangers))
+
+
+def _trial(population: Population, enrolled: list[Indices], asked: Indices) -> Trial:
+    gallery = np.concatenate(enrolled)
+    groups = np.repeat(np.arange(len(enrolled)), list(map(len, enrolled)))
+    hands, queries = population.hands[gallery], population.hands[asked]
+    metric = LearnedMetric.fit(hands.vectors, population.splits[gallery], groups)
+    templates = hands.pooled(groups)
+    cosines = metric(queries.vectors) @ metric(templates.vectors).T
+    measures = cohort_measures(pair_measures(queries, templates), cosines, len(enrolled))
+    matches = population.writer[asked][:, None] == population.writer[[own[0] for own in enrolled]]
+    return measures, np.where(matches.any(1), matches.argmax(1), -1)
 
 
 def _gallery_loss(weights: Table, trials: Sequence[Trial]) -> tuple[float, Table]:

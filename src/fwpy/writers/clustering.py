@@ -29,14 +29,12 @@ def cluster_hands(
     groups = _linked(hands, calibration)
     if not len(groups):
         return groups
-    # What all the hands share, such as a script that the prior never saw, is no sign of one writer.
     means = group_means(hands.vectors, groups)
+    if len(means) <= PRIOR_HANDS:
+        return groups
+    # What all the hands share, such as a script that the prior never saw, is no sign of one writer.
     shared = means.sum(0) / np.float32(len(means) + PRIOR_HANDS)
-    return (
-        _linked(replace(hands, vectors=hands.vectors - shared), calibration)
-        if len(means) > PRIOR_HANDS
-        else groups
-    )
+    return _linked(replace(hands, vectors=hands.vectors - shared), calibration)
 
 
 def _linked(hands: Hands, calibration: Calibration) -> NDArray[np.intp]:

@@ -39,9 +39,8 @@ class Hands:
         """One row for each group of samples."""
         weights = np.minimum(self.amount, FULL_AMOUNT) + 1
         shares = weights / np.bincount(groups, weights)[groups]
-        noise, amount = (
-            np.bincount(groups, v).astype(np.float32) for v in (shares**2 * self.noise, self.amount)
-        )
+        noise = np.bincount(groups, shares**2 * self.noise).astype(np.float32)
+        amount = np.bincount(groups, self.amount).astype(np.float32)
         return Hands(group_means(self.vectors, groups, weights), noise, amount)
 
 
@@ -56,9 +55,8 @@ def pair_measures(first: Hands, second: Hands) -> Table:
     noise = first.noise[:, None] + second.noise + 1e-9
     ratio = np.log(np.maximum((lengths[0][:, None] + lengths[1] - 2 * dot) / noise, LEAST_RATIO))
     cosine = np.clip(dot / np.sqrt(signals[0][:, None] * signals[1]), -1, 1)
-    scarcity = np.log(
-        np.minimum(1 / (first.amount[:, None] + 1) + 1 / (second.amount + 1), 1e-3) * FULL_AMOUNT
-    ).clip(-0.5)
+    thinness = 1 / (first.amount[:, None] + 1) + 1 / (second.amount + 1)
+    scarcity = np.log(np.minimum(thinness, 1e-3) * FULL_AMOUNT).clip(-0.5)
     return np.stack([ratio, cosine, scarcity, ratio * scarcity, np.ones_like(dot)], -1)
 
 
@@ -68,10 +66,7 @@ def cohort_measures(pairs: Table, cosines: Rows, cohort: int) -> Table:
     ``pairs`` and ``cosines`` (in the gallery's metric) are indexed by query and candidate.
     """
     trust = (cohort - 1) / (cohort - 1 + SMALL_COHORT)
-    standing = [
-        _standing(scores, cohort, spread)
-        for scores, spread in ((cosines, 0.05), (-pairs[..., 0], 0.15))
-    ]
+    standing = _standing(cosines, cohort, 0.05), _standing(-pairs[..., 0], cohort, 0.15)
     return np.concatenate([pairs * (1 - trust), trust * np.dstack([pairs, cosines, *standing])], -1)
 
 

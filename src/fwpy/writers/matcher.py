@@ -5,7 +5,7 @@ A small gallery is compared in full. A large one is searched through short sketc
 writers that they shortlist are compared in full.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,123 +26,118 @@ SKETCH, SHORTLIST, COHORT = 192, 48, 128
 CHUNK = 1024
 
 
+@dataclass(frozen=True)
+class _Basis:
+    """All that the metric depends on."""
+
+    descriptors: list[bytes]
+    groups: list[int]
+    sketched: bool
+
+    @classmethod
+    def of(cls, descriptors: list[bytes], roster: Roster) -> "_Basis":
+        fitted = _fitting_subset(roster.writer_of)
+        writers = roster.writer_of[fitted]
+        # Writers are renumbered as others join, so each is known here by its first sample.
+        _, firsts, inverse = np.unique(writers, return_index=True, return_inverse=True)
+        groups = np.where(writers < 0, -1, firsts[inverse]).tolist()
+        return cls([descriptors[i] for i in fitted], groups, len(descriptors) > COMPARED_IN_FULL)
+
+
+class _Space:
+    """The metric, and where it places samples: whole, or as sketches."""
+
+    def __init__(self, prior: HandPrior, basis: _Basis) -> None:
+        packed = prior.unpack(basis.descriptors)
+        self.basis = basis
+        self.metric = LearnedMetric.fit(packed.vectors(), packed.splits(), np.array(basis.groups))
+        if basis.sketched:
+            axes = principal_axes(self.metric(packed.vectors()), SKETCH)[1]
+            self._sketcher = self.metric.within(self.metric.total(axes))
+
+    def place(self, vectors: Rows) -> Rows:
+        if not self.basis.sketched:
+            return self.metric(vectors)
+        return unit_rows(vectors @ self._sketcher.T - self._sketcher @ self.metric.mean)
+
+
 class HandMatcher:
     def __init__(
         self, prior: HandPrior, descriptors: list[bytes], roster: Roster, earlier: object = None
     ) -> None:
-        """``earlier`` is the matcher before the last change, whose work is kept where it still holds."""
         self._prior, self._descriptors, self._roster = prior, descriptors, roster
-        self._large = len(descriptors) > COMPARED_IN_FULL
-        fitted = fitting_subset(roster.writer_of)
-        classes = roster.writer_of[fitted]
-        # Writers are renumbered as others join, so each is known here by its first sample.
-        firsts = np.where(
-            classes < 0,
-            -1,
-            np.unique(classes, return_index=True)[1][np.unique(classes, return_inverse=True)[1]],
-        )
-        self._basis: tuple[object, ...] = (
-            [descriptors[i] for i in fitted],
-            firsts.tolist(),
-            self._large,
-        )
-        kept: Rows | None = None
-        if isinstance(earlier, HandMatcher) and earlier._basis == self._basis:
-            self._metric: LearnedMetric = earlier._metric
-            self._sketcher: Rows | None = earlier._sketcher
+        basis, places = _Basis.of(descriptors, roster), []
+        if isinstance(earlier, HandMatcher) and earlier._space.basis == basis:
+            self._space: _Space = earlier._space
             if descriptors[: len(earlier._descriptors)] == earlier._descriptors:
-                kept = earlier._places
+                places.append(earlier._places)
         else:
-            packed = prior.unpack([descriptors[i] for i in fitted])
-            self._metric = LearnedMetric.fit(packed.vectors(), packed.splits(), firsts)
-            self._sketcher = None
-            if self._large:
-                axes = principal_axes(self._metric(packed.vectors()), SKETCH)[1]
-                self._sketcher = self._metric.within(self._metric.total(axes))
-        starts = range(0 if kept is None else len(kept), len(descriptors), CHUNK)
-        places = [
-            self._place(prior.vectors(descriptors[start : start + CHUNK])) for start in starts
-        ]
-        self._places: Rows = np.vstack(places if kept is None else [kept, *places])
-        self._index = fwcore.KNNIndex(self._places) if self._large else None
-        self._cohort = (
-            np.linspace(
-                0, len(roster) - 1, min(len(roster), COHORT) if self._large else len(roster)
-            )
-            .round()
-            .astype(np.intp)
-        )
-        self._templates = self._pooled(self._cohort) if len(roster) else None
+            self._space = _Space(prior, basis)
+        for start in range(sum(map(len, places)), len(descriptors), CHUNK):
+            places.append(self._space.place(prior.vectors(descriptors[start : start + CHUNK])))
+        self._places: Rows = np.vstack(places)
+        if basis.sketched:
+            self._index = fwcore.KNNIndex(self._places)
+        size = min(len(roster), COHORT) if basis.sketched else len(roster)
+        self._cohort = np.linspace(0, len(roster) - 1, size).round().astype(np.intp)
+        self._cohort_templates = self._templates(self._cohort)
 
     def rank(self, descriptor: bytes, top: int, calibration: Calibration) -> Ranking:
         query = self._prior.hands([descriptor])
-        writers, groups = self._cohort, [self._templates]
-        if len(writers) < len(self._roster):
-            near = self._roster.writer_of[self._shortlist(query.vectors, 8 * max(SHORTLIST, top))]
-            near = near[np.sort(np.unique(near, return_index=True)[1])]
-            near = near[(near >= 0) & ~np.isin(near, writers)][: max(SHORTLIST, top)]
-            writers, groups = (
-                np.append(writers, near),
-                groups + ([self._pooled(near)] if len(near) else []),
-            )
-        whitened, present = self._metric(query.vectors), [group for group in groups if group]
-        pairs = np.hstack([pair_measures(query, hands) for hands, _ in present])
-        cosines = np.hstack([whitened @ rows.T for _, rows in present])
+        near = self._near_writers(query.vectors, max(SHORTLIST, top))
+        writers = np.append(self._cohort, near)
+        templates = self._cohort_templates + self._templates(near)
+        whitened = self._space.metric(query.vectors)
+        pairs = np.hstack([pair_measures(query, hands) for hands, _ in templates])
+        cosines = np.hstack([whitened @ rows.T for _, rows in templates])
         evidence = cohort_measures(pairs, cosines, len(self._cohort)) @ calibration.identification
         chances = np.exp(log_posteriors(evidence, len(self._roster))[0])
         order = np.argsort(-evidence[0], kind="stable")[:top]
-        return Ranking(
-            writers[order],
-            np.logaddexp(0, -evidence[0, order] / 8),
-            chances[order],
-            float(chances[-1]),
-        )
+        distances = np.logaddexp(0, -evidence[0, order] / 8)
+        return Ranking(writers[order], distances, chances[order], float(chances[-1]))
 
     def best_samples(self, descriptor: bytes, writers: Indices) -> list[int]:
-        place = self._place(self._prior.vectors([descriptor]))[0]
-        return [
-            int(own[(self._places[own] @ place).argmax()])
-            for own in map(self._roster.samples, writers.tolist())
-        ]
+        place = self._space.place(self._prior.vectors([descriptor]))[0]
+        return self._roster.best_samples(writers, lambda own: self._places[own] @ place)
 
     def search(self, descriptor: bytes, top: int) -> tuple[Indices, Rows]:
-        query, samples, rows = (
-            self._prior.vectors([descriptor]),
-            np.arange(len(self._places)),
-            self._places,
-        )
-        if self._large:
+        query = self._prior.vectors([descriptor])
+        samples, rows = np.arange(len(self._places)), self._places
+        if self._space.basis.sketched:
             samples = self._shortlist(query, SHORTLIST + top)
-            rows = self._metric(self._prior.vectors([self._descriptors[i] for i in samples]))
-        distances = np.maximum(1 - rows @ self._metric(query)[0], 0)
+            rows = self._space.metric(self._prior.vectors([self._descriptors[i] for i in samples]))
+        distances = np.maximum(1 - rows @ self._space.metric(query)[0], 0)
         order = np.argsort(distances, kind="stable")[:top]
         return samples[order], distances[order]
 
-    def _place(self, vectors: Rows) -> Rows:
-        if self._sketcher is None:
-            return self._metric(vectors)
-        return unit_rows(vectors @ self._sketcher.T - self._sketcher @ self._metric.mean)
+    def _near_writers(self, query: Rows, count: int) -> Indices:
+        """The closest of those that are not in the cohort."""
+        if len(self._cohort) == len(self._roster):
+            return self._cohort[:0]
+        near = self._roster.writer_of[self._shortlist(query, 8 * count)]
+        near = near[np.sort(np.unique(near, return_index=True)[1])]
+        return np.asarray(near[(near >= 0) & ~np.isin(near, self._cohort)][:count])
 
     def _shortlist(self, query: Rows, count: int) -> Indices:
-        index = self._index or fwcore.KNNIndex(self._places)
-        return np.asarray(index.query(self._place(query), min(count, len(index)))[1][0], np.intp)
+        found = self._index.query(self._space.place(query), min(count, len(self._index)))
+        return np.asarray(found[1][0], np.intp)
 
-    def _pooled(self, writers: Indices) -> tuple[Hands, Rows]:
-        samples: Sequence[Indices] = [
-            self._roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()
-        ]
+    def _templates(self, writers: Indices) -> list[tuple[Hands, Rows]]:
+        """The writers' pooled samples, plain and in the metric; nothing for no writers."""
+        if not len(writers):
+            return []
+        samples = [self._roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()]
         hands = self._prior.hands([self._descriptors[i] for i in np.concatenate(samples)])
-        templates = hands.pooled(np.repeat(np.arange(len(samples)), list(map(len, samples))))
-        return templates, self._metric(templates.vectors)
+        pooled = hands.pooled(np.repeat(np.arange(len(samples)), list(map(len, samples))))
+        return [(pooled, self._space.metric(pooled.vectors))]
 
 
-def fitting_subset(writer_of: Indices) -> Indices:
-    """The samples that the metric learns from. It depends on the gallery alone, not on its history."""
+def _fitting_subset(writer_of: Indices) -> Indices:
+    """The samples that the metric learns from, whatever the gallery's history."""
     count = len(writer_of)
     if count > ALWAYS_REFITTED:
-        count = int(
-            ALWAYS_REFITTED * GROWTH ** int(np.log(count / ALWAYS_REFITTED) / np.log(GROWTH))
-        )
+        steps = int(np.log(count / ALWAYS_REFITTED) / np.log(GROWTH))
+        count = int(ALWAYS_REFITTED * GROWTH**steps)
     if count <= MOST_FITTED:
         return np.arange(count)
     # Runs of four by writer keep some of each chosen writer's variation.

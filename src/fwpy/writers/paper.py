@@ -1,8 +1,6 @@
 """Shahabi and Rahmati's method: texture features of six blocks, against each writer's mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,60 +8,56 @@ from scipy.special import softmax
 
 import fwcore
 from fwpy import features
-from fwpy.errors import InputError, StoreError
+from fwpy.errors import InputError
 from fwpy.features.transformer import TextureTransformer
 from fwpy.learn.whitening import Rows, group_means
 from fwpy.page.prepare import PreparedPage
 from fwpy.page.textures import handwriting_blocks
+from fwpy.store.contents import Contents
+from fwpy.store.vectors import float_rows, pack_floats
+from fwpy.writers.method import Distance, Matcher, WriterMethod
 from fwpy.writers.roster import Indices, Ranking, Roster
 
-Distance = Literal["chi2", "weighted-euclidean"]
 BLOCKS = 6
-FEATURE_SETS: dict[str, TextureTransformer] = {
-    "gabor-moments": features.GaborMoments(),
-    "gabor-energy": features.GaborEnergy(),
-    "fourier-gabor": features.FourierGabor(),
-    "symmetric-gabor": features.SymmetricGabor(),
-    "sigmoidal-gabor": features.SigmoidalGabor(),
-    "said": features.SaidGabor(),
-    "cooccurrence": features.Cooccurrence(),
+FEATURE_SETS: dict[str, type[TextureTransformer]] = {
+    "gabor-moments": features.GaborMoments,
+    "gabor-energy": features.GaborEnergy,
+    "fourier-gabor": features.FourierGabor,
+    "symmetric-gabor": features.SymmetricGabor,
+    "sigmoidal-gabor": features.SigmoidalGabor,
+    "said": features.SaidGabor,
+    "cooccurrence": features.Cooccurrence,
 }
 
 
-@dataclass(frozen=True)
-class BlockMethod:
-    version: str
-    features: TextureTransformer
-
-    @classmethod
-    def named(cls, name: str) -> "BlockMethod":
-        """A feature set, with other wavelengths after a colon: "gabor-moments:2.8,4.2"."""
+class BlockMethod(WriterMethod):
+    def __init__(self, name: str, keep_print: bool, distance: Distance) -> None:
+        """``name`` is a feature set, with any other wavelengths after it: "said:2.8,4.2"."""
+        super().__init__(name, f"{name}-1", keep_print)
         kind, _, wavelengths = str(name).partition(":")
         if kind not in FEATURE_SETS:
             raise InputError(f"method must be auto, {', '.join(FEATURE_SETS)}; not {name!r}")
-        chosen = FEATURE_SETS[kind]
-        if wavelengths:
-            try:
-                chosen = type(chosen)().set_params(
-                    wavelengths=tuple(map(float, wavelengths.split(",")))
-                )
-                chosen.get_feature_names_out()
-            except ValueError:
-                raise InputError(f"{kind} cannot use the wavelengths {wavelengths!r}") from None
-        return cls(f"{name}-1", chosen)
+        self.features, self.distance = FEATURE_SETS[kind](), distance
+        try:
+            if wavelengths:
+                self.features.set_params(wavelengths=tuple(map(float, wavelengths.split(","))))
+            self._size = len(self.features.get_feature_names_out())
+        except ValueError:
+            raise InputError(f"{kind} cannot use the wavelengths {wavelengths!r}") from None
 
     def describe(self, page: PreparedPage) -> bytes:
-        return self.features.transform(handwriting_blocks(page)).astype("<f4").tobytes()
+        return pack_floats(self.features.transform(handwriting_blocks(page)))
 
     def blocks(self, descriptors: Sequence[bytes]) -> Rows:
         """(pages, 6, features)"""
-        size = len(self.features.get_feature_names_out())
-        if any(len(descriptor) != 4 * BLOCKS * size for descriptor in descriptors):
-            raise StoreError("a stored descriptor is damaged: it has the wrong size")
-        return np.frombuffer(b"".join(descriptors), "<f4").reshape(-1, BLOCKS, size)
+        pages = [float_rows(descriptor, self._size, BLOCKS) for descriptor in descriptors]
+        return np.array(pages, np.float32).reshape(-1, BLOCKS, self._size)
 
     def vectors(self, descriptors: Sequence[bytes]) -> Rows:
         return np.asarray(self.blocks(descriptors).mean(1))
+
+    def learn(self, contents: Contents, descriptors: list[bytes], earlier: object) -> Matcher:
+        return BlockMatcher(self, descriptors, Roster(contents))
 
 
 class WriterMeans:
@@ -75,14 +69,11 @@ class WriterMeans:
         # A few blocks can agree by chance, and one feature would then decide everything.
         self._weights = 1 / (0.5 * own + 0.5 * own.mean(0) + 1e-20).astype(float)
 
-    def distances(self, queries: Rows, distance: str) -> NDArray[np.float64]:
+    def distances(self, queries: Rows, distance: Distance) -> NDArray[np.float64]:
         if distance == "chi2":
             return fwcore.chi2_distances(queries, self.means).astype(float)
-        if distance != "weighted-euclidean":
-            raise InputError(f"distance must be 'chi2' or 'weighted-euclidean', not {distance!r}")
-        return np.array(
-            [np.einsum("ij,ij->i", (self.means - query) ** 2, self._weights) for query in queries]
-        )
+        squares = ((self.means - query) ** 2 for query in queries)
+        return np.array([np.einsum("ij,ij->i", own, self._weights) for own in squares])
 
 
 class BlockMatcher:
@@ -91,12 +82,12 @@ class BlockMatcher:
         blocks, labelled = method.blocks(descriptors), roster.writer_of >= 0
         self._pages = blocks.mean(1)
         if labelled.any():
-            self._writers = WriterMeans(
-                np.concatenate(blocks[labelled]), roster.writer_of[labelled].repeat(BLOCKS)
-            )
+            writers = roster.writer_of[labelled].repeat(BLOCKS)
+            self._writers = WriterMeans(np.concatenate(blocks[labelled]), writers)
 
-    def rank(self, descriptor: bytes, top: int, distance: str) -> Ranking:
-        distances = self._writers.distances(self._method.vectors([descriptor]), distance)[0]
+    def rank(self, descriptor: bytes, top: int, calibration: object) -> Ranking:
+        query = self._method.vectors([descriptor])
+        distances = self._writers.distances(query, self._method.distance)[0]
         # The paper has no probabilities: these only share out the evidence among the enrolled.
         chances = softmax(-3 * np.log(distances + 1e-20))
         order = np.argsort(distances, kind="stable")[:top]
@@ -104,13 +95,11 @@ class BlockMatcher:
 
     def best_samples(self, descriptor: bytes, writers: Indices) -> list[int]:
         query = self._method.vectors([descriptor])
-        return [
-            int(own[fwcore.chi2_distances(query, self._pages[own]).argmin()])
-            for own in map(self._roster.samples, writers.tolist())
-        ]
+        return self._roster.best_samples(
+            writers, lambda own: -fwcore.chi2_distances(query, self._pages[own])
+        )
 
     def search(self, descriptor: bytes, top: int) -> tuple[Indices, Rows]:
-        distances, samples = fwcore.knn(
-            self._method.vectors([descriptor]), self._pages, min(top, len(self._pages)), "chi2"
-        )
+        query = self._method.vectors([descriptor])
+        distances, samples = fwcore.knn(query, self._pages, min(top, len(self._pages)), "chi2")
         return samples[0].astype(np.intp), distances[0]

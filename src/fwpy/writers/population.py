@@ -1,20 +1,23 @@
 """A population to calibrate on, from labelled pages."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from fwpy.errors import InputError
+from fwpy.io.batch import map_pages
 from fwpy.io.labels import Label, label_key
+from fwpy.io.samples import Sample
 from fwpy.page.prepare import PreparedPage
 from fwpy.writers.calibration import Calibration, Population
+from fwpy.writers.default import HandMethod
 from fwpy.writers.prior import HandPrior
+from fwpy.writers.roster import Indices
 
 FEWEST_WRITERS = 5
 TRIALS = 80
-Pages = Sequence[
-    tuple[Label | None, Sequence[bytes]]
-]  # each page's writer, and its excerpts' descriptors
+Described = tuple[Label | None, Sequence[bytes]]  # a page's writer, and its excerpts' descriptors
 
 
 def excerpts(page: PreparedPage) -> list[PreparedPage]:
@@ -25,21 +28,31 @@ def excerpts(page: PreparedPage) -> list[PreparedPage]:
     return [page, *(part for part in parts if len(part.runs) > len(page.runs) / (3 * count))]
 
 
-def population_of(prior: HandPrior, pages: Pages) -> Population:
+def population_of(prior: HandPrior, pages: Sequence[Described]) -> Population:
     descriptors = [descriptor for _, parts in pages for descriptor in parts]
     page = np.repeat(np.arange(len(pages)), [len(parts) for _, parts in pages])
-    writer = np.unique([repr(label_key(label or 0)) for label, _ in pages], return_inverse=True)[1]
-    return Population(
-        prior.hands(descriptors), prior.unpack(descriptors).splits(), writer[page], page
-    )
+    splits = prior.unpack(descriptors).splits()
+    return Population(prior.hands(descriptors), splits, _writers(pages)[page], page)
 
 
-def calibrate_on(prior: HandPrior, pages: Pages, mark: str) -> Calibration:
-    counts = np.unique([repr(label_key(label or 0)) for label, _ in pages], return_counts=True)[1]
+def calibrate_on(method: HandMethod, samples: list[Sample], n_jobs: int | None) -> Calibration:
+    def describe(sample: Sample) -> tuple[str, Described]:
+        page = method.prepare(sample)
+        return page.digest, (sample.label, [method.describe(part) for part in excerpts(page)])
+
+    by_digest = dict(map_pages(describe, samples, n_jobs))
+    pages = list(by_digest.values())
+    counts = np.bincount(_writers(pages))
     if (counts > 1).sum() < FEWEST_WRITERS:
         raise InputError(
             f"calibration needs {FEWEST_WRITERS} writers with two or more different pages each, "
             f"and these have {(counts > 1).sum()}"
         )
+    mark = hashlib.sha256("".join(sorted(by_digest)).encode()).hexdigest()[:10]
     name = f"the user's {len(counts)} writers, {len(pages)} pages ({mark})"
-    return Calibration.fit([population_of(prior, pages)], name, TRIALS, prior.calibration)
+    population = population_of(method.prior, pages)
+    return Calibration.fit([population], name, TRIALS, method.prior.calibration)
+
+
+def _writers(pages: Sequence[Described]) -> Indices:
+    return np.unique([repr(label_key(label or 0)) for label, _ in pages], return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""The default method: the shape descriptor, under the shipped prior."""
+"""The shipped prior, through which the shape descriptor of every page is seen."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.features.hands import HINGE_WEIGHT, LEGS, Hand, describe_hand
-from fwpy.features.shapes import ShapeDescriptor, stored_codebooks
+from fwpy.describe.hands import Hand, describe_hand, hand_descriptor
+from fwpy.describe.shapes import ShapeDescriptor
 from fwpy.io.weights import load_weights
 from fwpy.learn.whitening import Rows, Whitener
 from fwpy.page.prepare import PreparedPage
@@ -37,7 +37,7 @@ class HandPrior:
         axes /= np.linalg.norm(axes, axis=1, keepdims=True)
         return cls(
             f"hands-{arrays['version']}",
-            ShapeDescriptor(LEGS, (), stored_codebooks(arrays), HINGE_WEIGHT),
+            hand_descriptor(arrays),
             arrays["mean"],
             Whitener(axes, arrays["gains"]),
             arrays["noise_curve"],

@@ -1,12 +1,12 @@
 """Which sample is whose, and the form in which a matcher answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.io.labels import Label
+from fwpy.store.contents import Contents
 
 Indices = NDArray[np.intp]
 
@@ -21,16 +21,22 @@ class Ranking(NamedTuple):
 
 
 class Roster:
-    """``writer_of`` gives each sample's place in ``names``, or −1 for an unlabelled one."""
+    """``writer_of`` gives each sample's place among the labels, or −1 for an unlabelled one."""
 
-    def __init__(self, labels: Sequence[Label | None], names: Sequence[Label]) -> None:
-        numbers: dict[Label | None, int] = {name: number for number, name in enumerate(names)}
-        self.writer_of = np.array([numbers.get(label, -1) for label in labels], np.intp)
+    def __init__(self, contents: Contents) -> None:
+        self.writer_of = contents.codes
         self._order = np.argsort(self.writer_of, kind="stable")
-        self._starts = np.searchsorted(self.writer_of[self._order], np.arange(len(names) + 1))
+        self._starts = np.searchsorted(
+            self.writer_of[self._order], np.arange(len(contents.labels) + 1)
+        )
 
     def __len__(self) -> int:
         return len(self._starts) - 1
 
     def samples(self, writer: int) -> Indices:
         return self._order[self._starts[writer] : self._starts[writer + 1]]
+
+    def best_samples(
+        self, writers: Indices, likeness: Callable[[Indices], NDArray[np.floating]]
+    ) -> list[int]:
+        return [int(own[likeness(own).argmax()]) for own in map(self.samples, writers.tolist())]

@@ -1,12 +1,16 @@
 """A handwritten page's shape descriptor, free of its resolution and its pen."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fwcore.outlines import Outlines
-from fwpy.features.shapes import ShapeDescriptor, Vector, halves
-from fwpy.page.components import Values
+from fwpy.describe.shapes import ShapeDescriptor, Vector, halves, stored_codebooks
+from fwpy.page.components import Values, run_area
 from fwpy.page.normalize import hand_height, level_matrix
 from fwpy.page.prepare import PreparedPage
 
@@ -29,18 +33,21 @@ class Hand:
     @classmethod
     def of(cls, page: PreparedPage) -> "Hand":
         scale = min(HEIGHT / hand_height(page.pieces), MOST_ENLARGED)
-        return cls(
-            page.outlines(),
-            level_matrix(page.angle, scale),
-            float((page.runs[:, 2] - page.runs[:, 1]).sum()),
-        )
+        return cls(page.outlines(), level_matrix(page.angle, scale), run_area(page.runs))
+
+    @property
+    def magnification(self) -> float:
+        """Of areas."""
+        return float(abs(np.linalg.det(self.matrix[:, :2])))
 
     @property
     def amount(self) -> float:
         """About the outlines' length in standard units, without resampling them."""
-        return (
-            0.8 * len(self.outlines.points) * float(np.sqrt(abs(np.linalg.det(self.matrix[:, :2]))))
-        )
+        return 0.8 * len(self.outlines.points) * math.sqrt(self.magnification)
+
+
+def hand_descriptor(arrays: Mapping[str, NDArray[Any]]) -> ShapeDescriptor:
+    return ShapeDescriptor(LEGS, (), stored_codebooks(arrays), HINGE_WEIGHT)
 
 
 def describe_hand(
@@ -53,15 +60,12 @@ def describe_hand(
     """
     plain = hand.outlines.resample(hand.matrix)
     amount = len(plain.points)
-    width = 2 * hand.area * abs(np.linalg.det(hand.matrix[:, :2])) / max(amount, 1)
-    counts = np.array(
-        [
-            sum(
-                descriptor.count(plain.resample(level_matrix(0, s), half, s * (stroke - width) / 2))
-                for s in SCALES
-            )
-            for half in halves(plain)
-        ]
-    )
+    width = 2 * hand.area * hand.magnification / max(amount, 1)
+
+    def count(curves: NDArray[np.intp], scale: float) -> Vector:
+        spread = scale * (stroke - width) / 2
+        return descriptor.count(plain.resample(level_matrix(0, scale), curves, spread))
+
+    counts = np.array([sum(count(half, scale) for scale in SCALES) for half in halves(plain)])
     whole, left, right = descriptor.finish(np.vstack([counts.sum(0), counts]))
     return whole, (left - right) / 2, amount

@@ -1,6 +1,6 @@
 """The descriptor that both jobs share: hinges, rings and pooled patches of normalised outlines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,22 +59,16 @@ class ShapeDescriptor:
 
 
 def stored_codebooks(arrays: Mapping[str, NDArray[Any]]) -> tuple[fwcore.PatchCodebook, ...]:
-    parts = zip(
-        arrays["patch_cells"], arrays["patch_projections"], arrays["patch_centres"], strict=True
-    )
-    return tuple(fwcore.PatchCodebook(float(cell), *rest) for cell, *rest in parts)
-
-
-def select_curves(outlines: Outlines, chosen: NDArray[np.bool_]) -> Outlines:
-    sizes = np.diff(outlines.starts)
-    return Outlines(
-        outlines.points.compress(chosen.repeat(sizes), 0), np.append(0, sizes[chosen].cumsum())
+    cells = arrays["patch_cells"].tolist()
+    return tuple(
+        map(fwcore.PatchCodebook, cells, arrays["patch_projections"], arrays["patch_centres"])
     )
 
 
-def join_outlines(parts: Sequence[Outlines]) -> Outlines:
-    sizes = np.concatenate([np.diff(part.starts) for part in parts])
-    return Outlines(np.concatenate([part.points for part in parts]), np.append(0, sizes.cumsum()))
+def select_curves(outlines: Outlines, curves: NDArray[np.intp]) -> Outlines:
+    sizes, chosen = np.diff(outlines.starts), np.isin(np.arange(len(outlines)), curves)
+    points = outlines.points.compress(chosen.repeat(sizes), 0)
+    return Outlines(points, np.append(0, sizes[chosen].cumsum()))
 
 
 def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
@@ -83,12 +77,8 @@ def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
     x, y = outlines.points.T.copy()
     corner, margin = np.array([x.min(), y.min()], np.float32), max(radii)
     shape = int(y.max() - corner[1]) + 2 * margin + 1, int(x.max() - corner[0]) + 2 * margin + 1
-    counts = fwcore.ring_patterns(
-        Outlines(
-            np.column_stack([x + (margin - corner[0]), y + (margin - corner[1])]), outlines.starts
-        ).fill(shape),
-        radii,
-    )
+    points = np.column_stack([x + (margin - corner[0]), y + (margin - corner[1])])
+    counts = fwcore.ring_patterns(Outlines(points, outlines.starts).fill(shape), radii)
     counts[:, 0, 0] = 0  # blank paper says nothing
     return counts
 
