@@ -89,6 +89,13 @@ def test_a_name_stays_text(page, examples, tmp_path):
     assert etree.parse(tmp_path / "out").find(".//{*}TextStyle").get("FONTFAMILY") == NAME
 
 
+def test_html_with_a_control_character_in_a_title(page, examples, tmp_path):
+    content = (examples / "page.hocr").read_bytes()
+    (tmp_path / "in").write_bytes(content.replace(b'line" title="', b'line" title="x_note \x01; '))
+    annotate(tmp_path / "in", page, tmp_path / "out")
+    assert (tmp_path / "out").read_text("utf-8").count("x_font") == 9
+
+
 def test_refusals(page, tmp_path):
     source = layout(tmp_path, page)
     cases = [

@@ -99,11 +99,14 @@ def _joblib_map(
         yield from map(work, samples)
         return
     with Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes="64K") as parallel:
-        task = delayed(work)
-        if not getattr(parallel._backend, "supports_sharedmem", False):
+        task, backend = delayed(work), parallel._backend
+        if not getattr(backend, "supports_sharedmem", False):
             # joblib sends a large array to each worker once, and a model with every task.
-            parcel = pickle.dumps(wrap_non_picklable_objects(work, keep_wrapper=False))
-            task = partial(delayed(_run_parcel), uuid.uuid4().hex, np.frombuffer(parcel, np.uint8))
+            pickled = pickle.dumps(wrap_non_picklable_objects(work, keep_wrapper=False))
+            parcel = np.frombuffer(pickled, np.uint8)
+            if hasattr(backend, "client"):  # Dask would send it again for each window
+                parcel = backend.client.scatter(parcel, broadcast=True, hash=False)
+            task = partial(delayed(_run_parcel), uuid.uuid4().hex, parcel)
         while window := list(islice(samples, _PAGES_A_WORKER * workers)):
             yield from parallel(map(task, window))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fwpy.io.layouts import Layout
 from fwpy.io.layouts.hocr import title_properties
-from fwpy.io.markup import etree, named
+from fwpy.io.markup import etree, named, xml_text
 from fwpy.ocr.styles import Mark, TextStyle
 
 _OUR_PROPERTIES = ("x_font", "x_fsize")
@@ -37,14 +37,14 @@ def _set_title(element: Any, style: TextStyle | None, tokens: dict[str, str]) ->
         title.append(f'x_font "{tokens[style.family]}"')
     if style and style.size:
         title.append(f"x_fsize {max(1, round(style.size))}")
-    element.set("title", "; ".join(title))
+    element.set("title", xml_text("; ".join(title)))
 
 
 def _set_css(element: Any, style: TextStyle) -> None:
     weight = "bold" if style.bold else "normal"
     slant = "italic" if style.italic else "normal"
     ours = f"font-weight: {weight}; font-style: {slant}"
-    kept = _OUR_CSS.sub("", element.get("style", "")).strip("; ")
+    kept = _OUR_CSS.sub("", xml_text(element.get("style", ""))).strip("; ")
     element.set("style", f"{kept}; {ours}" if kept else ours)
 
 
@@ -64,6 +64,6 @@ def _declare_capability(root: Any) -> None:
         tag = heads[0].tag.removesuffix("head") + "meta"
         declared = [etree.SubElement(heads[0], tag, name="ocr-capabilities")]
     for meta in declared:
-        content = meta.get("content", "")
+        content = xml_text(meta.get("content", ""))
         if "ocrp_font" not in content.split():
             meta.set("content", f"{content} ocrp_font".strip())
