@@ -143,8 +143,9 @@ INLINE vbyte lighter(vbyte a, vbyte b) {
     return (vbyte)X86(max_epu8)((native_int)a, (native_int)b);
 }
 #else
-INLINE vfloat minimum(vfloat a, vfloat b) { return vminq_f32(a, b); }
-INLINE vfloat maximum(vfloat a, vfloat b) { return vmaxq_f32(a, b); }
+/* As on x86, a NaN in `a` gives b. */
+INLINE vfloat minimum(vfloat a, vfloat b) { return vminnmq_f32(a, b); }
+INLINE vfloat maximum(vfloat a, vfloat b) { return vmaxnmq_f32(a, b); }
 INLINE vfloat root(vfloat a) { return vsqrtq_f32(a); }
 INLINE vint nearest(vfloat a) { return vcvtnq_s32_f32(a); }
 INLINE vbyte darker(vbyte a, vbyte b) { return vminq_u8(a, b); }
