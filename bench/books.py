@@ -1,10 +1,11 @@
-"""Self-training on scanned books, for docs/accuracy.md. ``bench.fonts`` runs it."""
+"""Self-training and clustering on scanned books, which ``bench.fonts`` runs."""
 
 from dataclasses import replace
 
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.cluster import adjusted_rand_score, contingency_matrix
 from sklearn.preprocessing import normalize
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
@@ -96,6 +97,19 @@ def three_labels(data, samples, split, seed):
         results = [model.identify(samples[index]) for index in test]
         same_group = [group.get(a) == group[b] for a, b in zip(best(results), truth, strict=True)]
         yield np.mean(best(results) == truth), np.mean(same_group), refused(results).mean()
+
+
+def clustering(data):
+    samples, pdf = books(data)[0], fwpy.read_dataset(data / "printed/pdf_lines/manifest.csv")
+    designs = [shipped_judge().resolve(sample.label) or sample.label for sample in pdf]
+    sets = {"seven books": (samples, [sample.columns["typeface_group"] for sample in samples])}
+    rows = []
+    for name, (lines, truth) in (sets | {"PDF lines": (pdf, designs)}).items():
+        groups = fwpy.FontRecognizer(n_jobs=-1).cluster(lines)
+        purity = contingency_matrix(truth, groups).max(0).sum() / len(lines)
+        rand = f"{adjusted_rand_score(truth, groups):.2f}"
+        rows.append([name, len(set(truth)), groups.max() + 1, purity, rand])
+    table("Clustering", rows, ["Lines", "Typefaces", "Groups", "Purity", "Adjusted Rand index"])
 
 
 def self_training(data):

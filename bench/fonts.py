@@ -1,6 +1,6 @@
 """The font figures of docs/accuracy.md.
 
-python -m bench.fonts DATA [known] [unknown] [self-training]
+python -m bench.fonts DATA [known] [unknown] [self-training] [clustering]
 
 DATA holds fonts/, text/, printed/ and handwriting/. Set FWPY_CACHE to the training script's cache,
 which the section "unknown" refits from. Pillow must have Raqm, as the second rasteriser.
@@ -12,7 +12,7 @@ import zlib
 import numpy as np
 
 import fwpy
-from bench.books import self_training
+from bench.books import clustering, self_training
 from bench.lines import best, by_design, office_scan, refused, rendered
 from bench.tables import balanced, calibration_error, each, run_sections, table
 from fwpy.fonts.judge import Judge, shipped_judge
@@ -160,4 +160,5 @@ def handwritten(data):
 
 
 if __name__ == "__main__":
-    run_sections({"known": known_fonts, "unknown": unknown_fonts, "self-training": self_training})
+    shipped = {"known": known_fonts, "unknown": unknown_fonts}
+    run_sections(shipped | {"self-training": self_training, "clustering": clustering})

@@ -29,7 +29,7 @@ CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR = ("Aref Ruqaa", "Noto Nastaliq Urdu"), -2.
 DIMENSIONS, SHRINKAGE = 253, 0.08
 HELD_OUT = 6  # every sixth line calibrates and does not fit
 FOLDS = 4  # of families, left out in turn to play the unknown
-UNKNOWN_PRIOR, REFUSED = 0.1, 0.05
+UNKNOWN_PRIOR, REFUSED = 0.1, 0.04
 X_SERIES = ("XB ", "XM ", "XP ")
 
 

@@ -52,7 +52,7 @@ def naming_file(name: object) -> Iterator[None]:
     """Turn the system's errors into ours, in one line that names the file."""
     try:
         yield
-    except FwpyError:
+    except (FwpyError, BrokenPipeError):  # a broken pipe is standard output's, not the file's
         raise
     except FileNotFoundError:
         raise MissingFileError(f"{name}: no such file or folder") from None

@@ -74,3 +74,9 @@ def test_each_dask_worker_gets_the_model_once():
     assert len(copies) == len({process for process, _ in copies}) == 2
     if before:  # once to the scheduler and once to each worker, with room for the messages
         assert after.bytes_sent - before.bytes_sent < 5 * len(model)
+
+
+def test_one_path_is_not_a_list_of_letters(examples):
+    path = str(examples / "page.png")
+    assert [sample.path for sample in fwpy.find_pages(path)] == [path]
+    assert [outcome.result.dpi for outcome in fwpy.process_pages(fwpy.Sample.read, path)] == [300]

@@ -19,6 +19,8 @@ class _Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(130)
         except FwpyError as error:
             click.echo(f"fwpy: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError) and not isinstance(error, FileError) else 1)
@@ -32,7 +34,7 @@ class _Program(click.Group):
 def program() -> None:
     """Which font is this printed in, and who wrote this by hand?
 
-    Exits with 0, with 1 when some inputs failed, and with 2 on a wrong call.
+    Exits with 0, with 1 when some inputs failed, with 2 on a wrong call, and with 130 on Ctrl-C.
     """
 
 

@@ -9,7 +9,6 @@ import click
 from fwpy.cli import options
 from fwpy.cli.printing import Columns, Printer, fail, note
 from fwpy.errors import InputError
-from fwpy.io.output import refuse_overwrite
 
 model_output = click.option(
     "-o", "--output", required=True, type=options.OUTPUT, help="The model file to write."
@@ -42,7 +41,7 @@ def identify(
     from fwpy.cli.outputs import Outputs
     from fwpy.cli.running import pages_of
 
-    outputs = Outputs(**chosen, columns=LINE_COLUMNS, model=model, title="Fonts")
+    outputs = Outputs(**chosen, columns=LINE_COLUMNS, title="Fonts")
     names = among.replace("،", ",").split(",") if among else None
     work = Analyze(load_model(model, names), names, bool(outputs.report), bool(outputs.overlay))
     outputs.run(work, pages_of(images, dpi, region), jobs)
@@ -75,9 +74,10 @@ def train(
     """Learn fonts from scans alone: a folder with one subfolder a font, or a manifest."""
     from fwpy.cli.running import enroll_all, labelled_pages, unlabelled_pages
     from fwpy.fonts.model import FontModel
+    from fwpy.io.overwriting import check_output
 
     samples = labelled_pages([dataset], label, None, dpi) + unlabelled_pages(unlabeled, dpi)
-    refuse_overwrite(output, [dataset, *unlabeled, *(sample.path for sample in samples)])
+    check_output(output, [dataset, *unlabeled, *(sample.path for sample in samples)], "model")
     fonts = FontModel(**parameters)
     fonts.gallery.collection.check_target(output)
     count = enroll_all(fonts.gallery, samples, jobs)
@@ -110,21 +110,27 @@ def add(
     """Extend a model with font files, folders of them, or datasets of scanned lines."""
     from fwpy.cli.running import enroll_all, labelled_pages
     from fwpy.fonts.model import FontModel
+    from fwpy.io.overwriting import check_output
     from fwpy.io.samples import is_font_source
 
-    if output.exists() and not model:
+    if output.exists() and not (model and model.exists() and model.samefile(output)):
         raise InputError(f"{output}: exists; give it as --model too to add to it, or another name")
     files = [path for path in sources if is_font_source(path)]
+    if name is not None and len(files) == len(sources):
+        raise click.UsageError("--name is for images; a font file goes by its own family name")
     samples = labelled_pages([path for path in sources if path not in files], label, name, dpi)
-    refuse_overwrite(output, [*sources, *(sample.path for sample in samples)])
+    check_output(output, [*sources, *(sample.path for sample in samples)], "model")
     fonts = FontModel.load(model) if model else FontModel.pretrained()
     fonts.n_jobs = jobs
     fonts.gallery.collection.check_target(output)
     printer = Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0}))
     if files:
-        from fwpy.fonts.adding import usable_files
+        from fwpy.fonts.adding import read_families
 
-        for added in fonts.add_fonts(usable_files(files, fail)).added_fonts_:
+        usable = {
+            face.path: None for faces in read_families(files, fail).values() for face in faces
+        }
+        for added in fonts.add_fonts(usable).added_fonts_:
             printer.write(asdict(added))
     enroll_all(fonts.gallery, samples, jobs)
     known = {sample.label for sample in fonts.list()} - {None}
@@ -159,12 +165,15 @@ def annotate(
     """Write fonts into hOCR, ALTO or PAGE: one file, or a folder paired by name with its images."""
     from fwpy.cli.font_pages import Annotate, load_model
     from fwpy.cli.running import each_result
+    from fwpy.io.overwriting import check_output
 
+    if in_place and skip_existing:
+        raise click.UsageError("--skip-existing needs -o")
     if in_place == (output is not None):
         raise click.UsageError("give either -o or --in-place")
     if layout.is_dir() != image.is_dir():
         raise click.UsageError("the layout and --image must both be files or both be folders")
-    refuse_overwrite(output, [layout, model])
+    check_output(output, [layout, image, model])
     work = Annotate(load_model(model), layout, output, dpi)
     tasks = work.tasks(image, skip_existing)
     printer = Printer(style, Columns({"pages": 5, "lines": 5, "named": 5, "output": 0}, ("file",)))
@@ -181,15 +190,14 @@ def cluster(
 ) -> None:
     """Group the lines of a book by typeface."""
     from fwpy.cli.font_pages import embed_lines
-    from fwpy.cli.outputs import write_groups
+    from fwpy.cli.outputs import check_manifest, write_groups
     from fwpy.cli.running import each_result, pages_of
-    from fwpy.fonts.clustering import cluster_lines
-    from fwpy.fonts.space import Embedded
+    from fwpy.fonts.clustering import Impressions, cluster_lines
 
     pages = pages_of(images, dpi)
-    refuse_overwrite(output, [page.path for page in pages])
+    check_manifest(output)
     if found := [result for _, result in each_result(embed_lines, pages, jobs)]:
-        groups = cluster_lines(Embedded.joined([lines for _, lines in found]))
+        groups = cluster_lines(Impressions.joined([lines for _, lines in found]))
         samples = [sample for own, _ in found for sample in own]
         write_groups(output, style, samples, [f"typeface-{group + 1}" for group in groups])
 

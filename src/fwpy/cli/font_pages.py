@@ -9,10 +9,10 @@ from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
 from fwpy.errors import InputError, naming_file
+from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.context import LEAST_AMOUNT
 from fwpy.fonts.judge import shipped_judge
 from fwpy.fonts.model import FontModel
-from fwpy.fonts.space import Embedded
 from fwpy.io.samples import Sample
 from fwpy.page.normalize import standard_lines
 from fwpy.page.prepare import prepare_page
@@ -89,10 +89,10 @@ LINE_COLUMNS = Columns(
 )
 
 
-def embed_lines(sample: Sample) -> tuple[list[Sample], Embedded]:
+def embed_lines(sample: Sample) -> tuple[list[Sample], Impressions]:
     """The page's lines that have text enough: each as a region, and their places."""
     page = prepare_page(sample)
-    lines = shipped_judge().space.embed_lines(standard_lines(page))[1]
+    lines = Impressions.of(shipped_judge().space, standard_lines(page))
     enough = lines.amount >= LEAST_AMOUNT
     boxes = np.array([line.box for line in page.lines], int).reshape(-1, 4)[enough]
     boxes = np.maximum(boxes + BOX_MARGIN * np.array([-1, -1, 1, 1]), 0)

@@ -1,6 +1,7 @@
 """Where the results of a pass over pages go: the terminal, files of records, reports, pictures."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -13,8 +14,9 @@ from PIL import Image
 from fwpy.cli.printing import Columns, Printer, Record, note
 from fwpy.cli.running import each_result, where
 from fwpy.errors import InputError, naming_file
-from fwpy.io.output import refuse_overwrite, replacing, write_csv
-from fwpy.io.samples import Sample, is_image
+from fwpy.io.output import replacing, write_csv
+from fwpy.io.overwriting import check_output, save_picture
+from fwpy.io.samples import Sample
 from fwpy.report import Report, open_report
 
 
@@ -35,7 +37,6 @@ class Outputs:
     report: Path | None
     overlay: Path | None
     columns: Columns
-    model: Path | None
     title: str
     private: bool = False
 
@@ -43,28 +44,28 @@ class Outputs:
         files = list(dict.fromkeys(sample.path for sample in samples if sample.path))
         self._check(files, len(samples))
         targets = self._record_files(files)
-        samples = [s for s in samples if not (self.skip_existing and targets[s.path].exists())]
+        left = [s for s in samples if not (self.skip_existing and targets[s.path].exists())]
+        if samples and not left:
+            note("every output exists already")
+            return
+        for shown in (self.report, self.overlay):
+            if len(left) < len(samples) and shown and shown.exists():
+                raise InputError(f"{shown}: would lose the skipped pages; choose another name")
         terminal = None if self.output_dir else nullcontext(Printer(self.style, self.columns))
         with self._opened_report() as report:
-            results = enumerate(each_result(work, samples, jobs))
+            results = enumerate(each_result(work, left, jobs))
             for path, answers in groupby(results, lambda result: result[1][0].path):
                 with terminal or self._file_printer(targets[path]) as printer:
                     for number, (_, answer) in answers:
                         printer.write(answer.record)
                         self._show(answer, number, report)
-        if files and not samples:
-            note("every output exists already")
 
     def _check(self, files: list[str], pages: int) -> None:
         if self.skip_existing and not self.output_dir:
             raise click.UsageError("--skip-existing needs --output-dir")
-        if self.overlay and self.overlay.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
-            raise click.UsageError("--overlay needs a name that ends in .png, .jpg or .webp")
-        overlays = [_numbered(self.overlay, n) for n in range(pages)] if self.overlay else []
-        for output in (self.report, *overlays):
-            refuse_overwrite(output, [self.model, *files])
-        if self.report and self.report.is_file() and is_image(self.report):
-            raise InputError(f"{self.report}: is an image; give --report a name of its own")
+        check_output(self.report, files)
+        for number in range(pages if self.overlay else 0):
+            check_output(self.overlay and _numbered(self.overlay, number), files, "picture")
 
     def _opened_report(self) -> AbstractContextManager[Report | None]:
         if self.report is None:
@@ -75,8 +76,7 @@ class Outputs:
         if report and answer.section:
             report.add(answer.section)
         if self.overlay and answer.overlay:
-            with replacing(_numbered(self.overlay, number)) as draft:
-                answer.overlay.save(draft)
+            save_picture(answer.overlay, _numbered(self.overlay, number))
 
     def _record_files(self, files: list[str]) -> dict[str | None, Path]:
         """The folder mirrors the inputs' own, so that equal names do not collide."""
@@ -100,6 +100,18 @@ class Outputs:
             draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
         ):
             yield Printer(self.style or "json", self.columns, file)
+
+
+def check_manifest(output: Path | None) -> None:
+    """Clusters may replace an earlier run's, but not a manifest whose groups have been named."""
+    check_output(output)
+    if output and output.is_file():
+        with naming_file(output):
+            rows = output.read_text("utf-8", "replace").splitlines()[1:]
+        if not all(re.search(r",(typeface|hand)-\d+,", row) for row in rows):
+            raise InputError(
+                f"{output}: holds other labels than a clustering's; choose another name"
+            )
 
 
 def write_groups(

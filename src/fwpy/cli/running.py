@@ -13,6 +13,7 @@ from fwpy.cli.printing import Record, fail
 from fwpy.errors import FwpyError, InputError, StoreError
 from fwpy.io.batch import CAN_FORK, Workers, process_pages
 from fwpy.io.dataset import read_dataset
+from fwpy.io.regions import parse_region
 from fwpy.io.samples import Sample, find_pages
 from fwpy.store.contents import Entry
 from fwpy.store.gallery import Gallery
@@ -27,6 +28,8 @@ tqdm.monitor_interval = 0  # its thread would be running at the fork
 
 def pages_of(paths: Iterable[Path], dpi: float | None, region: str | None = None) -> list[Sample]:
     pages: list[Sample] = []
+    if region is not None:
+        parse_region(region)  # a mistake in it is one error, and not one for each page
     for path in paths:
         try:
             pages += [replace(sample, region=region) for sample in find_pages([path], dpi)]

@@ -14,7 +14,7 @@ import fwpy
 from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.errors import InputError, naming_file
 from fwpy.evaluate import Scores, export_scores, font_learning_curves
-from fwpy.io.output import refuse_overwrite
+from fwpy.io.overwriting import check_output
 from fwpy.io.samples import Sample
 
 TOPS = (1, 2, 3, 5)
@@ -71,7 +71,7 @@ class Evaluation:
     def _check_outputs(self) -> None:
         """So that a missing extra, for one, fails before the work and not after it."""
         pages = (sample.path for sample in self.samples)
-        refuse_overwrite(self.scores, [self.dataset, self.model, *self.vectors, *pages])
+        check_output(self.scores, [self.dataset, self.model, *self.vectors, *pages])
         if self.plots:
             import_module("fwpy.plot")
             with naming_file(self.plots):

@@ -9,7 +9,6 @@ import click
 from fwpy import __version__
 from fwpy.cli import options
 from fwpy.cli.printing import Columns, Printer, Record
-from fwpy.io.output import refuse_overwrite
 
 _EXTRAS = {
     "pdf": "pypdfium2",
@@ -79,6 +78,7 @@ def bench(images: tuple[Path, ...], jobs: int, style: str | None) -> None:
 def stages(image: Path, output: Path, page: int, region: str | None) -> None:
     """Draw each stage of a page's preparation, to see why it failed."""
     from fwpy import Sample, plot
+    from fwpy.io.overwriting import check_output
 
-    refuse_overwrite(output, [image])
+    check_output(output, [image], "picture")
     plot.canvas.save_figure(plot.stages(Sample(image, page=page - 1, region=region)), output)

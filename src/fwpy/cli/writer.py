@@ -9,7 +9,6 @@ import click
 from fwpy.cli import options
 from fwpy.cli.printing import Columns, Printer, note
 from fwpy.errors import InputError
-from fwpy.io.output import refuse_overwrite
 
 gallery = click.argument("gallery", type=options.PATH)
 reference = click.option(
@@ -86,10 +85,11 @@ def identify(
     from fwpy.cli.running import pages_of
     from fwpy.cli.writer_pages import CANDIDATE_COLUMNS, Identify, calibrated, open_gallery
 
-    outputs = Outputs(
-        **chosen, columns=CANDIDATE_COLUMNS, model=gallery, title="Writers", private=True
-    )
+    outputs = Outputs(**chosen, columns=CANDIDATE_COLUMNS, title="Writers", private=True)
     writers = open_gallery(gallery, method=method, distance=distance, keep_print=keep_print)
+    if distance if writers.method == "auto" else reference:
+        unused = "--distance" if writers.method == "auto" else "--reference"
+        raise click.UsageError(f"{unused} does not apply to the gallery's method, {writers.method}")
     if reference:
         writers = writers.calibrated_like(calibrated(reference, jobs, keep_print))
     writers.gallery.fitted()  # once, before the workers start
@@ -135,8 +135,15 @@ def calibrate(gallery: Path, dataset: Path, label: str | None, jobs: int) -> Non
     from fwpy import read_dataset
     from fwpy.cli.writer_pages import open_gallery
 
-    open_gallery(gallery, create=True, n_jobs=jobs).calibrate(read_dataset(dataset, label))
-    note(f"{gallery}: calibrated")
+    new = not gallery.exists()
+    writers = open_gallery(gallery, create=True, n_jobs=jobs).calibrate(
+        read_dataset(dataset, label)
+    )
+    done = "created, with no samples, and calibrated" if new else "calibrated"
+    scope = (
+        "" if writers.method == "auto" else f", for --reference only: {writers.method} uses none"
+    )
+    note(f"{gallery}: {done}{scope}")
 
 
 @writer.command("list")
@@ -177,7 +184,9 @@ def rename(gallery: Path, old: str, new: str) -> None:
     from fwpy.cli.writer_pages import label_named, open_gallery
 
     writers = open_gallery(gallery)
-    writers.rename(label_named(writers, old), label_named(writers, new))
+    label = label_named(writers, new)
+    writers.rename(label_named(writers, old), label)
+    note(f"{gallery}: {new} has {len(writers.list(label))} samples")
 
 
 @writer.command()
@@ -224,7 +233,7 @@ def cluster(
     style: str | None,
 ) -> None:
     """Group pages by hand, without being told how many hands there are."""
-    from fwpy.cli.outputs import write_groups
+    from fwpy.cli.outputs import check_manifest, write_groups
     from fwpy.cli.running import each_result, pages_of
     from fwpy.cli.writer_pages import calibrated
     from fwpy.writers.clustering import check_page_count, cluster_hands
@@ -232,7 +241,7 @@ def cluster(
 
     pages = pages_of(images, dpi)
     check_page_count(len(pages))
-    refuse_overwrite(output, [reference, *(page.path for page in pages)])
+    check_manifest(output)
     writers = calibrated(reference, jobs, keep_print)
     found = dict(each_result(writers.gallery.method.descriptor, pages, jobs))
     if not found:

@@ -8,13 +8,14 @@ from typing import Any
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record
 from fwpy.cli.running import where
+from fwpy.errors import InputError
 from fwpy.io.dataset import read_dataset
 from fwpy.io.labels import Label
+from fwpy.io.overwriting import is_database
 from fwpy.io.samples import Sample
 from fwpy.page.pictures import used_ink
 from fwpy.report import writer_section
 from fwpy.results import Candidate, EnrolledSample, Match
-from fwpy.store.database import is_database
 from fwpy.store.model import existing
 from fwpy.writers.model import WriterModel
 
@@ -30,9 +31,12 @@ def calibrated(reference: Path | None, jobs: int, keep_print: bool) -> WriterMod
     writers = WriterModel(keep_print=keep_print, n_jobs=jobs)
     if reference is None:
         return writers
-    if is_database(reference):
-        return writers.calibrated_like(open_gallery(reference))
-    return writers.calibrate(read_dataset(reference))
+    if not is_database(reference):
+        return writers.calibrate(read_dataset(reference))
+    other = open_gallery(reference)
+    if other.calibration_ == writers.calibration_:
+        raise InputError(f"{reference}: was never calibrated; run `fwpy writer calibrate` on it")
+    return writers.calibrated_like(other)
 
 
 def label_named(writers: WriterModel, name: str) -> Label:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fwpy.io.labels import Label
 from fwpy.io.output import write_csv
+from fwpy.io.overwriting import check_output
 from fwpy.io.samples import Sample
 
 Values = NDArray[np.float64]
@@ -105,6 +106,7 @@ def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -
     labels = dict.fromkeys(label for scores in results.values() for label in scores.labels)
     fields = ["method", "file", "page", "truth", "answer", "rank"]
     records = (record for item in results.items() for record in _records(*item))
+    check_output(path)
     write_csv(path, fields + [f"score:{label}" for label in labels], records)
 
 

@@ -29,30 +29,36 @@ LINES, WORDS = 36, 10  # for a face as it is
 DUPLICATE = 0.965  # the cosine from which two fonts are one design
 
 
-def read_families(paths: Iterable[str | os.PathLike[str]]) -> dict[str, list[Face]]:
+def read_families(
+    paths: Iterable[str | os.PathLike[str]], report: Callable[[FwpyError], None] | None = None
+) -> dict[str, list[Face]]:
+    """A file that cannot be used is an error or, among others in a folder, a warning.
+
+    With ``report``, either goes there.
+    """
     families: dict[str, list[Face]] = defaultdict(list)
-    for path in paths:
-        faces = load_faces(path)
-        if not faces:
-            raise InputError(f"{path}: the folder holds no TTF, OTF or TTC font")
-        for face in faces:
-            face.require(PERSIAN_LETTERS)
-            if face not in families[face.family]:
-                families[face.family].append(face)
+    for path in map(Path, paths):
+        files, errors = font_files(path) if path.is_dir() else [path], []
+        for file in files:
+            try:
+                for face in _persian_faces(file):
+                    families[face.family] += [] if face in families[face.family] else [face]
+            except FwpyError as error:
+                errors.append(error)
+        if not files:
+            errors.append(InputError(f"{path}: the folder holds no TTF, OTF or TTC font"))
+        if report is None and len(errors) >= len(files):
+            raise errors[0]
+        for skipped in errors:
+            (report or _log.warning)(skipped)
     return dict(families)
 
 
-def usable_files(paths: Iterable[Path], report: Callable[[FwpyError], None]) -> list[Path]:
-    """The font files that can be added; the others are reported."""
-    usable = []
-    for path in paths:
-        for file in font_files(path) if path.is_dir() else [path]:
-            try:
-                read_families([file])
-                usable.append(file)
-            except FwpyError as error:
-                report(error)
-    return usable
+def _persian_faces(file: Path) -> list[Face]:
+    faces = load_faces(file)
+    for face in faces:
+        face.require(PERSIAN_LETTERS)
+    return faces
 
 
 def draw_families(

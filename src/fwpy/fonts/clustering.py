@@ -1,26 +1,79 @@
-"""Lines grouped by typeface, with no number of typefaces given."""
+"""Lines grouped by typeface, with no number of typefaces given.
+
+How alike two lines of one typeface are depends on the print and the scan. The two halves of a line
+are surely one typeface, so their likeness sets the scale on which lines are linked. Kindred
+typefaces still end up together, so a group with two clear modes is then cut between them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from fwpy.fonts.prototypes import Indices
-from fwpy.fonts.space import Embedded
+from fwpy.fonts.space import Columns, FontSpace, line_weights
 from fwpy.learn.clusters import link_clusters, renumbered
-from fwpy.learn.whitening import group_means, unit_rows
+from fwpy.learn.whitening import Rows, group_means, principal_axes, row_dots, unit_rows
+from fwpy.page.normalize import LineShape
 
 MOST_LINKED = 3000
 LONG_ENOUGH = 0.5  # of a full line; shorter ones join the groups that the long ones make
-ALIKE = 0.68  # the mean cosine between the lines of one typeface, at least
-RARE = 0.01  # of the lines: a smaller group joins another if that is nearly alike
+ALIKE = 0.85  # the mean cosine between the lines of one typeface, over that between halves
+NEARLY_ALIKE = 0.6
+RARE, FEWEST = 0.01, 3  # a group with fewer lines joins another if that is nearly alike
+LEAST_STEADINESS = 0.3
+TWO_MODES = 0.78  # of the variance on an axis lies between the sides of a cut; for one mode, 0.64
 
 
-def cluster_lines(lines: Embedded) -> Indices:
-    if not len(lines):
+@dataclass(frozen=True, eq=False)
+class Impressions(Columns):
+    """Lines, or whole images, as clustering sees them."""
+
+    points: Rows
+    halves: Rows  # (N, 2, dimensions)
+    amount: Rows
+
+    @classmethod
+    def of(cls, space: FontSpace, shapes: Sequence[LineShape]) -> "Impressions":
+        lines = space.embed_lines(shapes)[1]
+        return cls(lines.points, space.embed_halves(shapes), lines.amount)
+
+    def pooled(self) -> "Impressions":
+        weights = line_weights(self.amount)[None]
+        halves = np.tensordot(weights, self.halves, 1)
+        return Impressions(weights @ self.points, halves, self.amount.sum(keepdims=True))
+
+
+def cluster_lines(lines: Impressions) -> Indices:
+    """Groups numbered from 0, the one with the most lines first."""
+    if not len(lines.points):
         return np.zeros(0, np.intp)
-    directions = unit_rows(lines.points)
-    linked = np.flatnonzero(lines.weights >= min(LONG_ENOUGH, float(np.median(lines.weights))))
+    weights, directions = line_weights(lines.amount), unit_rows(lines.points)
+    linked = np.flatnonzero(weights >= min(LONG_ENOUGH, float(np.median(weights))))
     linked = linked[np.linspace(0, len(linked) - 1, min(len(linked), MOST_LINKED)).astype(int)]
-    groups = link_clusters(directions[linked] @ directions[linked].T, ALIKE)
-    centres = unit_rows(group_means(directions[linked], groups))
-    common = np.bincount(groups) >= RARE * len(linked)
-    near_common = (centres @ centres[common].T).max(1, initial=0) > ALIKE - 0.1
-    return renumbered((directions @ centres[common | ~near_common].T).argmax(1))
+    own = row_dots(*unit_rows(lines.halves[linked]).swapaxes(0, 1))
+    steadiness = np.maximum((own + np.median(own)) / 2, LEAST_STEADINESS)
+    scaled = directions[linked] / np.sqrt(steadiness)[:, None]
+    groups = link_clusters(scaled @ scaled.T, ALIKE)
+    centres = group_means(scaled, groups)
+    common = np.bincount(groups) >= max(FEWEST, RARE * len(linked))
+    apart = (centres @ centres[common].T).max(1, initial=0) < NEARLY_ALIKE
+    kept = (directions[linked[groups == group]] for group in np.flatnonzero(common | apart))
+    centres = np.array([part.mean(0) for members in kept for part in _parts(members)])
+    groups = renumbered((directions @ unit_rows(centres).T).argmax(1))
+    return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
+
+
+def _parts(members: Rows) -> list[Rows]:
+    count, centred = len(members), members - members.mean(0)
+    axes = principal_axes(centred, 1)[1]
+    if count < 4 * FEWEST or not len(axes):
+        return [members]
+    places = centred @ axes[0]
+    order, sizes = np.argsort(places), np.arange(FEWEST, count - FEWEST + 1)
+    between = places[order].cumsum()[sizes - 1] ** 2 * count / (sizes * (count - sizes))
+    # A few lines can look like two modes by chance.
+    if between.max() < max(TWO_MODES, 0.64 + count**-0.5) * (places @ places):
+        return [members]
+    sides = np.split(members[order], [sizes[between.argmax()]])
+    return [part for side in sides for part in _parts(side)]

@@ -5,11 +5,13 @@ font rarely changes. A heading differs in size, weight or spacing, so it starts 
 and a line whose own evidence is strong overrules its chain.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
+from fwpy.fonts import usage
 from fwpy.fonts.judge import Verdicts
 from fwpy.fonts.prototypes import BOLD, ITALIC, NO_STYLE, Indices, Values
 from fwpy.fonts.space import Embedded
@@ -23,29 +25,33 @@ STAY = 0.97
 SAME_SIZE, SAME_WEIGHT = 0.13, 0.45
 WIDEST_GAP = 2.0  # ems between two lines of a paragraph
 NEIGHBOURS = 3  # on each side
-ALIKE = 0.6  # the least cosine between two lines of one font
-PAGE_DOUBT = 2.5  # log odds
+ALIKE = 0.85  # the least cosine between lines of one font, over the page's usual one
 POINTS_AN_INCH = 72
 
 
 def line_fonts(verdicts: Verdicts, boxes: Sequence[Box], dpi: float | None) -> tuple[LineFont, ...]:
     if not boxes:
         return ()
-    lines = verdicts.lines
-    linked = _links(lines, boxes)
-    chances = _smoothed(softmax(verdicts.log_probabilities, 1), linked)
+    lines, linked = verdicts.lines, _links(verdicts.lines, boxes)
+    own, refused = softmax(verdicts.log_probabilities, 1), verdicts.strangeness >= verdicts.refusal
+    named = usage.other_lines_shares(lines, own * ~refused[:, None])
+    chances = _smoothed(own * (1 + usage.FAMILIAR * named), linked)
     winners = chances.argmax(1)
     best = np.arange(len(lines)), winners
-    near, shares = _support(lines, linked, winners)
-    strangeness = (shares * verdicts.strangeness[near]).sum(1)
-    strangeness += _page_doubt(lines, strangeness >= verdicts.refusal)
+    with_neighbours = _support(lines, linked, winners)
+    strangeness = with_neighbours(verdicts.strangeness)
+    strangeness += usage.strangeness_shift(verdicts, named, winners)
     known = strangeness < verdicts.refusal
+    probabilities = (chances[best] * expit(-strangeness)).tolist()
+
     log_sizes = lines.log_height + verdicts.size_offsets[best]
     log_sizes = np.where(known & ~np.isnan(log_sizes), log_sizes, lines.log_size)
-    sizes = np.exp((shares * log_sizes[near]).sum(1)).tolist()
-    by_look = BOLD * (lines.boldness > 0.5) + ITALIC * (lines.slant > 0.5)
-    styles = np.where(known & (verdicts.styles[best] != NO_STYLE), verdicts.styles[best], by_look)
-    probabilities = (chances[best] * expit(-strangeness)).tolist()
+    sizes = np.exp(with_neighbours(log_sizes)).tolist()
+    styles = np.where(known, verdicts.styles[best], NO_STYLE)
+    italic = np.where(styles == NO_STYLE, lines.slant > 0.5, styles & ITALIC > 0)
+    bold = np.where(styles == NO_STYLE, lines.boldness > 0.5, styles & BOLD > 0)
+    fonts = np.where(known, winners, -1)
+    bold = usage.bold_beside_body(lines, with_neighbours(lines.boldness), fonts, bold)
 
     def answer(index: int, box: Box) -> LineFont:
         letters, ok = float(lines.amount[index]) / POINTS_A_LETTER, known[index]
@@ -56,8 +62,8 @@ def line_fonts(verdicts: Verdicts, boxes: Sequence[Box], dpi: float | None) -> t
             "ok" if ok else "unknown",
             family=verdicts.families[winners[index]] if ok else None,
             probability=probabilities[index] if ok else None,
-            bold=bool(styles[index] & BOLD),
-            italic=bool(styles[index] & ITALIC),
+            bold=bool(bold[index]),
+            italic=bool(italic[index]),
             size_px=sizes[index],
             size_pt=sizes[index] * POINTS_AN_INCH / dpi if dpi else None,
             amount=letters,
@@ -78,24 +84,18 @@ def _links(lines: Embedded, boxes: Sequence[Box]) -> Flags:
     return np.asarray(close & enough & same_size & (np.abs(np.diff(lines.boldness)) < SAME_WEIGHT))
 
 
-def _support(lines: Embedded, linked: Flags, winners: Indices) -> tuple[Indices, Values]:
-    """Each line's neighbours, and their shares in its answer: none unless they have its font."""
+def _support(lines: Embedded, linked: Flags, winners: Indices) -> Callable[[Any], Values]:
+    """A function that averages each line's value with its neighbours' in the same font."""
     count = len(lines)
     near = np.arange(count)[:, None] + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
     present, near = (near >= 0) & (near < count), near.clip(0, count - 1)
     chain, directions = np.cumsum(np.append(0, ~linked)), unit_rows(lines.points)
-    alike = np.einsum("ij,ikj->ik", directions, directions[near]) > ALIKE
+    cosines = np.einsum("ij,ikj->ik", directions, directions[near])
+    alike = cosines > np.clip(ALIKE * np.median(cosines[:, NEIGHBOURS + 1]), 0.4, 0.65)
     agreed = (chain[near] == chain[:, None]) & (winners[near] == winners[:, None])
     shares = (present & alike & agreed) * lines.weights[near] / 2
     shares[:, NEIGHBOURS] = lines.weights
-    return near, shares / shares.sum(1, keepdims=True)
-
-
-def _page_doubt(lines: Embedded, refused: Flags) -> Values:
-    """A short line among text that was refused, such as handwriting, is likely more of it."""
-    others = lines.amount.sum() - lines.amount
-    share = (lines.amount @ refused - lines.amount * refused) / (others + LEAST_AMOUNT)
-    return np.asarray(PAGE_DOUBT * share * (1 - lines.weights))
+    return lambda values: np.average(values[near], 1, shares.astype(float))
 
 
 def _smoothed(own: Values, linked: Flags) -> Values:

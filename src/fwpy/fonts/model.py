@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from fwpy.errors import InputError
 from fwpy.fonts.boxes import cut_line, word_styles
-from fwpy.fonts.clustering import cluster_lines
+from fwpy.fonts.clustering import Impressions, cluster_lines
 from fwpy.fonts.context import line_fonts
 from fwpy.fonts.judge import Judge, shipped_judge
 from fwpy.fonts.method import FontMethod, ShapeMethod
 from fwpy.fonts.pooling import image_shapes, image_verdict, ranked_candidates
-from fwpy.fonts.space import Embedded
 from fwpy.io.batch import map_pages
 from fwpy.io.labels import Label, label_array
 from fwpy.io.samples import ImageLike, Sample, as_sample, as_samples
@@ -132,7 +131,7 @@ class FontModel(StoredModel[Judge]):
         return label_array(map_pages(best, as_samples(images), self.n_jobs))
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
-        """Group images, usually single lines, by typeface. Groups are numbered from 0.
+        """Group images, usually single lines, by typeface. The largest group is number 0.
 
         >>> names = ["Zar/1", "Homa/1", "Zar/2"]
         >>> fonts.cluster([f"examples/fonts/{name}.png" for name in names]).tolist()
@@ -140,17 +139,17 @@ class FontModel(StoredModel[Judge]):
         """
         method = self._method()
 
-        def embed(sample: Sample) -> Embedded:
-            return method.base.space.embed_lines(image_shapes(method.prepare(sample)))[1].pooled()
+        def embed(sample: Sample) -> Impressions:
+            return Impressions.of(method.base.space, image_shapes(method.prepare(sample))).pooled()
 
         found = map_pages(embed, as_samples(images), self.n_jobs)
-        return cluster_lines(Embedded.joined(found)) if found else np.zeros(0, np.intp)
+        return cluster_lines(Impressions.joined(found)) if found else np.zeros(0, np.intp)
 
     def add_fonts(self: Self, paths: FontPath | Iterable[FontPath]) -> Self:
         """Teach the fonts in TTF, OTF or TTC files, or in folders of them, by their family names.
 
         A font that cannot be told from a known design becomes another name of it. ``added_fonts_``
-        then says what became of each family.
+        then says what became of each family. A folder's fonts that lack Persian are passed over.
 
         >>> fwpy.FontRecognizer().add_fonts(font_file).classes_.tolist()
         ['DejaVu Sans']

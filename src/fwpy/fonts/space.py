@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.describe.shapes import ShapeDescriptor, Vector, halves, select_curves, stored_codebooks
+from fwcore.outlines import Outlines
+from fwpy.describe.shapes import ShapeDescriptor, halves, select_curves, stored_codebooks
 from fwpy.learn.whitening import Rows
 from fwpy.page.components import weighted_quantile
 from fwpy.page.normalize import LineShape, standard_lines
@@ -104,10 +105,15 @@ class FontSpace:
         amounts, units = [line.amount for line in lines], [line.unit for line in lines]
         return vectors, self._embed(vectors, amounts, units)
 
+    def embed_halves(self, lines: Sequence[LineShape]) -> Rows:
+        """The points of each line's left and right half: (lines, 2, dimensions)."""
+        projected = np.tensordot(self._halves_vectors(lines), self.projection, 1) + self.offsets
+        return np.asarray(projected[..., :-TRAITS])
+
     def describe(self, page: PreparedPage) -> bytes:
         """Each line's descriptor, and half the difference of its halves': what its text does."""
         lines = standard_lines(page)
-        parts = self.descriptor.finish(np.array([self._halves_counts(line) for line in lines]))
+        parts = self._halves_vectors(lines)
         numbers = [(line.amount, line.unit) for line in lines]
         return pack_vectors(self._vectors(lines), (parts[:, 0] - parts[:, 1]) / 2, numbers)
 
@@ -119,12 +125,15 @@ class FontSpace:
         return Embedded.joined([self._embed(*block) for block in blocks])
 
     def _vectors(self, lines: Sequence[LineShape]) -> Rows:
-        counts = np.array([self.descriptor.count(line.outlines) for line in lines], np.float32)
-        return self.descriptor.finish(counts.reshape(len(lines), len(self.projection)))
+        return self._described([line.outlines for line in lines])
 
-    def _halves_counts(self, line: LineShape) -> list[Vector]:
-        sides = (select_curves(line.outlines, half) for half in halves(line.outlines))
-        return [self.descriptor.count(side) for side in sides]
+    def _halves_vectors(self, lines: Sequence[LineShape]) -> Rows:
+        sides = [select_curves(line.outlines, h) for line in lines for h in halves(line.outlines)]
+        return self._described(sides).reshape(len(lines), 2, len(self.projection))
+
+    def _described(self, texts: Sequence[Outlines]) -> Rows:
+        counts = np.array([self.descriptor.count(text) for text in texts], np.float32)
+        return self.descriptor.finish(counts.reshape(len(texts), len(self.projection)))
 
     def _embed(self, vectors: Rows, amounts: Any, units: Any) -> Embedded:
         return Embedded.of(vectors @ self.projection + self.offsets, amounts, units)

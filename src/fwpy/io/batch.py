@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fwpy.errors import FwpyError
 from fwpy.io.forks import forked_map
-from fwpy.io.samples import ImageLike, Sample, as_sample
+from fwpy.io.samples import ImageLike, Sample, each_sample
 
 Result = TypeVar("Result")
 Workers = Literal["processes", "threads", "forks"]
@@ -40,7 +40,7 @@ class Outcome(Generic[Result]):
 
 def process_pages(
     work: Callable[[Sample], Result],
-    images: Iterable[ImageLike],
+    images: ImageLike | Iterable[ImageLike],
     n_jobs: int | None = None,
     prefer: Workers = "processes",
 ) -> Iterator[Outcome[Result]]:
@@ -55,7 +55,7 @@ def process_pages(
     >>> [type(outcome.error).__name__ for outcome in process_pages(Sample.read, [b"", np.eye(9)])]
     ['ImageError', 'NoneType']
     """
-    samples, tasks = tee(map(as_sample, images))
+    samples, tasks = tee(each_sample(images))
     attempt = partial(_attempt, work)
     if n_jobs == 1:
         answers: Iterator[Any] = map(attempt, tasks)

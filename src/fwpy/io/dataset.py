@@ -32,7 +32,8 @@ def read_dataset(
         samples = read_manifest(source, label, labelled)
     elif labelled:
         raise InputError(
-            f"{source}: expected a folder with one subfolder a label, or a CSV manifest"
+            f"{source}: expected a folder with one subfolder a label, or a CSV manifest; "
+            "a single image needs its label, as with --name"
         )
     else:
         samples = each_page(Sample(source))
@@ -58,7 +59,9 @@ def _read_folder(folder: Path, label: str | None, labelled: bool) -> list[Sample
             f"{folder}: a label column needs a manifest; a folder's labels are its subfolders"
         )
     if labelled and loose and not samples:
-        raise InputError(f"{folder}: put each label's images in a subfolder named after it")
+        raise InputError(
+            f"{folder}: put each label's images in a subfolder named after it, or give --name"
+        )
     if not labelled:
         samples += map(Sample, loose)
     return [page for sample in samples for page in each_page(sample)]

@@ -20,7 +20,7 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}{target.suffix}")
     with naming_file(path):
         if target.exists() and not target.is_file():
-            raise InputError(f"{path}: is not a regular file")
+            raise InputError(f"{path}: is a folder or a device; give the name of a file")
         os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
         try:
             yield draft
@@ -38,16 +38,6 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]
             os.fsync(folder)
         finally:
             os.close(folder)
-
-
-def refuse_overwrite(
-    output: str | os.PathLike[str] | None, inputs: Iterable[str | os.PathLike[str] | None]
-) -> None:
-    if output is None or not Path(output).exists():
-        return
-    for path in inputs:
-        if path is not None and Path(path).exists() and Path(path).samefile(output):
-            raise InputError(f"{output}: is also an input; choose another output")
 
 
 class CsvWriter:

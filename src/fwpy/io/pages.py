@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from fwcore.runs import Grey
-from fwpy.errors import ImageError, InputError, naming_file
+from fwpy.errors import FileError, ImageError, InputError, naming_file
 from fwpy.io.pixels import grey_from_array, grey_from_pillow
 from fwpy.io.raster import RasterDocument, decoding, raster_format
 
@@ -154,6 +154,8 @@ def _opened(source: object) -> Iterator[tuple[_Document, str | None]]:
         named = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
         path = os.fsdecode(named) if isinstance(named, str | os.PathLike) else None
         name = path or "the image"
+        if path and os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a very long name
+            raise FileError(f"{name}: is a folder; read_dataset or find_pages lists its pages")
         with naming_file(name):
             file = _seekable(source, stack)
             head = file.read(HEAD_BYTES)

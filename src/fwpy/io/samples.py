@@ -74,9 +74,13 @@ def as_sample(image: ImageLike, region: Any = None) -> Sample:
 
 
 def as_samples(images: ImageLike | Iterable[ImageLike]) -> list[Sample]:
-    """A list of samples from many images or from one."""
+    return list(each_sample(images))
+
+
+def each_sample(images: ImageLike | Iterable[ImageLike]) -> Iterator[Sample]:
+    """Samples from many images or from one."""
     listed: Any = [images] if _is_one_image(images) else images
-    return [as_sample(image) for image in listed]
+    return map(as_sample, listed)
 
 
 def _is_one_image(given: object) -> bool:
@@ -98,14 +102,14 @@ def each_page(sample: Sample) -> list[Sample]:
 
 
 def find_pages(
-    paths: Iterable[str | os.PathLike[str]], dpi: float | None = None
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], dpi: float | None = None
 ) -> Iterator[Sample]:
     """Every page of the files and folders, in order, without decoding any.
 
-    >>> [Path(sample.path).name for sample in find_pages(["examples/page.png"])]
+    >>> [Path(sample.path).name for sample in find_pages("examples/page.png")]
     ['page.png']
     """
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         files = image_files(path) if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path}: the folder holds no images")

@@ -10,7 +10,8 @@ import numpy as np
 from fwpy.errors import InputError
 from fwpy.fonts.model import FontModel
 from fwpy.io.layouts import read_layout
-from fwpy.io.output import refuse_overwrite, replacing
+from fwpy.io.output import replacing
+from fwpy.io.overwriting import check_output
 from fwpy.io.pages import Source, count_pages, read_pages
 from fwpy.io.samples import image_files, visible_files
 from fwpy.ocr.alto import write_alto
@@ -42,8 +43,7 @@ def annotate(
     >>> pages[0].lines[0].family
     'Titr'
     """
-    refuse_overwrite(output, [image] if isinstance(image, str | os.PathLike) else [])
-    refuse_overwrite(output, [] if in_place else [layout])
+    check_output(output, [] if in_place else [layout])
     document, fonts = read_layout(layout), model or FontModel.pretrained()
     if (count := count_pages(image)) != len(document.pages):
         raise InputError(f"{layout}: has {len(document.pages)} pages, but its image has {count}")

@@ -132,7 +132,9 @@ def sort_key(groups: Indices, positions: Values) -> Values:
     return groups * 1e6 + positions
 
 
-def weighted_quantile(values: NDArray[np.floating], weights: Values, share: float) -> float:
+def weighted_quantile(
+    values: NDArray[np.floating], weights: NDArray[np.floating], share: float
+) -> float:
     if not len(values):
         return 0.0
     order = values.argsort()

@@ -1,10 +1,13 @@
 """Figures that touch none of pyplot's global state."""
 
+import io
 import os
 from typing import Any
 
+from PIL import Image
+
 from fwpy.errors import needs_extra
-from fwpy.io.output import replacing
+from fwpy.io.overwriting import save_picture
 
 with needs_extra("plot", "plotting"):
     from matplotlib.figure import Figure
@@ -23,5 +26,6 @@ def plain(text: object) -> str:
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=110, format=draft.suffix[1:] or "png")
+    file = io.BytesIO()
+    figure.savefig(file, dpi=110, format="png")
+    save_picture(Image.open(file), path)

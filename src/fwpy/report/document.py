@@ -11,6 +11,7 @@ from typing import IO
 from PIL import Image
 
 from fwpy.io.output import replacing
+from fwpy.io.overwriting import check_output
 from fwpy.page.pictures import reduced
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -70,6 +71,7 @@ def open_report(
     >>> with open_report(tmp_path / "empty.html", "Nothing yet"):
     ...     pass
     """
+    check_output(path)
     with (
         replacing(path, 0o600 if private else 0o666) as draft,
         draft.open("w", encoding="utf-8", errors="replace") as file,

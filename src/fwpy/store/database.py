@@ -140,6 +140,8 @@ def transaction(path: Path, write: bool = False, scrub: bool = False) -> Iterato
         if write and not path.exists():
             os.close(os.open(path, os.O_CREAT | os.O_RDONLY, PRIVATE))
         path.stat()
+    if path.is_dir():
+        raise StoreError(f"{path}: is a folder, where a gallery or model file is expected")
     try:
         address = f"{path.absolute().as_uri()}?mode=rw"
         connection = sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
@@ -156,12 +158,6 @@ def transaction(path: Path, write: bool = False, scrub: bool = False) -> Iterato
                 connection.execute("VACUUM")
     except (sqlite3.Error, UnicodeError) as error:
         raise StoreError(f"{path}: {_explained(error)}") from error
-
-
-def is_database(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
-    return False
 
 
 def _details(sample: EnrolledSample) -> dict[str, Any]:
@@ -182,7 +178,7 @@ def _explained(error: Exception) -> str:
         "is full": "the disk is full",
         "I/O error": "the disk is full or failing",
         "locked": f"another process has held it for {WAIT_SECONDS} seconds",
-        "unable to open": "cannot be opened; is it a folder, or someone else's?",
+        "unable to open": "cannot be opened; is it someone else's?",
     }
     return next(
         (cause for words, cause in causes.items() if words in str(error)),

@@ -48,9 +48,12 @@ class StoredModel(ABC, Generic[Fitted]):
         old = self.gallery.collection
         if old.path is not None and old.contents().samples:
             raise InputError(f"{old.path}: fit would discard what is enrolled; use enroll")
+        samples = labelled_samples(images, labels)
+        if samples and labels is None and all(sample.label is None for sample in samples):
+            raise InputError("fit needs labels, or Sample objects that bring their own")
         # A fit that fails leaves this model as it was.
         gallery = self.gallery if old.path else self.gallery.emptied(**self._settings())
-        self._enroll(gallery, images, labels)
+        self._enroll(gallery, samples)
         self._collection = gallery.collection
         return self
 
@@ -62,7 +65,7 @@ class StoredModel(ABC, Generic[Fitted]):
         >>> len(writers.enroll("examples/questioned.png", "hand-b").list("hand-b"))
         3
         """
-        self._enroll(self.gallery, images, labels)
+        self._enroll(self.gallery, labelled_samples(images, labels))
         return self
 
     def remove(self: Self, label: Label | None = None, *, sample: int | None = None) -> Self:
@@ -178,8 +181,7 @@ class StoredModel(ABC, Generic[Fitted]):
             held = self._gallery = settings, Gallery(collection, self._method(), self._UNTAUGHT)
         return held[1]
 
-    def _enroll(self, gallery: Gallery[Fitted], images: Images, labels: Any) -> None:
-        samples = labelled_samples(images, labels)
+    def _enroll(self, gallery: Gallery[Fitted], samples: builtins.list[Sample]) -> None:
         if not samples:
             raise InputError("there are no images to learn from")
         gallery.add(map_pages(gallery.method.entry, samples, self.n_jobs))

@@ -50,7 +50,9 @@ class WriterMethod(Method[Matcher]):
         if not len(whole.runs):
             return Handwriting(page, "no text was found")
         if not len(page.runs):
-            return Handwriting(page, "it holds only print (keep_print judges that too)")
+            return Handwriting(
+                page, "it holds only print (keep_print, or --keep-print, judges that too)"
+            )
         if Hand.of(page).amount < LEAST_AMOUNT:
             return Handwriting(page, "there is too little handwriting")
         return Handwriting(page, None)

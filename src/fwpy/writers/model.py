@@ -112,7 +112,8 @@ class WriterModel(StoredModel[Matcher]):
     def verify(self, questioned: ImageLike, known: Images, *, region: Any = None) -> Verification:
         """Weigh one writer against two, for a questioned sample and one or more known ones.
 
-        It needs no gallery, and always uses the default method.
+        It needs no gallery, and always uses the default method. Known samples with too little
+        handwriting are left out, and so is the questioned page itself if there are others.
 
         >>> writers.verify("examples/questioned.png", "examples/writers/hand-b/1.png").log10_lr > 1
         True
@@ -124,6 +125,8 @@ class WriterModel(StoredModel[Matcher]):
         asked, *others = map_pages(method.handwriting, samples, self.n_jobs)
         record = self._provenance(method, contents, [page for page, _ in (asked, *others)])
         usable = {page.digest: page for page, problem in others if not problem}
+        if len(usable) > 1:  # a folder of known pages may hold the questioned one
+            usable.pop(asked.page.digest, None)
         if asked.problem or not usable:
             side = "questioned" if asked.problem else "known"
             reason = f"in the {side} sample, {asked.problem or others[0].problem}"

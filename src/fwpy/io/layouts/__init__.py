@@ -11,6 +11,7 @@ from fwpy.io.layouts.areas import Area, LayoutPage
 from fwpy.io.markup import Markup, local_name
 from fwpy.io.pages import Page
 from fwpy.io.regions import Polygon
+from fwpy.io.samples import is_image
 
 _KIND_OF_ROOT = {"alto": "alto", "PcGts": "page"}
 _READERS = {"hocr": hocr.layout_pages, "alto": alto.layout_pages, "page": pagexml.layout_pages}
@@ -43,6 +44,8 @@ class Layout:
 
 def read_layout(path: str | os.PathLike[str]) -> Layout:
     source = Path(path)
+    if source.is_file() and is_image(source):
+        raise InputError(f"{source}: is an image, where an hOCR, ALTO or PAGE file is expected")
     markup = Markup.read(source)
     kind = _KIND_OF_ROOT.get(local_name(markup.root), "hocr")
     try:

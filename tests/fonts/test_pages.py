@@ -1,0 +1,36 @@
+"""What a page's lines tell about one another, on rendered and on real scans."""
+
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import fwpy
+
+
+def test_a_scanned_page_with_latin_words_and_a_bold_paragraph(fonts, data):
+    lines = fonts.analyze(data / "pages/multipage_g4.tif").lines
+    assert np.mean([line.family == "Lotus" for line in lines]) > 0.85
+    assert [line.bold for line in lines[-9:]] == [False] * 3 + [True] * 6
+
+
+def test_heavy_old_type_is_not_bold(fonts, data):
+    lines = fonts.analyze(data / "pages/arabic_book_grey300.tif").lines
+    assert sum(bool(line.bold) for line in lines) <= 2
+
+
+def test_scanned_books_are_grouped_by_typeface(fonts, data):
+    samples = fwpy.read_dataset(data / "printed/book_lines/manifest.csv")
+    chosen = [s for s in samples if s.label in ("IbnAthir.Kamil", "Yacqubi.Tarikh")][::10]
+    assert adjusted_rand_score([s.label for s in chosen], fonts.cluster(chosen)) > 0.9
+
+
+def test_a_folders_fonts_without_persian_are_passed_over(sans, tmp_path, caplog):
+    latin = shutil.copy(sans.with_name("STIXGeneral.ttf"), tmp_path)
+    for alone in (latin, tmp_path):
+        with pytest.raises(fwpy.InputError, match="lacks the letters"):
+            fwpy.FontRecognizer().add_fonts(alone)
+    shutil.copy(sans, tmp_path)
+    assert fwpy.FontRecognizer().add_fonts(tmp_path).classes_.tolist() == ["DejaVu Sans"]
+    assert "STIXGeneral" in caplog.text
