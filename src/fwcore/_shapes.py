@@ -60,12 +60,11 @@ def ring_patterns(
     (1.0, 1.0)
     """
     sizes = np.array([whole(radius, "a radius", 1, 4096) for radius in radii], np.int64)
-    return _each_mask(
-        ink,
-        (len(sizes), 2, 256),
-        lambda mask, out: _kernels.ring_patterns(mask, sizes, out),
-        n_jobs,
-    )
+
+    def count(mask: NDArray[np.bool_], out: Floats) -> None:
+        _kernels.ring_patterns(mask, sizes, out)
+
+    return _each_mask(ink, (len(sizes), 2, 256), count, n_jobs)
 
 
 def outline_patches(outlines: Outlines, cell: float, side: int = 4, every: int = 1) -> Floats:
@@ -120,15 +119,9 @@ class PatchCodebook:
     def encode(self, outlines: Outlines, every: int = 1) -> Floats:
         """For each centre, its patches' summed unit residuals, then their number: (K, D + 1)."""
         out = np.empty((self.centres.shape[1], len(self.centres) + 1), np.float32)
+        model = self.cell, self.side, self.projection, self.centres
         _kernels.encode_patches(
-            outlines.points,
-            outlines.starts,
-            whole(every, "every"),
-            self.cell,
-            self.side,
-            self.projection,
-            self.centres,
-            out,
+            outlines.points, outlines.starts, whole(every, "every"), *model, out
         )
         return out
 

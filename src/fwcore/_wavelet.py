@@ -45,9 +45,6 @@ def wavelet_energy(
 
     ready = stack.dtype == np.float32 and stack.flags.c_contiguous
     threads = min(threads, 1 + count * pixels // _PIXELS_A_THREAD)
-    run(
-        work,
-        spans(count, (_PIXELS_IN_PLACE if ready else _PIXELS_CONVERTED) // pixels, threads),
-        threads,
-    )
+    at_a_time = (_PIXELS_IN_PLACE if ready else _PIXELS_CONVERTED) // pixels
+    run(work, spans(count, at_a_time, threads), threads)
     return out.reshape(*batch, *each)

@@ -60,11 +60,7 @@ class Outlines:
         affine = packed(matrix, np.float64)
         if affine.shape != (2, 3):
             raise ValueError(f"matrix must have shape (2, 3), not {affine.shape}")
-        curves = (
-            np.arange(len(self), dtype=np.int64)
-            if chosen is None
-            else packed(np.ravel(chosen), np.int64)
-        )
+        curves = packed(np.arange(len(self)) if chosen is None else np.ravel(chosen), np.int64)
         starts = np.empty(len(curves) + 1, np.int64)
         fill = partial(
             _kernels.resample_outlines, self._points, self._starts, curves, affine, spread, starts

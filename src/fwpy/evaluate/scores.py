@@ -113,6 +113,7 @@ def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -
 def _records(method: str, result: Scores) -> Iterator[dict[str, object]]:
     for index, query in enumerate(result.queries):
         row = result.scores[index]
+        scored = np.flatnonzero(np.isfinite(row))
         yield {
             "method": method,
             "file": query.path,
@@ -120,7 +121,5 @@ def _records(method: str, result: Scores) -> Iterator[dict[str, object]]:
             "truth": result.labels[result.truth[index]],
             "answer": result.labels[row.argmax()],
             "rank": int(result.ranks[index]),
-            **{
-                f"score:{result.labels[i]}": float(row[i]) for i in np.flatnonzero(np.isfinite(row))
-            },
+            **{f"score:{result.labels[i]}": float(row[i]) for i in scored},
         }
