@@ -17,19 +17,26 @@ def folder(tmp_path, examples, monkeypatch):
 
 
 def run(command, *more, status=0):
+    """The JSON records that the command prints, or its text if there are none."""
     result = CliRunner().invoke(program, [*command.split(), *more], catch_exceptions=False)
     assert result.exit_code == status, result.output
-    return [
-        json.loads(line) for line in result.output.splitlines() if line.startswith("{")
-    ] or result.output
+    records = [json.loads(line) for line in result.output.splitlines() if line.startswith("{")]
+    return records or result.output
+
+
+def modification_times(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
 
 
 def test_a_batch_goes_on_past_a_bad_file_in_order(folder):
     (folder / "fonts/Homa/0.png").write_bytes(b"")
+    printed = ["Homa"] * 6 + ["Nazanin"] * 6 + ["Zar"] * 6
+    handwritten = [None] * 6
+
     records = run("font identify fonts writers page.png --json -j 2", status=1)
-    assert [record["family"] for record in records] == ["Homa"] * 6 + ["Nazanin"] * 6 + [
-        "Zar"
-    ] * 6 + [None] * 6 + ["Nazanin"]
+
+    families = [record["family"] for record in records]
+    assert families == [*printed, *handwritten, "Nazanin"]
 
 
 def test_a_region_limits_the_lines():
@@ -45,49 +52,85 @@ def test_existing_outputs_are_skipped(folder):
     assert ",Zar," in (folder / "out/2.png.csv").read_text()
 
 
-def test_a_gallerys_life(folder):
+@pytest.fixture
+def awkward_name():
+    """The name of hand-b in the gallery g: a formula to a spreadsheet, and markup to a browser."""
     name = "=<script>علی"
-    assert run("writer enroll g writers --json")[0]["added"] == 6
+    run("writer enroll g writers")
     run("writer rename g hand-b", name)
-    assert f"'{name}" in run(
-        "writer identify g questioned.png --csv --report r.html --overlay o.png"
-    )
+    return name
+
+
+def test_enrolment_counts_the_new_pages():
+    (record,) = run("writer enroll g writers --json")
+    assert record["added"] == 6
+
+
+def test_a_name_is_escaped_in_tables_and_reports(folder, awkward_name):
+    table = run("writer identify g questioned.png --csv --report r.html --overlay o.png")
+
     report = html.parse(str(folder / "r.html"))
-    assert not report.xpath("//script") and name in report.xpath("//bdi/text()")
-    assert run("writer search g questioned.png --json")[0]["candidates"][0]["label"] == name
-    assert run("writer verify questioned.png writers/hand-b --json")[0]["log10_lr"] > 1
+    assert f"'{awkward_name}" in table
+    assert not report.xpath("//script")
+    assert awkward_name in report.xpath("//bdi/text()")
+
+
+def test_search_finds_a_renamed_writer(awkward_name):
+    (record,) = run("writer search g questioned.png --json")
+    assert record["candidates"][0]["label"] == awkward_name
+
+
+def test_verification_takes_a_folder_of_known_pages():
+    (record,) = run("writer verify questioned.png writers/hand-b --json")
+    assert record["log10_lr"] > 1
+
+
+@pytest.mark.usefixtures("awkward_name")
+def test_a_removed_writer_is_neither_listed_nor_counted():
     run("writer remove g hand-a")
-    assert len(run("writer list g --json")) == run("info g --json")[0]["count"] == 4
+
+    listed = run("writer list g --json")
+    (summary,) = run("info g --json")
+    assert len(listed) == 4
+    assert summary["count"] == 4
 
 
-def test_clusters_can_be_fed_back():
+def test_clusters_of_hands_can_be_enrolled():
     run("writer cluster writers -o hands.csv")
-    assert run("writer enroll g hands.csv --json")[0]["writers"] == 3
+    (record,) = run("writer enroll g hands.csv --json")
+    assert record["writers"] == 3
+
+
+def test_clusters_of_typefaces_can_be_added():
     run("font cluster fonts -o faces.csv")
-    assert [record["label"] for record in run("font add faces.csv -o m --json")] == [
-        "typeface-1",
-        "typeface-2",
-        "typeface-3",
-    ]
+    records = run("font add faces.csv -o m --json")
+    assert [record["label"] for record in records] == ["typeface-1", "typeface-2", "typeface-3"]
 
 
-def test_training_and_evaluating(folder):
-    assert (
-        run("font train fonts -o m --unlabeled page.png --method wavelet --json")[0]["unlabelled"]
-        == 1
-    )
-    assert run("font identify fonts/Homa/1.png --model m --json")[0]["family"] == "Homa"
-    assert run("font evaluate fonts --scores s.csv --plots p --curve 1,2 --json")[0]["top1"] == 1
-    assert {path.name for path in (folder / "p").iterdir()} == {
-        "cmc.png",
-        "confusion-auto.png",
-        "learning.png",
-    }
-    assert run("writer evaluate writers --split paper --json")[0]["queries"] == 120
+def test_a_trained_model_identifies():
+    (trained,) = run("font train fonts -o m --unlabeled page.png --method wavelet --json")
+    (identified,) = run("font identify fonts/Homa/1.png --model m --json")
+
+    assert trained["unlabelled"] == 1
+    assert identified["family"] == "Homa"
+
+
+def test_evaluating_fonts_gives_figures_and_plots(folder):
+    records = run("font evaluate fonts --scores s.csv --plots p --curve 1,2 --json")
+
+    plots = {path.name for path in (folder / "p").iterdir()}
+    assert records[0]["top1"] == 1
+    assert plots == {"cmc.png", "confusion-auto.png", "learning.png"}
+
+
+def test_evaluating_writers_by_the_papers_protocol():
+    (record,) = run("writer evaluate writers --split paper --json")
+    assert record["queries"] == 120
 
 
 def test_folders_are_annotated_by_name():
-    assert run("font annotate . --image . -o ../out --json")[0]["named"] == 9
+    records = run("font annotate . --image . -o ../out --json")
+    assert records[0]["named"] == 9
 
 
 def test_bench_times_the_users_pages():
@@ -105,9 +148,9 @@ def test_bench_times_the_users_pages():
     ],
 )
 def test_wrong_calls_harm_nothing(folder, command):
-    before = {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+    before = modification_times(folder)
     run(command, status=2)
-    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
+    assert modification_times(folder) == before
 
 
 def test_help_needs_none_of_the_heavy_libraries():

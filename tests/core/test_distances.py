@@ -14,20 +14,27 @@ METRICS = ["euclidean", "chi2", "cosine"]
 def check_search(queries, gallery, k, metric):
     exact = reference.distances(queries, gallery, metric)
     expected = np.sort(exact, axis=1)[:, :k]
-    for distances, indices in (
-        fwcore.knn(queries, gallery, k, metric),
-        fwcore.KNNIndex(gallery, metric).query(queries, k),
-    ):
-        floor = 1e-11 if metric == "cosine" else 0
+    floor = 1e-11 if metric == "cosine" else 0
+
+    direct = fwcore.knn(queries, gallery, k, metric)
+    indexed = fwcore.KNNIndex(gallery, metric).query(queries, k)
+
+    for distances, indices in (direct, indexed):
+        of_chosen_rows = np.take_along_axis(exact, indices, 1)
         assert_allclose(distances, expected, rtol=1e-6, atol=floor)
-        assert_allclose(np.take_along_axis(exact, indices, 1), expected, rtol=1e-11, atol=floor)
+        assert_allclose(of_chosen_rows, expected, rtol=1e-11, atol=floor)
         assert all(len(set(row)) == k for row in indices)
+
+
+def with_zeros(rng, shape):
+    return rng.random(shape) * (rng.random(shape) > 0.3)
 
 
 @pytest.mark.parametrize("rows", [1, 3, 7, 8, 9, 15, 16, 17, 63, 64, 65, 700])
 @pytest.mark.parametrize("features", [1, 17, 120, 600])
 def test_chi2_sizes(rng, rows, features):
-    x, y = (rng.random((n, features)) * (rng.random((n, features)) > 0.3) for n in (6, rows))
+    x = with_zeros(rng, (6, features))
+    y = with_zeros(rng, (rows, features))
     assert_allclose(fwcore.chi2_distances(x, y), reference.distances(x, y, "chi2"), rtol=1e-4)
 
 
@@ -76,22 +83,44 @@ def test_rows_of_every_magnitude(rng, metric):
     check_search(points[:20], points[20:], 5, metric)
 
 
+def tied_search(rng, metric, k):
+    """Queries, a gallery full of equal rows, and the right neighbours."""
+    gallery = rng.integers(3, size=(3000, 4))
+    queries = rng.integers(3, size=(9, 4))
+    distances = reference.distances(queries, gallery, metric).round(9)
+    return queries, gallery, distances.argsort(kind="stable")[:, :k]
+
+
 @pytest.mark.parametrize("metric", METRICS)
-def test_ties_go_to_the_lower_index(rng, metric, monkeypatch):
-    gallery, queries = rng.integers(3, size=(3000, 4)), rng.integers(3, size=(9, 4))
-    expected = reference.distances(queries, gallery, metric).round(9).argsort(kind="stable")[:, :60]
-    assert_array_equal(fwcore.knn(queries, gallery, 60, metric)[1], expected)
+def test_ties_go_to_the_lower_index(rng, metric):
+    queries, gallery, expected = tied_search(rng, metric, 60)
+    _, indices = fwcore.knn(queries, gallery, 60, metric)
+    assert_array_equal(indices, expected)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_ties_go_to_the_lower_index_across_threads(rng, metric, monkeypatch):
+    queries, gallery, expected = tied_search(rng, metric, 60)
     monkeypatch.setattr(_knn, "_VALUES_A_SHARD", 200)
     monkeypatch.setattr(_knn, "_TERMS_A_THREAD", 1)
-    assert_array_equal(fwcore.knn(queries, gallery, 60, metric, n_jobs=3)[1], expected)
-    assert_array_equal(fwcore.KNNIndex(gallery, metric).query(queries, 60, n_jobs=2)[1], expected)
+
+    _, direct = fwcore.knn(queries, gallery, 60, metric, n_jobs=3)
+    _, indexed = fwcore.KNNIndex(gallery, metric).query(queries, 60, n_jobs=2)
+
+    assert_array_equal(direct, expected)
+    assert_array_equal(indexed, expected)
 
 
 def test_an_index_owns_its_rows_and_pickles(rng):
     gallery = rng.random((50, 6), np.float32)
-    queries, index = gallery[:3].copy(), fwcore.KNNIndex(gallery)
+    queries = gallery[:3].copy()
+    index = fwcore.KNNIndex(gallery)
+
     gallery[:] = 0
-    assert pickle.loads(pickle.dumps(index)).query(queries, 1)[1].ravel().tolist() == [0, 1, 2]
+    restored = pickle.loads(pickle.dumps(index))
+
+    _, indices = restored.query(queries, 1)
+    assert indices.ravel().tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("k", [0, -1, 4, 1.5])
@@ -100,24 +129,32 @@ def test_an_impossible_k_is_refused(k):
         fwcore.knn(np.ones((1, 2)), np.ones((3, 2)), k)
 
 
-@pytest.mark.parametrize("queries", [1, 9])
+@pytest.mark.parametrize("side", ["queries", "gallery"])
+@pytest.mark.parametrize("count", [1, 9])
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -1e-9])
-def test_bad_values_are_refused_on_either_side(bad, queries):
-    for side in (0, 1):
-        pair = [np.ones((queries, 19)), np.ones((1400, 19))]
-        pair[side][-1, -1] = bad
+def test_bad_values_are_refused_on_either_side(bad, count, side):
+    queries = np.ones((count, 19))
+    gallery = np.ones((1400, 19))
+    spoilt = queries if side == "queries" else gallery
+    spoilt[-1, -1] = bad
+    metrics = ["chi2"] if bad < 0 else METRICS
+
+    with pytest.raises(ValueError, match="NaN"):
+        fwcore.chi2_distances(queries, gallery)
+    for metric in metrics:
         with pytest.raises(ValueError, match="NaN"):
-            fwcore.chi2_distances(*pair)
-        for metric in ["chi2"] if bad < 0 else METRICS:
-            with pytest.raises(ValueError, match="NaN"):
-                fwcore.knn(*pair, 1, metric)
-            with pytest.raises(ValueError, match="NaN"):
-                fwcore.KNNIndex(pair[1], metric).query(pair[0], 1)
+            fwcore.knn(queries, gallery, 1, metric)
+        with pytest.raises(ValueError, match="NaN"):
+            fwcore.KNNIndex(gallery, metric).query(queries, 1)
 
 
-def test_empty_inputs():
-    assert fwcore.chi2_distances(np.ones((0, 3)), np.ones((2, 3))).shape == (0, 2)
-    assert fwcore.chi2_distances(np.ones((2, 3)), np.ones((0, 3))).shape == (2, 0)
-    assert fwcore.knn(np.ones((0, 3)), np.ones((2, 3)), 2)[1].shape == (0, 2)
+def test_empty_inputs_give_empty_results():
+    empty, two = np.ones((0, 3)), np.ones((2, 3))
+    assert fwcore.chi2_distances(empty, two).shape == (0, 2)
+    assert fwcore.chi2_distances(two, empty).shape == (2, 0)
+    assert fwcore.knn(empty, two, 2)[1].shape == (0, 2)
+
+
+def test_an_empty_gallery_is_refused():
     with pytest.raises(ValueError, match="gallery of 0 rows"):
         fwcore.knn(np.ones((1, 3)), np.ones((0, 3)), 1)

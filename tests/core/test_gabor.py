@@ -7,6 +7,8 @@ import fwcore
 
 TOLERANCE = {"rtol": 1e-4, "atol": 1e-6}
 WIDTHS = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 47, 63, 64, 65, 127, 128, 129, 130, 254, 255]
+HEIGHTS = [1, 2, 8, 21, 32, 33, 70]
+SHAPES = [(5, width) for width in WIDTHS] + [(height, 6) for height in HEIGHTS]
 BANKS = [
     {"wavelengths": (3.0,), "orientations": 1},
     {"wavelengths": (2.0, 9.5), "orientations": 5},
@@ -17,31 +19,37 @@ BANKS = [
 ]
 
 
-@pytest.mark.parametrize(
-    "shape", [(5, w) for w in WIDTHS] + [(h, 6) for h in (1, 2, 8, 21, 32, 33, 70)]
-)
+@pytest.mark.parametrize("shape", SHAPES)
 def test_sizes_around_the_vector_and_the_strip(rng, shape):
     image = rng.random(shape)
-    assert_allclose(fwcore.gabor_energy(image), abs(reference.gabor_responses(image)), **TOLERANCE)
-    assert_allclose(fwcore.gabor_moments(image), reference.gabor_moments(image), **TOLERANCE)
+    energy = abs(reference.gabor_responses(image))
+    moments = reference.gabor_moments(image)
+
+    assert_allclose(fwcore.gabor_energy(image), energy, **TOLERANCE)
+    assert_allclose(fwcore.gabor_moments(image), moments, **TOLERANCE)
 
 
 @pytest.mark.parametrize("bank", BANKS)
 @pytest.mark.parametrize("shape", [(1, 3), (37, 340)])
 def test_other_banks(rng, bank, shape):
-    image, filters = rng.random(shape), fwcore.GaborBank(**bank)
+    image = rng.random(shape)
+    filters = fwcore.GaborBank(**bank)
     energy = abs(reference.gabor_responses(image, **bank))
-    assert_allclose(fwcore.gabor_energy(image, filters), energy, **TOLERANCE)
     moments = reference.gabor_moments(image, **bank)
+
+    assert_allclose(fwcore.gabor_energy(image, filters), energy, **TOLERANCE)
     assert_allclose(fwcore.gabor_moments(image, filters), moments, **TOLERANCE)
 
 
 @pytest.mark.parametrize("wavelength", [0.9, 2.8, 5.6, 9.3, 20])
 @pytest.mark.parametrize("shape", [(1, 1), (14, 17), (45, 109), (150, 131)])
 def test_tiles_of_every_size_join_up(rng, wavelength, shape):
-    image, bank = rng.random(shape), {"wavelengths": (wavelength,), "orientations": 5}
-    expected = abs(reference.gabor_responses(image, **bank, aspect=0.5))
-    found = fwcore.gabor_energy(image, fwcore.GaborBank(**bank, aspect=0.5))
+    image = rng.random(shape)
+    bank = {"wavelengths": (wavelength,), "orientations": 5, "aspect": 0.5}
+    expected = abs(reference.gabor_responses(image, **bank))
+
+    found = fwcore.gabor_energy(image, fwcore.GaborBank(**bank))
+
     assert_allclose(found, expected, **TOLERANCE)
 
 
@@ -57,15 +65,13 @@ def test_tanh_is_right_from_linear_to_saturated(epsilon):
 def test_statistics(rng, response, aspect):
     image = rng.random((35, 140)) > 0.7
     responses = 3 * reference.gabor_responses(image, aspect=aspect)
-    planes = {
-        "energy": abs(responses),
-        "even": abs(responses.real),
-        "sigmoid": [
-            reference.convolve(abs(np.tanh(r.real)), np.ones((3, 3)) / 9) for r in responses
-        ],
-    }[response]
-    expected = np.ravel([(plane.mean(), plane.std()) for plane in planes])
+    saturated = abs(np.tanh(responses.real))
+    smoothed = [reference.convolve(plane, np.ones((3, 3)) / 9) for plane in saturated]
+    planes = {"energy": abs(responses), "even": abs(responses.real), "sigmoid": smoothed}
+    expected = np.ravel([(plane.mean(), plane.std()) for plane in planes[response]])
+
     found = fwcore.gabor_statistics(image, fwcore.GaborBank(aspect=aspect), response, gain=3)
+
     assert_allclose(found, expected, **TOLERANCE)
 
 

@@ -20,7 +20,19 @@ def mask(request, rng):
 @pytest.fixture
 def blobs(rng):
     ink = ndimage.gaussian_filter(rng.normal(size=(70, 90)), 3) > 0.02
-    return trace_runs(runs.mask_runs(ink))[0].resample([[1.1, 0.13, 0], [-0.07, 0.9, 0]])
+    outlines, _ = trace_runs(runs.mask_runs(ink))
+    return outlines.resample([[1.1, 0.13, 0], [-0.07, 0.9, 0]])
+
+
+@pytest.fixture
+def circle():
+    """The outline of a grey disc of radius 9.2 about (20.3, 19.6)."""
+    y, x = np.mgrid[:40, :40] + 0.5
+    outside = np.hypot(x - 20.3, y - 19.6) - 9.2
+    grey = np.clip(127.5 + 80 * outside, 0, 255).round().astype(np.uint8)
+    limits = np.full((5, 5), 128, np.uint8)
+    outlines, _ = trace_runs(runs.threshold_runs(grey, limits), (grey, limits))
+    return outlines
 
 
 def curves(outlines):
@@ -32,15 +44,28 @@ def turns(chords):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_cells_and_thresholds(rng, shape):
+def test_the_levels_of_cells(rng, shape):
     pixels = rng.integers(256, size=shape, dtype=np.uint8)
     padded = np.pad(pixels, [(0, -size % 8) for size in shape], "edge")
     cells = padded.reshape(-1, 8, padded.shape[1] // 8, 8)
-    expected = cells.min((1, 3)), cells.max((1, 3)), np.floor(cells.mean((1, 3)) + 0.5)
-    assert_array_equal(runs.cell_levels(pixels), expected)
-    limits = rng.integers(256, size=expected[0].shape, dtype=np.uint8)
-    ink = pixels < limits.repeat(8, 0).repeat(8, 1)[: shape[0], : shape[1]]
-    assert_array_equal(runs.paint_runs(runs.threshold_runs(pixels, limits), shape), ink)
+
+    darkest, lightest, mean = runs.cell_levels(pixels)
+
+    assert_array_equal(darkest, cells.min((1, 3)))
+    assert_array_equal(lightest, cells.max((1, 3)))
+    assert_array_equal(mean, np.floor(cells.mean((1, 3)) + 0.5))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_cell_has_its_own_threshold(rng, shape):
+    height, width = shape
+    pixels = rng.integers(256, size=shape, dtype=np.uint8)
+    limits = rng.integers(256, size=((height + 7) // 8, (width + 7) // 8), dtype=np.uint8)
+    expected = pixels < limits.repeat(8, 0).repeat(8, 1)[:height, :width]
+
+    found = runs.threshold_runs(pixels, limits)
+
+    assert_array_equal(runs.paint_runs(found, shape), expected)
 
 
 def test_components_agree_with_scipy(mask):
@@ -56,37 +81,49 @@ def test_components_agree_with_scipy(mask):
 
 
 def test_transposing(mask):
-    assert_array_equal(runs.transpose_runs(runs.mask_runs(mask)), runs.mask_runs(mask.T))
+    transposed = runs.transpose_runs(runs.mask_runs(mask))
+    assert_array_equal(transposed, runs.mask_runs(mask.T))
 
 
 def test_outlines_enclose_the_ink_and_its_holes(mask):
+    _, components = ndimage.label(mask, np.ones((3, 3)))
+    _, areas_of_paper = ndimage.label(~np.pad(mask, 1))
+    holes = areas_of_paper - 1
+
     outlines, _ = trace_runs(runs.mask_runs(mask))
+
     assert_array_equal(outlines.fill(mask.shape), mask)
-    holes = ndimage.label(~np.pad(mask, 1))[1] - 1
-    assert len(outlines) == ndimage.label(mask, np.ones((3, 3)))[1] + holes
+    assert len(outlines) == components + holes
 
 
-def test_grey_places_the_outline_between_pixels():
-    y, x = np.mgrid[:40, :40] + 0.5
-    grey = (
-        np.clip(127.5 + 80 * (np.hypot(x - 20.3, y - 19.6) - 9.2), 0, 255).round().astype(np.uint8)
-    )
-    page = grey, np.full((5, 5), 128, np.uint8)
-    outlines, _ = trace_runs(runs.threshold_runs(*page), page)
-    assert_allclose(np.hypot(*(outlines.points - [20.3, 19.6]).T), 9.2, atol=0.03)
-    grown = outlines.resample([[2, 0, -40.6], [0, 2, -39.2]], spread=1.5)
-    assert_allclose(np.hypot(*grown.points.T), 2 * 9.2 + 1.5, atol=0.15)
+def test_grey_places_the_outline_between_pixels(circle):
+    radii = np.hypot(*(circle.points - [20.3, 19.6]).T)
+    assert_allclose(radii, 9.2, atol=0.03)
+
+
+def test_resampling_scales_and_spreads_an_outline(circle):
+    doubled_about_the_origin = [[2, 0, -40.6], [0, 2, -39.2]]
+
+    grown = circle.resample(doubled_about_the_origin, spread=1.5)
+
+    radii = np.hypot(*grown.points.T)
+    assert_allclose(radii, 2 * 9.2 + 1.5, atol=0.15)
     assert len(grown.points) == pytest.approx(2 * np.pi * 2 * 9.2, abs=1.5)
 
 
 def test_hinges(blobs):
+    legs = (1, 5, 20)
     expected = np.zeros((3, 24, 24))
-    for index, leg in enumerate((1, 5, 20)):
+    for histogram, leg in zip(expected, legs, strict=True):
         for curve in curves(blobs):
             if len(curve) > 2 * leg:
-                leaving = np.rint(24 * turns(np.roll(curve, -leg, 0) - curve)).astype(int) % 24
-                np.add.at(expected[index], (np.roll(leaving, leg), leaving), 1)
-    found = fwcore.hinge_histograms(blobs, (1, 5, 20))
+                chords = np.roll(curve, -leg, 0) - curve
+                leaving = np.rint(24 * turns(chords)).astype(int) % 24
+                arriving = np.roll(leaving, leg)
+                np.add.at(histogram, (arriving, leaving), 1)
+
+    found = fwcore.hinge_histograms(blobs, legs)
+
     assert_array_equal(found.sum((1, 2)), expected.sum((1, 2)))
     assert abs(found - expected).sum() <= 8  # a chord on a bin's very edge may fall either way
 
@@ -101,34 +138,55 @@ def test_rings(mask):
         assert_array_equal(found.ravel(), np.bincount(code.ravel(), minlength=512))
 
 
-@pytest.mark.parametrize("side", [2, 4, 6])
-def test_patches_and_their_pooling(blobs, rng, side):
-    points, cell = blobs.points.astype(float), 3.5
-    angle = np.concatenate([turns(np.roll(c, -1, 0) - np.roll(c, 1, 0)) for c in curves(blobs)])
-    place = (points - points.min(0)) / cell + side / 2 + 1
-    tents = [np.maximum(0, 1 - abs(place[:, axis, None] - np.arange(50))) for axis in (1, 0)]
-    direction = np.maximum(0, 1 - abs((8 * angle[:, None] - np.arange(8) + 4) % 8 - 4))
-    grid = np.einsum("py,px,pd->yxd", *tents, direction, optimize=True)
-    offsets = (
-        np.mgrid[:side, :side, :8].reshape(3, -1) - np.array([[side - 1], [side - 1], [0]]) / 2
-    )
-    shares = np.array(
-        [
-            ndimage.map_coordinates(grid, offsets + np.array([[y], [x], [0]]), order=1)
-            for x, y in place[::7]
-        ]
-    )
-    patches = fwcore.outline_patches(blobs, cell, side, every=7)
-    assert_allclose(patches**2, shares / shares.sum(1, keepdims=True), atol=2e-5)
+def direction_shares(outlines, cell, side, every):
+    """For each patch, how its outline is shared among its cells and eight directions."""
+    points = outlines.points.astype(float)
+    tangents = [np.roll(curve, -1, 0) - np.roll(curve, 1, 0) for curve in curves(outlines)]
+    angles = turns(np.concatenate(tangents))
+    places = (points - points.min(0)) / cell + side / 2 + 1
+    by_column = tent(places[:, 0, None] - np.arange(50))
+    by_row = tent(places[:, 1, None] - np.arange(50))
+    by_direction = tent((8 * angles[:, None] - np.arange(8) + 4) % 8 - 4)
+    grid = np.einsum("py,px,pd->yxd", by_row, by_column, by_direction, optimize=True)
 
-    projection, centres = rng.normal(size=(8 * side**2 + 1, 48)), rng.normal(size=(48, 16))
-    residuals = (patches @ projection[:-1] + projection[-1])[:, None] - centres.T
-    lengths, expected = np.linalg.norm(residuals, axis=2), np.zeros((16, 49))
+    middle = (side - 1) / 2
+    rows, columns, directions = np.mgrid[:side, :side, :8].reshape(3, -1)
+    patches = [
+        ndimage.map_coordinates(
+            grid, [rows - middle + y, columns - middle + x, directions], order=1
+        )
+        for x, y in places[::every]
+    ]
+    return patches / np.sum(patches, axis=1, keepdims=True)
+
+
+def tent(offsets):
+    return np.maximum(0, 1 - abs(offsets))
+
+
+@pytest.mark.parametrize("side", [2, 4, 6])
+def test_patches_are_the_roots_of_direction_shares(blobs, side):
+    expected = direction_shares(blobs, 3.5, side, every=7)
+    patches = fwcore.outline_patches(blobs, 3.5, side, every=7)
+    assert_allclose(patches**2, expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("side", [2, 4, 6])
+def test_patches_are_pooled_at_their_nearest_centre(blobs, rng, side):
+    projection = rng.normal(size=(8 * side**2 + 1, 48))
+    centres = rng.normal(size=(48, 16))
+    patches = fwcore.outline_patches(blobs, 3.5, side, every=7)
+    projected = patches @ projection[:-1] + projection[-1]
+    residuals = projected[:, None] - centres.T
+    lengths = np.linalg.norm(residuals, axis=2)
+    expected = np.zeros((16, 49))
     for row, centre in enumerate(lengths.argmin(1)):
-        expected[centre] += [*residuals[row, centre] / lengths[row, centre], 1]
-    assert_allclose(
-        fwcore.PatchCodebook(cell, projection, centres).encode(blobs, 7), expected, atol=1e-3
-    )
+        expected[centre, :-1] += residuals[row, centre] / lengths[row, centre]
+        expected[centre, -1] += 1
+
+    found = fwcore.PatchCodebook(3.5, projection, centres).encode(blobs, 7)
+
+    assert_allclose(found, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -142,10 +200,9 @@ def test_runs_out_of_order_are_refused(bad):
 
 def test_outlines_that_are_not_finite_are_refused():
     broken = Outlines([[0, 0], [np.nan, 9], [9, 9], [9, 0]], [0, 4])
-    for call in (
-        broken.resample,
-        lambda: broken.fill((9, 9)),
-        lambda: fwcore.outline_patches(broken, 2),
-    ):
-        with pytest.raises(ValueError, match="NaN"):
-            call()
+    with pytest.raises(ValueError, match="NaN"):
+        broken.resample()
+    with pytest.raises(ValueError, match="NaN"):
+        broken.fill((9, 9))
+    with pytest.raises(ValueError, match="NaN"):
+        fwcore.outline_patches(broken, 2)

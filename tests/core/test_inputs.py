@@ -27,32 +27,39 @@ DTYPES = ["?", "u1", "i1", "<u2", ">i4", "i8", "f2", "<f4", ">f4", "f8", ">f8"]
 
 @st.composite
 def awkward_arrays(draw, shapes):
-    shape, dtype = draw(shapes), np.dtype(draw(st.sampled_from(DTYPES)))
+    """Read-only, of any dtype and order, perhaps strided, reversed or misaligned."""
+    shape = draw(shapes)
+    dtype = np.dtype(draw(st.sampled_from(DTYPES)))
     steps = [draw(st.sampled_from([1, 2, -1])) for _ in shape]
-    full = [size * abs(step) for size, step in zip(shape, steps, strict=True)]
-    values = np.random.default_rng(draw(st.integers(0, 99))).random(full) * 3
+    seed = draw(st.integers(0, 99))
     offset = draw(st.integers(0, 1))
-    memory = bytes(offset) + values.round(1 if dtype.kind == "f" else 0).astype(dtype).tobytes()
-    array = np.frombuffer(memory, dtype, offset=offset).reshape(
-        full, order=draw(st.sampled_from("CF"))
-    )
+    order = draw(st.sampled_from("CF"))
+
+    full = [size * abs(step) for size, step in zip(shape, steps, strict=True)]
+    values = np.random.default_rng(seed).random(full) * 3
+    decimals = 1 if dtype.kind == "f" else 0
+    memory = bytes(offset) + values.round(decimals).astype(dtype).tobytes()
+    array = np.frombuffer(memory, dtype, offset=offset).reshape(full, order=order)
     return array[tuple(slice(None, None, step) for step in steps)]
 
 
 sides = st.sampled_from([8, 16, 24])
-stacks = st.tuples(st.lists(st.integers(0, 2), max_size=2), sides, sides).map(
-    lambda s: (*s[0], *s[1:])
-)
+batches = st.lists(st.integers(0, 2), max_size=2)
+stacks = st.builds(lambda batch, height, width: (*batch, height, width), batches, sides, sides)
 
 
 @pytest.mark.parametrize("kernel", IMAGE_KERNELS)
 @given(images=awkward_arrays(stacks))
 def test_any_layout_gives_the_bits_of_plain_float32(kernel, images):
+    batch = images.shape[:-2]
+
     found = kernel(images)
+
     assert found.dtype == np.float32
-    assert found.shape[: images.ndim - 2] == images.shape[:-2]
-    for index in np.ndindex(images.shape[:-2]):
-        assert_array_equal(found[index], kernel(np.array(images[index], np.float32, order="C")))
+    assert found.shape[: len(batch)] == batch
+    for index in np.ndindex(batch):
+        plain = np.array(images[index], np.float32, order="C")
+        assert_array_equal(found[index], kernel(plain))
 
 
 @given(rows=awkward_arrays(st.tuples(st.integers(1, 70), st.integers(1, 35))))
@@ -96,13 +103,19 @@ def test_a_batch_is_converted_a_piece_at_a_time():
     assert peak < images.nbytes / 4
 
 
-def test_the_environment_forces_a_target(target):
+def output_under_target(name):
     command = [sys.executable, "-c", "import fwcore; print(fwcore.simd_target())"]
-    for name, expected in ((target, target), ("mmx", "FWCORE_SIMD=mmx is not a target")):
-        done = subprocess.run(
-            command, env={**os.environ, "FWCORE_SIMD": name}, capture_output=True, text=True
-        )
-        assert expected in done.stdout + done.stderr
+    environment = {**os.environ, "FWCORE_SIMD": name}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def test_the_environment_forces_a_target(target):
+    assert target in output_under_target(target)
+
+
+def test_an_unknown_target_is_refused():
+    assert "FWCORE_SIMD=mmx is not a target" in output_under_target("mmx")
 
 
 @pytest.mark.skipif(

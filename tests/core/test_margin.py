@@ -11,11 +11,19 @@ def test_the_solution_meets_the_conditions_of_an_optimum(rng, counts, cost):
     sides = [rng.normal(shift, 1, (count, 3)) for shift, count in enumerate(counts)]
     blocks = [[np.exp(-cdist(a, b, "sqeuclidean") / 3) for b in sides] for a in sides]
     targets = np.repeat([1, -1], counts)
+
     weights, found = solve_margin(blocks, cost, 0 * targets, targets)
-    residuals, sizes = targets - np.block(blocks) @ weights, weights * targets
+
+    residuals = targets - np.block(blocks) @ weights
     np.testing.assert_allclose(found, residuals, atol=2e-4)
-    assert abs(weights.sum()) < 1e-3 and sizes.min() >= 0 and sizes.max() <= np.float32(cost)
-    can_grow, can_shrink = sizes < cost - 1e-6, sizes > 0
+
+    sizes = weights * targets
+    assert abs(weights.sum()) < 1e-3
+    assert sizes.min() >= 0
+    assert sizes.max() <= np.float32(cost)
+
+    can_grow = sizes < cost - 1e-6
+    can_shrink = sizes > 0
     can_rise = np.where(targets > 0, can_grow, can_shrink)
     can_fall = np.where(targets > 0, can_shrink, can_grow)
     assert residuals[can_rise].max() - residuals[can_fall].min() < 1.3e-3
@@ -25,5 +33,6 @@ def test_the_solution_meets_the_conditions_of_an_optimum(rng, counts, cost):
     ("across", "cause"), [(np.zeros((2, 3)), "shapes"), (np.full((2, 2), np.nan), "NaN")]
 )
 def test_a_wrong_kernel_is_refused(across, cause):
+    blocks = [[np.eye(2), across], [across.T, np.eye(2)]]
     with pytest.raises(ValueError, match=cause):
-        solve_margin([[np.eye(2), across], [across.T, np.eye(2)]], 1, [0] * 4, [1, 1, -1, -1])
+        solve_margin(blocks, 1, [0] * 4, [1, 1, -1, -1])

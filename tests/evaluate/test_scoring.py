@@ -6,37 +6,58 @@ import fwpy
 from fwpy.evaluate import evaluate_fonts, evaluate_writers
 from fwpy.evaluate.splits import Table
 
-SAMPLES = [
-    fwpy.Sample(
-        f"{i}.png", "abc"[i % 3], columns={"doc": str(i // 4), "side": "test" if i % 2 else ""}
-    )
-    for i in range(36)
-]
+CODES = np.arange(36) % 3
+DOCUMENTS = np.arange(36) // 4
+TRAIN, TEST = np.arange(24), np.arange(24, 36)
+
+
+def sample(index):
+    columns = {"doc": str(DOCUMENTS[index]), "side": "test" if index % 2 else ""}
+    return fwpy.Sample(f"{index}.png", "abc"[CODES[index]], columns=columns)
+
+
+SAMPLES = [sample(index) for index in range(36)]
+
+
+@pytest.fixture
+def rows(rng):
+    """Unit vectors whose classes overlap."""
+    noisy = np.eye(3)[CODES] + rng.normal(0, 0.7, (36, 3))
+    return noisy / np.linalg.norm(noisy, axis=1, keepdims=True)
 
 
 def test_documents_stay_on_one_side():
+    for train, test in Table.of(SAMPLES).folds(None):
+        assert set(DOCUMENTS[train]).isdisjoint(DOCUMENTS[test])
+
+
+def test_every_sample_is_tested_once():
     folds = Table.of(SAMPLES).folds(None)
-    assert all(not set(train // 4) & set(test // 4) for train, test in folds)
-    assert sorted(np.concatenate([test for _, test in folds])) == list(range(36))
+    tested = np.concatenate([test for _, test in folds])
+    assert sorted(tested) == list(range(36))
+
+
+def test_a_split_through_a_document_is_refused():
     with pytest.raises(fwpy.InputError, match="both sides"):
         Table.of(SAMPLES).folds("side")
 
 
-def test_figures_agree_with_scikit_learn(rng):
-    codes, train, test = np.arange(36) % 3, np.arange(24), np.arange(24, 36)
-    rows = np.eye(3)[codes] + rng.normal(0, 0.7, (36, 3))
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    scores = evaluate_writers(SAMPLES, [], vectors={"mine": rows}, split=[(train, test)])["mine"]
-    cosines = rows[test] @ rows[train].T
-    assert scores.top(1).value == pytest.approx(np.mean(codes[cosines.argmax(1)] == codes[test]))
-    expected = np.mean(
-        [
-            average_precision_score(codes[train] == code, row)
-            for code, row in zip(codes[test], cosines, strict=True)
-        ]
-    )
-    assert scores.mean_average_precision().value == pytest.approx(expected)
+def test_writer_figures_agree_with_scikit_learn(rows):
+    cosines = rows[TEST] @ rows[TRAIN].T
+    top1 = np.mean(CODES[cosines.argmax(1)] == CODES[TEST])
+    precisions = [
+        average_precision_score(CODES[TRAIN] == code, row)
+        for code, row in zip(CODES[TEST], cosines, strict=True)
+    ]
+
+    scores = evaluate_writers(SAMPLES, [], vectors={"mine": rows}, split=[(TRAIN, TEST)])["mine"]
+
+    assert scores.top(1).value == pytest.approx(top1)
+    assert scores.mean_average_precision().value == pytest.approx(np.mean(precisions))
+
+
+def test_font_figures_agree_with_scikit_learn(rows):
     scores = evaluate_fonts(SAMPLES, [], vectors={"mine": rows})["mine"]
-    assert scores.mean_average_precision().value == pytest.approx(
-        average_precision_score(np.eye(3)[scores.truth], scores.scores)
-    )
+
+    expected = average_precision_score(np.eye(3)[scores.truth], scores.scores)
+    assert scores.mean_average_precision().value == pytest.approx(expected)

@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,160 +11,209 @@ import fwpy
 from fwpy import synth
 from fwpy.fonts.judge import shipped_judge
 
+START_METHODS = sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
+
+
+def scanned_line(font, rng, **style):
+    text = synth.random_text(10, rng)
+    clean = synth.render_line(text, font, 50, **style)
+    return synth.degrade(clean, "scanner", rng)
+
 
 def lines(font, count, seed=0, **style):
     rng = np.random.default_rng(seed)
-    return [
-        synth.degrade(
-            synth.render_line(synth.random_text(10, rng), font, 50, **style), "scanner", rng
-        )
-        for _ in range(count)
-    ]
+    return [scanned_line(font, rng, **style) for _ in range(count)]
 
 
-def test_the_example_page(fonts, examples):
-    found = fonts.analyze(examples / "page.png").lines
-    assert [line.family for line in found] == ["Titr", *["Nazanin"] * 5, "Lotus", "Yagut", "Zar"]
-    assert [
-        (i, line.bold, line.italic) for i, line in enumerate(found) if line.bold or line.italic
-    ] == [(0, True, False), (5, True, False), (8, False, True)]
-    assert [line.size_pt for line in found] == pytest.approx(
-        [20, 14, 14, 14, 14, 16, 13, 12, 13], rel=0.08
-    )
-    assert [
-        line.family
-        for line in fonts.analyze(examples / "page.png", [line.box for line in found]).lines
-    ] == [line.family for line in found]
+@pytest.fixture(scope="module")
+def page_lines(fonts, examples):
+    return fonts.analyze(examples / "page.png").lines
+
+
+@pytest.fixture
+def own_fonts(mono, tmp_path):
+    """A folder that holds DejaVu Sans Mono under the family name Mine."""
+    font = TTFont(mono)
+    font["name"].removeNames(nameID=16)
+    for record in font["name"].names:
+        if record.nameID == 1:
+            record.string = "Mine"
+    font.save(tmp_path / "mine.ttf")
+    return tmp_path
+
+
+def test_the_example_pages_families(page_lines):
+    families = [line.family for line in page_lines]
+    assert families == ["Titr", *["Nazanin"] * 5, "Lotus", "Yagut", "Zar"]
+
+
+def test_the_example_pages_styles(page_lines):
+    styles = {
+        index: (line.bold, line.italic)
+        for index, line in enumerate(page_lines)
+        if line.bold or line.italic
+    }
+    assert styles == {0: (True, False), 5: (True, False), 8: (False, True)}
+
+
+def test_the_example_pages_sizes(page_lines):
+    sizes = [line.size_pt for line in page_lines]
+    assert sizes == pytest.approx([20, 14, 14, 14, 14, 16, 13, 12, 13], rel=0.08)
+
+
+def test_given_boxes_get_the_same_families(fonts, examples, page_lines):
+    boxes = [line.box for line in page_lines]
+    boxed = fonts.analyze(examples / "page.png", boxes).lines
+    assert [line.family for line in boxed] == [line.family for line in page_lines]
 
 
 @pytest.mark.parametrize(
-    ("style", "expected"),
-    [({}, (False, False)), ({"embolden": 0.035}, (True, False)), ({"slant": 0.25}, (False, True))],
+    ("style", "bold", "italic"),
+    [({}, False, False), ({"embolden": 0.035}, True, False), ({"slant": 0.25}, False, True)],
 )
-def test_faked_styles(fonts, sans, style, expected):
-    result = fonts.identify(lines(sans, 1, **style)[0])
-    assert (result.label, result.bold, result.italic, result.size_pt) == (
-        "DejaVu Sans",
-        *expected,
-        None,
-    )
+def test_faked_styles(fonts, sans, style, bold, italic):
+    (line,) = lines(sans, 1, **style)
+
+    result = fonts.identify(line)
+
+    assert result.label == "DejaVu Sans"
+    assert result.bold == bold
+    assert result.italic == italic
     assert result.size_px == pytest.approx(50, rel=0.1)
+    assert result.size_pt is None
 
 
-def test_abstentions(fonts, sans, examples):
-    assert {line.status for line in fonts.analyze(examples / "questioned.png").lines} == {"unknown"}
-    assert (
-        "Arial"
-        in fonts.identify(
-            synth.render_line(
-                "The quick brown fox jumps over it", sans.with_name("STIXGeneral.ttf")
-            )
-        ).reason
-    )
-    assert (
-        fonts.identify(synth.render_line("و", sans)).status
-        == fonts.identify(np.ones((9, 9))).status
-        == "too-little-text"
-    )
+def test_handwriting_is_in_no_known_font(fonts, examples):
+    found = fonts.analyze(examples / "questioned.png").lines
+    assert {line.status for line in found} == {"unknown"}
+
+
+def test_an_unknown_font_is_told_what_is_not_shipped(fonts, sans):
+    serif = sans.with_name("STIXGeneral.ttf")
+    line = synth.render_line("The quick brown fox jumps over it", serif)
+    assert "Arial" in fonts.identify(line).reason
+
+
+def test_one_letter_or_none_is_too_little_text(fonts, sans):
+    letter = synth.render_line("و", sans)
+    blank = np.ones((9, 9))
+    assert fonts.identify(letter).status == "too-little-text"
+    assert fonts.identify(blank).status == "too-little-text"
 
 
 def test_narrowing_takes_the_names_that_users_know(fonts, examples):
-    assert [
-        c.label
-        for c in fonts.identify(examples / "fonts/Zar/1.png", among=["b zar", "IRLotus"]).candidates
-    ] == ["Zar", "Lotus"]
+    result = fonts.identify(examples / "fonts/Zar/1.png", among=["b zar", "IRLotus"])
+    assert [candidate.label for candidate in result.candidates] == ["Zar", "Lotus"]
+
+
+def test_narrowing_to_an_unknown_font_is_refused(fonts, examples):
     with pytest.raises(fwpy.InputError, match="no font 'Arial'"):
         fonts.predict([examples / "page.png"], among=["Arial"])
 
 
 def test_a_bold_word_is_marked(fonts, sans):
+    height = 90
     words = ["دانشگاه", "کتابخانه", "پژوهش", "مهندسی", "تحقیقات"]
+    faces = [sans, sans, sans.with_name("DejaVuSans-Bold.ttf"), sans, sans]
     parts = [
-        synth.render_line(
-            f"ل{word}ی", sans.with_name("DejaVuSans-Bold.ttf") if i == 2 else sans, 50
-        )
-        for i, word in enumerate(words)
+        synth.render_line(f"ل{word}ی", face, 50) for word, face in zip(words, faces, strict=True)
     ]
-    pixels = np.hstack(
-        [np.pad(part, ((0, 90 - len(part)), (0, 0)), constant_values=255) for part in parts]
-    )
+    padded = [np.pad(p, ((0, height - len(p)), (0, 0)), constant_values=255) for p in parts]
     edges = np.cumsum([0] + [part.shape[1] for part in parts])
-    line = fonts.analyze(
-        pixels, [(0, 0, edges[-1], 90)], [[(edges[i], 0, edges[i + 1], 90) for i in range(5)]]
-    ).lines[0]
+    line_box = (0, 0, edges[-1], height)
+    word_boxes = [(left, 0, right, height) for left, right in pairwise(edges)]
+
+    (line,) = fonts.analyze(np.hstack(padded), [line_box], [word_boxes]).lines
+
     assert [word.bold for word in line.words] == [False, False, True, False, False]
 
 
-@pytest.mark.parametrize("known", [True, False])
-def test_adding_a_font(fonts, mono, tmp_path, known):
-    font = TTFont(mono)
-    font["name"].removeNames(nameID=16)
-    for record in font["name"].names:
-        record.string = "Mine" if record.nameID == 1 else record.string
-    font.save(tmp_path / "mine.ttf")
+def test_a_copy_of_a_known_font_becomes_its_alias(fonts, mono, own_fonts, tmp_path):
+    (line,) = lines(mono, 1)
     model = fwpy.FontRecognizer.pretrained()
-    if not known:
-        base = shipped_judge()
-        model._base = replace(
-            base, prototypes=base.prototypes[base.prototypes.labels != "DejaVu Sans Mono"]
-        )
-        assert model.identify(lines(mono, 1)[0]).status == "unknown"
-    assert model.add_fonts(tmp_path).added_fonts_[0].duplicate_of == (
-        "DejaVu Sans Mono" if known else None
-    )
+
+    (added,) = model.add_fonts(own_fonts).added_fonts_
     model.save(tmp_path / "model.db")
-    assert fwpy.FontRecognizer.load(tmp_path / "model.db").aliases_[
-        model.added_fonts_[0].label
-    ] == (("Mine",) if known else ())
-    assert model.identify(lines(mono, 1)[0]).label == ("DejaVu Sans Mono" if known else "Mine")
+    loaded = fwpy.FontRecognizer.load(tmp_path / "model.db")
+
+    assert added.duplicate_of == "DejaVu Sans Mono"
+    assert loaded.aliases_[added.label] == ("Mine",)
+    assert model.identify(line).label == "DejaVu Sans Mono"
+    assert "Mine" not in fonts.classes_
+
+
+def test_a_new_font_becomes_a_class(fonts, mono, own_fonts, tmp_path):
+    (line,) = lines(mono, 1)
+    shipped = shipped_judge()
+    others = shipped.prototypes[shipped.prototypes.labels != "DejaVu Sans Mono"]
+    model = fwpy.FontRecognizer.pretrained()
+    model._base = replace(shipped, prototypes=others)
+    assert model.identify(line).status == "unknown"
+
+    (added,) = model.add_fonts(own_fonts).added_fonts_
+    model.save(tmp_path / "model.db")
+    loaded = fwpy.FontRecognizer.load(tmp_path / "model.db")
+
+    assert added.duplicate_of is None
+    assert loaded.aliases_[added.label] == ()
+    assert model.identify(line).label == "Mine"
     assert "Mine" not in fonts.classes_
 
 
 @pytest.mark.parametrize("method", ["auto", "wavelet", "wavelet:db2", "sobel-roberts"])
 def test_fitting_with_unlabelled_scans(sans, mono, method, tmp_path):
-    # The papers' features depend on where each word falls, so they get more labels and an easier pair.
-    taught, style = (3, {}) if method == "auto" else (20, {"embolden": 0.08, "slant": 0.5})
+    # The papers' features depend on where each word falls: they get more labels and an easier pair.
+    taught = 3 if method == "auto" else 20
+    style = {} if method == "auto" else {"embolden": 0.08, "slant": 0.5}
+    scans = lines(sans, 30) + lines(mono, 30, **style)
     labels = [name if index < taught else None for name in ("007", "7") for index in range(30)]
-    fwpy.FontRecognizer(method).fit(lines(sans, 30) + lines(mono, 30, **style), labels).save(
-        tmp_path / "m"
-    )
-    unseen = lines(sans, 5, 1) + lines(mono, 5, 1, **style)
-    assert fwpy.FontRecognizer.load(tmp_path / "m").score(unseen, ["007"] * 5 + ["7"] * 5) >= 0.9
+    unseen = lines(sans, 5, seed=1) + lines(mono, 5, seed=1, **style)
+
+    fwpy.FontRecognizer(method).fit(scans, labels).save(tmp_path / "m")
+    loaded = fwpy.FontRecognizer.load(tmp_path / "m")
+
+    assert loaded.score(unseen, ["007"] * 5 + ["7"] * 5) >= 0.9
 
 
 def test_fonts_without_a_label_stay_out_of_self_training(sans, mono, examples):
     foreign = sorted((examples / "fonts").glob("*/*.png"))
-    model = fwpy.FontRecognizer().fit(
-        lines(sans, 10) + lines(mono, 10) + foreign, [*"aaa", *[None] * 7, *"bbb", *[None] * 25]
-    )
+    scans = lines(sans, 10) + lines(mono, 10) + foreign
+    labels = ["a"] * 3 + [None] * 7 + ["b"] * 3 + [None] * 7 + [None] * len(foreign)
+
+    model = fwpy.FontRecognizer().fit(scans, labels)
+
     assert {model.identify(image).status for image in foreign} == {"unknown"}
 
 
 def test_clustering(fonts, examples):
-    assert (
-        fonts.cluster(fwpy.read_dataset(examples / "fonts")).tolist() == [0] * 6 + [1] * 6 + [2] * 6
-    )
+    groups = fonts.cluster(fwpy.read_dataset(examples / "fonts"))
+    assert groups.tolist() == [0] * 6 + [1] * 6 + [2] * 6
+
+
+def test_a_pickle_leaves_the_shipped_weights_behind(fonts, examples):
+    fonts.analyze(examples / "page.png")
+    assert len(pickle.dumps(fonts)) < 2000
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize(
-    "start", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
-)
+@pytest.mark.parametrize("start", START_METHODS)
 def test_other_processes(fonts, examples, start):
-    expected = fonts.analyze(examples / "page.png").summary
-    assert len(pickle.dumps(fonts)) < 2000
+    expected = fonts.analyze(examples / "page.png")
     with multiprocessing.get_context(start).Pool(1) as pool:
-        assert pool.apply(fonts.analyze, [examples / "page.png"]).summary == expected
+        found = pool.apply(fonts.analyze, [examples / "page.png"])
+    assert found.summary == expected.summary
 
 
 def test_real_pdf_lines(data):
-    scores = fwpy.evaluate.evaluate_fonts(
-        data / "printed/pdf_lines/manifest.csv", ["pretrained"], n_jobs=2
-    )
+    manifest = data / "printed/pdf_lines/manifest.csv"
+    scores = fwpy.evaluate.evaluate_fonts(manifest, ["pretrained"], n_jobs=2)
     assert np.mean(scores["pretrained"].ranks == 1) >= 0.97
 
 
 def test_a_typeface_from_three_scanned_lines(data):
     book = sorted((data / "printed/book_lines/Yacqubi.Tarikh").iterdir())
+
     model = fwpy.FontRecognizer.pretrained().enroll(book[10:13], "Old")
-    assert np.mean([model.identify(line).label == "Old" for line in book[100:140]]) > 0.7
+
+    recognised = [model.identify(line).label == "Old" for line in book[100:140]]
+    assert np.mean(recognised) > 0.7

@@ -19,18 +19,17 @@ for index in range(int(sys.argv[3]), int(sys.argv[4])):
     gallery.enroll(pixels[:, index:], f"writer {index}")
     print(index, flush=True)
 """
+LIMIT_FILE_SIZE = """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.{action})
+resource.setrlimit(resource.RLIMIT_FSIZE, (150000, 150000))
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+"""
 
 
 def enrolling(path, examples, start, stop, before=""):
-    command = [
-        sys.executable,
-        "-c",
-        before + ENROL,
-        path,
-        examples / "questioned.png",
-        str(start),
-        str(stop),
-    ]
+    arguments = [path, examples / "questioned.png", str(start), str(stop)]
+    command = [sys.executable, "-c", before + ENROL, *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
@@ -47,67 +46,97 @@ def path(writers, tmp_path):
 
 def test_a_saved_gallery_gives_the_same_answers(writers, path, examples):
     query = examples / "questioned.png"
-    assert (
-        fwpy.WriterIdentifier.load(path).identify(query)
-        == fwpy.WriterIdentifier.open(path).identify(query)
-        == writers.identify(query)
-    )
+    expected = writers.identify(query)
+
+    loaded = fwpy.WriterIdentifier.load(path)
+    bound = fwpy.WriterIdentifier.open(path)
+
+    assert loaded.identify(query) == expected
+    assert bound.identify(query) == expected
 
 
 def test_open_is_bound_and_load_is_not(path):
-    loaded, first, second = (
-        fwpy.WriterIdentifier.load(path),
-        *(fwpy.WriterIdentifier.open(path) for _ in "ab"),
-    )
+    loaded = fwpy.WriterIdentifier.load(path)
+    first = fwpy.WriterIdentifier.open(path)
+    second = fwpy.WriterIdentifier.open(path)
+
     loaded.remove("hand-a")
     first.remove("hand-b")
-    assert (loaded.classes_.tolist(), second.classes_.tolist()) == (
-        ["hand-b", "hand-c"],
-        ["hand-a", "hand-c"],
-    )
+
+    assert loaded.classes_.tolist() == ["hand-b", "hand-c"]
+    assert second.classes_.tolist() == ["hand-a", "hand-c"]
+
+
+def test_fit_does_not_discard_a_bound_gallery(path):
+    bound = fwpy.WriterIdentifier.open(path)
     with pytest.raises(fwpy.InputError, match="use enroll"):
-        first.fit([], [])
+        bound.fit([], [])
 
 
 def test_remove_leaves_nothing(path):
-    blobs = [
-        row[0]
-        for table in ("ink", "descriptors")
-        for row in execute(path, f"SELECT data FROM {table} WHERE id <= 2")
-    ]
-    traces = [b"hand-a", *(blob[200:240] for blob in blobs)]
-    assert all(trace in path.read_bytes() for trace in traces)
+    inks = execute(path, "SELECT data FROM ink WHERE id <= 2")
+    descriptors = execute(path, "SELECT data FROM descriptors WHERE id <= 2")
+    traces = [b"hand-a", *(blob[200:240] for (blob,) in inks + descriptors)]
+    before = path.read_bytes()
+    assert all(trace in before for trace in traces)
+
     fwpy.WriterIdentifier.open(path).remove("hand-a")
-    assert [trace for trace in traces if trace in path.read_bytes()] == []
+
+    after = path.read_bytes()
+    assert [trace for trace in traces if trace in after] == []
     assert list(path.parent.iterdir()) == [path]
 
 
 @posix
 def test_two_processes_enrol_into_a_private_file(tmp_path, examples):
-    for process in [enrolling(tmp_path / "g", examples, start, start + 8) for start in (0, 8)]:
-        assert process.communicate()[1] == ""
-    assert len(fwpy.WriterIdentifier.load(tmp_path / "g").classes_) == 16
-    assert (tmp_path / "g").stat().st_mode & 0o077 == 0
+    path = tmp_path / "g"
+
+    processes = [enrolling(path, examples, start, start + 8) for start in (0, 8)]
+    errors = [process.communicate()[1] for process in processes]
+
+    assert errors == ["", ""]
+    assert len(fwpy.WriterIdentifier.load(path).classes_) == 16
+    assert path.stat().st_mode & 0o077 == 0
 
 
 @posix
 @pytest.mark.parametrize("action", ["SIG_IGN", "SIG_DFL"], ids=["full disk", "killed in mid-write"])
 def test_what_was_acknowledged_survives(tmp_path, examples, action):
-    limit = f"import resource as r, signal as s; s.signal(s.SIGXFSZ, s.{action}); r.setrlimit(r.RLIMIT_FSIZE, (150000,) * 2); r.setrlimit(r.RLIMIT_CORE, (0, 0))"
-    process = enrolling(tmp_path / "g", examples, 0, 40, limit)
-    done, errors = process.communicate()
-    assert ("disk is full" in errors) if action == "SIG_IGN" else process.returncode < 0
-    assert len(fwpy.WriterIdentifier.load(tmp_path / "g").list()) == len(done.split()) > 0
+    path = tmp_path / "g"
+
+    process = enrolling(path, examples, 0, 40, LIMIT_FILE_SIZE.format(action=action))
+    output, errors = process.communicate()
+
+    if action == "SIG_IGN":
+        assert "disk is full" in errors
+    else:
+        assert process.returncode < 0
+    acknowledged = output.split()
+    survivors = fwpy.WriterIdentifier.load(path).list()
+    assert acknowledged
+    assert len(survivors) == len(acknowledged)
 
 
-def test_queries_write_nothing_and_enrolment_little(path, examples):
-    before, gallery = path.read_bytes(), fwpy.WriterIdentifier.open(path)
+def test_a_query_writes_nothing(path, examples):
+    before = path.read_bytes()
+    gallery = fwpy.WriterIdentifier.open(path)
     path.chmod(0o400)
-    assert gallery.identify(examples / "questioned.png").label == "hand-b"
+
+    result = gallery.identify(examples / "questioned.png")
+
+    assert result.label == "hand-b"
     assert path.read_bytes() == before
-    path.chmod(0o600)
-    after = gallery.enroll(examples / "questioned.png", "new") and path.read_bytes()
-    assert sum(a != b for a, b in zip(before, after, strict=False)) < len(before) / 10
+
+
+def test_an_enrolment_rewrites_little(path, examples):
+    before = path.read_bytes()
+    gallery = fwpy.WriterIdentifier.open(path)
+    gallery.identify(examples / "questioned.png")
+
+    gallery.enroll(examples / "questioned.png", "new")
+
+    changed = sum(old != new for old, new in zip(before, path.read_bytes(), strict=False))
+    assert changed < len(before) / 10
 
 
 @pytest.mark.parametrize(
@@ -132,16 +161,22 @@ def test_the_kinds_are_kept_apart(path, fonts):
             call(path)
 
 
-@pytest.mark.parametrize("outdated", [False, True])
-def test_files_of_format_1_open(tmp_path, examples, outdated):
-    gallery, model = (
-        shutil.copy(STORED / f"{name}-format-1.db", tmp_path) for name in ("gallery", "fonts")
-    )
-    for file in (gallery, model) if outdated else ():
-        execute(file, "UPDATE descriptors SET version = 'older', data = x'00'")
-    assert (
-        fwpy.WriterIdentifier.open(gallery).identify(examples / "questioned.png").label == "hand-b"
-    )
-    assert fwpy.FontRecognizer.load(model).predict([examples / "fonts/Homa/6.png"]).tolist() == [
-        "Homa"
-    ]
+@pytest.fixture(params=["current descriptors", "outdated descriptors"])
+def stored_copy(request, tmp_path):
+    def copy(name):
+        path = shutil.copy(STORED / name, tmp_path)
+        if request.param == "outdated descriptors":
+            execute(path, "UPDATE descriptors SET version = 'older', data = x'00'")
+        return path
+
+    return copy
+
+
+def test_a_gallery_of_format_1_opens(stored_copy, examples):
+    gallery = fwpy.WriterIdentifier.open(stored_copy("gallery-format-1.db"))
+    assert gallery.identify(examples / "questioned.png").label == "hand-b"
+
+
+def test_a_font_model_of_format_1_loads(stored_copy, examples):
+    model = fwpy.FontRecognizer.load(stored_copy("fonts-format-1.db"))
+    assert model.predict([examples / "fonts/Homa/6.png"]).tolist() == ["Homa"]
