@@ -97,3 +97,12 @@ def test_only_a_majority_labels(answers, label, iteration, reason):
     assert vote.transduction_[3] == label
     assert vote.labeled_iter_[3] == iteration
     assert vote.termination_condition_ == reason
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", [*LEARNERS, GaussianSVM])
+def test_the_units_of_the_features_do_not_matter(kind, dtype, scale):
+    x, y = make_blobs(150, centers=3, random_state=1)
+    scaled = (x * scale).astype(dtype)
+    assert_array_equal(kind().fit(scaled, y).predict(scaled), kind().fit(x, y).predict(x))

@@ -126,9 +126,10 @@ def font_learning_curves(
     samples, curves = dataset_samples(dataset), {}
     if seeds < 1 or min(counts, default=0) < 1:
         raise InputError("the counts of labels and the number of seeds must be at least 1")
-    for name, model in named_models(methods).items():
-        if model.__sklearn_is_fitted__():
-            continue
+    models = {n: m for n, m in named_models(methods).items() if not m.__sklearn_is_fitted__()}
+    if not models:
+        raise InputError("a learning curve needs a method to train, and not only fitted models")
+    for name, model in models.items():
         trainer, shares = Trainer.of(model, samples, n_jobs), np.empty((2, seeds, len(counts)))
         folds = _folds(trainer.table, split)
         for seed, column in np.ndindex(shares.shape[1:]):

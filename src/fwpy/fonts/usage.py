@@ -47,7 +47,7 @@ def _trust(verdicts: Verdicts, own_share: Values) -> Values:
 
 
 def bold_beside_body(lines: Embedded, boldness: Values, fonts: Indices, bold: Flags) -> Flags:
-    """Ink and scanner shift every weight, so a font with many lines is held against its lightest."""
+    """Ink and scanner shift every weight, so a much used font is held against its lightest."""
     bold, long = bold.copy(), lines.weights > 0.5
     for font in np.unique(fonts):
         own = fonts == font

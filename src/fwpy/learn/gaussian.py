@@ -3,9 +3,25 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 BLOCK = 1 << 22  # kernel values computed at a time
+
+
+class Centring:
+    """Moves rows to their mean and into ±1, where squares neither cancel, overflow nor vanish."""
+
+    def __init__(self, rows: NDArray[Any]) -> None:
+        self.mean = rows.mean(0, dtype=float)
+        self.scale = (
+            float(np.maximum(rows.max(0) - self.mean, self.mean - rows.min(0)).max()) or 1.0
+        )
+
+    def __call__(self, rows: NDArray[Any], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+        centred = np.empty(rows.shape, dtype)
+        np.subtract(rows, self.mean.astype(np.result_type(rows, np.float32)), out=centred)
+        centred /= self.scale
+        return centred
 
 
 def gaussian_kernel(

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fwcore
 from fwpy.errors import InputError
-from fwpy.learn.gaussian import gaussian_kernel, row_blocks
+from fwpy.learn.gaussian import Centring, gaussian_kernel, row_blocks
 from fwpy.learn.targets import LabelledScoreMixin
 from fwpy.learn.whitening import Rows, group_means
 
@@ -59,12 +59,13 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         ):
             raise InputError("width, alpha and n_prototypes must be positive")
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._mean = rows.mean(0, dtype=float).astype(rows.dtype)
-        centred = rows - self._mean
+        self._centred = Centring(rows)
+        centred = self._centred(rows, rows.dtype)
         self._centres = self._clustered(centred.astype(np.float32, copy=False), codes).astype(float)
         spread = np.einsum("ij,ij->i", centred, centred).mean(dtype=float)
-        self.prototypes_ = self._centres + self._mean
-        self.widths_ = self.width * np.sqrt(spread + (self._centres**2).sum(1)) + 1e-18
+        self._widths = self.width * np.sqrt(spread + (self._centres**2).sum(1)) + 1e-18
+        self.prototypes_ = self._centres * self._centred.scale + self._centred.mean
+        self.widths_ = self._widths * self._centred.scale
         self.weights_ = self._solved(centred, codes)
         return self
 
@@ -99,13 +100,14 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         blocks = row_blocks(len(rows), len(self.weights_))
-        return np.vstack([self._units(rows[b] - self._mean) @ self.weights_ for b in blocks])
+        units = (self._units(self._centred(rows[block], rows.dtype)) for block in blocks)
+        return np.vstack([own @ self.weights_ for own in units])
 
     def _units(self, centred: NDArray[Any]) -> NDArray[Any]:
         """The last unit is infinitely wide, so it is the constant 1."""
         centres = np.pad(self._centres, ((0, 1), (0, 0))).astype(centred.dtype)
         return gaussian_kernel(
-            centred, centres, np.append(self.widths_**-2, 0).astype(centred.dtype)
+            centred, centres, np.append(self._widths**-2, 0).astype(centred.dtype)
         )
 
 

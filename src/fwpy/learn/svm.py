@@ -5,15 +5,17 @@ pair of classes is four blocks of one product each, and a class's block with its
 pairs. A pair too large for memory is solved on the samples that matter most, round by round.
 """
 
+import warnings
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 
 from fwcore.margin import TOLERANCE, solve_margin
-from fwpy.learn.gaussian import gaussian_kernel, gaussian_matrix, row_blocks
+from fwpy.learn.gaussian import Centring, gaussian_kernel, gaussian_matrix, row_blocks
 from fwpy.learn.whitening import Rows
 
 PAIR_ROWS = 11_000  # solved at once; their kernel takes under 500 MB
@@ -30,7 +32,7 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> "GaussianSVM":
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         order, count = np.argsort(codes, kind="stable"), len(sizes)
-        self._mean = np.mean(X, 0, dtype=float)
+        self._centred = Centring(np.asarray(X))
         rows = self._centred(np.asarray(X))[order]
         self._gamma = len(rows) / (float(np.einsum("ij,ij->i", rows, rows).sum(dtype=float)) or 1)
         pairs = _Pairs(np.split(rows, sizes.cumsum()[:-1]), self._gamma, self.C)
@@ -58,11 +60,6 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         return np.asarray(self.classes_[self.decision_function(np.asarray(X)).argmax(1)])
-
-    def _centred(self, rows: NDArray[Any]) -> Rows:
-        centred = np.empty(rows.shape, np.float32)
-        np.subtract(rows, self._mean, out=centred)
-        return centred
 
     def _margins(self, rows: Rows) -> NDArray[np.float64]:
         """By row, how far each class is ahead of each other."""
@@ -135,6 +132,10 @@ class _Pairs:
             moved, change = rows[members[change != 0]], change[change != 0]
             for block in row_blocks(len(rows), len(moved)):
                 residuals[block] -= gaussian_kernel(rows[block], moved, self._gamma) @ change
+        else:
+            warnings.warn(
+                "the SVM did not converge on a large pair", ConvergenceWarning, stacklevel=2
+            )
         return weights, self._offset(weights, residuals, targets)
 
     def _free_residuals(self, weights: Rows, residuals: Rows, targets: Rows) -> tuple[Rows, Rows]:

@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -81,7 +82,9 @@ class Collection:
                 self._inks = {number: database.ink(number) for number in self._numbers()}
             self.path = None
 
-    def save(self, path: str | os.PathLike[str], method: Method[Any]) -> None:
+    def save(
+        self, path: str | os.PathLike[str], method: Method[Any], settings: Mapping[str, Any]
+    ) -> None:
         """Write a snapshot, which replaces the file only once it is whole."""
         target = Path(path)
         with self.lock:
@@ -97,7 +100,8 @@ class Collection:
                 self._fill(source, method)
                 numbers = self._numbers()
                 copy.create()
-                copy.put_header({**self._header(self._contents), "lineage": secrets.token_hex(8)})
+                saved = replace(self._contents, settings={**self._contents.settings, **settings})
+                copy.put_header({**self._header(saved), "lineage": secrets.token_hex(8)})
                 copy.put_samples(self._contents.samples)
                 copy.put_descriptors(((n, self._descriptors[n]) for n in numbers), method.version)
                 copy.put_ink((n, self._packed_ink(source, n)) for n in numbers)

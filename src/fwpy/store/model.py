@@ -33,7 +33,7 @@ class StoredModel(ABC, Generic[Fitted]):
     _UNTAUGHT: ClassVar[type[InputError]] = InputError
     n_jobs: int | None
     _collection: Collection | None = None
-    _gallery: tuple[dict[str, Any], Gallery[Fitted]] | None = None  # with its parameters
+    _gallery: Gallery[Fitted] | None = None
 
     @abstractmethod
     def _method(self) -> Method[Fitted]:
@@ -52,7 +52,7 @@ class StoredModel(ABC, Generic[Fitted]):
         if samples and labels is None and all(sample.label is None for sample in samples):
             raise InputError("fit needs labels, or Sample objects that bring their own")
         # A fit that fails leaves this model as it was.
-        gallery = self.gallery if old.path else self.gallery.emptied(**self._settings())
+        gallery = self.gallery if old.path else self.gallery.emptied()
         self._enroll(gallery, samples)
         self._collection = gallery.collection
         return self
@@ -169,17 +169,13 @@ class StoredModel(ABC, Generic[Fitted]):
     @property
     def gallery(self) -> Gallery[Fitted]:
         """The samples and the method, as the commands and the evaluation use them. Not stable."""
-        settings = self._settings()
-        if self._gallery and self._gallery[0] != settings and not self.__sklearn_is_fitted__():
-            del self._collection
-        # Two threads may get here first together, and must end up with one collection.
-        collection = self._collection or vars(self).setdefault(
-            "_collection", Collection(self._KIND, settings)
-        )
-        held = self._gallery
-        if not held or held[0] != settings or held[1].collection is not collection:
-            held = self._gallery = settings, Gallery(collection, self._method(), self._UNTAUGHT)
-        return held[1]
+        settings, held = self._settings(), self._gallery
+        if held is None or held.parameters != settings or held.collection is not self._collection:
+            method = self._method()
+            # Two threads may get here first together, and must end up with one collection.
+            collection = vars(self).setdefault("_collection", Collection(self._KIND, settings))
+            held = self._gallery = Gallery(collection, method, settings, self._UNTAUGHT)
+        return held
 
     def _enroll(self, gallery: Gallery[Fitted], samples: builtins.list[Sample]) -> None:
         if not samples:
@@ -191,10 +187,7 @@ class StoredModel(ABC, Generic[Fitted]):
 
     def __getstate__(self) -> dict[str, Any]:
         """What is derived stays behind, so the pretrained model pickles to a few bytes."""
-        state = {**vars(self), "_gallery": None}
-        if not self.__sklearn_is_fitted__():
-            state.pop("_collection", None)
-        return state
+        return {**vars(self), "_gallery": None}
 
     def __sklearn_is_fitted__(self) -> bool:
         if self._collection is None:

@@ -168,7 +168,7 @@ class WriterModel(StoredModel[Matcher]):
         '131 writers'
         """
         view = copy(self)
-        view._borrowed = other.calibration_
+        view._collection, view._borrowed = self.gallery.collection, other.calibration_
         return view
 
     @property
@@ -197,6 +197,9 @@ class WriterModel(StoredModel[Matcher]):
         from fwpy.writers.paper import BlockMethod  # it needs scikit-learn
 
         return BlockMethod(self.method, self.keep_print, self.distance)
+
+    def _settings(self) -> dict[str, Any]:
+        return {**super()._settings(), "keep_print": bool(self.keep_print)}
 
     def _default_method(self) -> HandMethod:
         return HandMethod(self._prior or shipped_prior(), self.keep_print)
