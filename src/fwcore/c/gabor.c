@@ -137,7 +137,7 @@ static void run_pass(workspace *w, heading way, float *const *results) {
 
 static void run_bank(workspace *w, const fw_bank *bank, double gain, int64_t part, int64_t parts,
                      float *out) {
-    int64_t n = bank->orientations, pass = 0;
+    int64_t n = bank->orientations, passes = divide_up(n, 2);
     int64_t size =
         w->reduction == FW_ENERGY_IMAGES ? w->height * w->width : feature_count(w->reduction);
     for (int64_t scale = 0; scale < bank->scales; scale++, out += n * size) {
@@ -145,8 +145,9 @@ static void run_bank(workspace *w, const fw_bank *bank, double gain, int64_t par
                sigma = bank->sigma_ratio * bank->wavelengths[scale];
         w->radius = radius_of(bank, scale);
         set_slots(w);
-        for (int64_t k = 0; 2 * k < n; k++) { /* k = 0 is the pass of the axes */
-            if (pass++ % parts != part)
+        /* k = 0 is the pass of the axes. It is the cheapest, so the parts take turns at it. */
+        for (int64_t k = 0; k < passes; k++) {
+            if ((scale * passes + (k + scale) % passes) % parts != part)
                 continue;
             double theta = PI * (double)k / (double)n;
             set_taps(w->across, w->radius, sigma, frequency * cos(theta), 1);
