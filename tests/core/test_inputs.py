@@ -114,7 +114,7 @@ def test_the_environment_forces_a_target(target):
     assert target in output_under_target(target)
 
 
-def test_an_unknown_target_is_refused():
+def test_an_unknown_target_in_the_environment_is_refused():
     assert "FWCORE_SIMD=mmx is not a target" in output_under_target("mmx")
 
 
