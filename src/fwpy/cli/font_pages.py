@@ -8,11 +8,12 @@ import numpy as np
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
-from fwpy.errors import InputError, naming_file
+from fwpy.errors import InputError
 from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.context import LEAST_AMOUNT
 from fwpy.fonts.judge import shipped_judge
 from fwpy.fonts.model import FontModel
+from fwpy.io.output import make_folder
 from fwpy.io.samples import Sample
 from fwpy.page.normalize import standard_lines
 from fwpy.page.prepare import prepare_page
@@ -130,8 +131,7 @@ class Annotate:
 
         layout = Path(str(task.label))
         target = self._target(layout)
-        with naming_file(target.parent):
-            target.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(target.parent)
         pages = annotate(
             layout, task.image, target, self.model, dpi=self.dpi, in_place=not self.output
         )

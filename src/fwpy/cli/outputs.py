@@ -14,7 +14,7 @@ from PIL import Image
 from fwpy.cli.printing import Columns, Printer, Record, note
 from fwpy.cli.running import each_result, where
 from fwpy.errors import InputError, naming_file
-from fwpy.io.output import replacing, write_csv
+from fwpy.io.output import make_folder, replacing, write_csv
 from fwpy.io.overwriting import check_output, save_picture
 from fwpy.io.samples import Sample
 from fwpy.report import Report, open_report
@@ -93,8 +93,7 @@ class Outputs:
 
     @contextmanager
     def _file_printer(self, path: Path) -> Iterator[Printer]:
-        with naming_file(path.parent):
-            path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         with (
             replacing(path) as draft,
             draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,

@@ -14,6 +14,7 @@ import fwpy
 from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.errors import InputError, naming_file
 from fwpy.evaluate import Scores, export_scores, font_learning_curves
+from fwpy.io.output import make_folder
 from fwpy.io.overwriting import check_output
 from fwpy.io.samples import Sample
 
@@ -74,8 +75,7 @@ class Evaluation:
         check_output(self.scores, [self.dataset, self.model, *self.vectors, *pages])
         if self.plots:
             import_module("fwpy.plot")
-            with naming_file(self.plots):
-                self.plots.mkdir(parents=True, exist_ok=True)
+            make_folder(self.plots)
 
 
 def _read_vectors(path: Path) -> Any:

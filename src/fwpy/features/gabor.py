@@ -109,7 +109,7 @@ class SigmoidalGabor(_GaborSet):
 
     def _features(self, textures: NDArray[Any]) -> Features:
         return fwcore.gabor_statistics(
-            textures, self._bank(), "sigmoid", self.gain, n_jobs=self.n_jobs
+            textures, self._bank(), self._RESPONSE, self.gain, n_jobs=self.n_jobs
         )
 
 

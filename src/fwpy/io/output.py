@@ -40,6 +40,11 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]
             os.close(folder)
 
 
+def make_folder(path: Path) -> None:
+    with naming_file(path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
 class CsvWriter:
     """Writes records with an apostrophe before any text that a spreadsheet would run."""
 

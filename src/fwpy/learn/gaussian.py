@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from fwpy.learn.whitening import row_dots
+
 BLOCK = 1 << 22  # kernel values computed at a time
 
 
@@ -29,8 +31,8 @@ def gaussian_kernel(
 ) -> NDArray[Any]:
     """exp(−gamma |row − centre|²) in the inputs' precision. Centre both on their mean first."""
     kernel = np.matmul(rows, centres.T, out=out)
-    kernel -= np.einsum("ij,ij->i", rows, rows)[:, None] / 2
-    kernel -= np.einsum("ij,ij->i", centres, centres) / 2
+    kernel -= row_dots(rows, rows)[:, None] / 2
+    kernel -= row_dots(centres, centres) / 2
     kernel *= 2 * gamma
     # Smaller values would be denormal, which is slow.
     return np.asarray(np.exp(kernel.clip(-60, 0, out=kernel), out=kernel))

@@ -15,7 +15,7 @@ import fwcore
 from fwpy.errors import InputError
 from fwpy.learn.gaussian import Centring, gaussian_kernel, row_blocks
 from fwpy.learn.targets import LabelledScoreMixin
-from fwpy.learn.whitening import Rows, group_means
+from fwpy.learn.whitening import Rows, group_means, row_dots
 
 LLOYD_STEPS = 8
 MOST_PROTOTYPES = 2000
@@ -62,7 +62,7 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         self._centred = Centring(rows)
         centred = self._centred(rows, rows.dtype)
         self._centres = self._clustered(centred.astype(np.float32, copy=False), codes).astype(float)
-        spread = np.einsum("ij,ij->i", centred, centred).mean(dtype=float)
+        spread = row_dots(centred, centred).mean(dtype=float)
         self._widths = self.width * np.sqrt(spread + (self._centres**2).sum(1)) + 1e-18
         self.prototypes_ = self._centres * self._centred.scale + self._centred.mean
         self.widths_ = self._widths * self._centred.scale

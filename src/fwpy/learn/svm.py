@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fwcore.margin import TOLERANCE, solve_margin
 from fwpy.learn.gaussian import Centring, gaussian_kernel, gaussian_matrix, row_blocks
-from fwpy.learn.whitening import Rows
+from fwpy.learn.whitening import Rows, row_dots
 
 PAIR_ROWS = 11_000  # solved at once; their kernel takes under 500 MB
 KEPT_VALUES = 100_000_000  # of the classes' own blocks, from one pair to the next: 400 MB
@@ -34,7 +34,7 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
         order, count = np.argsort(codes, kind="stable"), len(sizes)
         self._centred = Centring(np.asarray(X))
         rows = self._centred(np.asarray(X))[order]
-        self._gamma = len(rows) / (float(np.einsum("ij,ij->i", rows, rows).sum(dtype=float)) or 1)
+        self._gamma = len(rows) / (float(row_dots(rows, rows).sum(dtype=float)) or 1)
         pairs = _Pairs(np.split(rows, sizes.cumsum()[:-1]), self._gamma, self.C)
         # As in libsvm: a sample of class i has its weight against class j in row j - (j > i).
         weights = np.zeros((count - 1, len(rows)), np.float32)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.learn.whitening import Rows, group_means
+from fwpy.learn.whitening import Rows, group_means, row_dots
 
 Table = NDArray[np.float64]
 
@@ -47,7 +47,7 @@ class Hands:
 def pair_measures(first: Hands, second: Hands) -> Table:
     """What needs no gallery, for each pair: (first, second, 5)."""
     dot = (first.vectors @ second.vectors.T).astype(float)
-    lengths = [np.einsum("ij,ij->i", hands.vectors, hands.vectors) for hands in (first, second)]
+    lengths = [row_dots(hands.vectors, hands.vectors) for hands in (first, second)]
     signals = [
         np.maximum(n - NOISE_SHARE * h.noise, 0.05 * n) + 1e-9
         for n, h in zip(lengths, (first, second), strict=True)

@@ -10,7 +10,7 @@ import fwcore
 from fwpy import features
 from fwpy.errors import InputError
 from fwpy.features.transformer import TextureTransformer
-from fwpy.learn.whitening import Rows, group_means
+from fwpy.learn.whitening import Rows, group_means, row_dots
 from fwpy.page.prepare import PreparedPage
 from fwpy.page.textures import handwriting_blocks
 from fwpy.store.contents import Contents
@@ -73,7 +73,7 @@ class WriterMeans:
         if distance == "chi2":
             return fwcore.chi2_distances(queries, self.means).astype(float)
         squares = ((self.means - query) ** 2 for query in queries)
-        return np.array([np.einsum("ij,ij->i", own, self._weights) for own in squares])
+        return np.array([row_dots(own, self._weights) for own in squares])
 
 
 class BlockMatcher:

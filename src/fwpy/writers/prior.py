@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fwpy.describe.hands import Hand, describe_hand, hand_descriptor
 from fwpy.describe.shapes import ShapeDescriptor
 from fwpy.io.weights import load_weights
-from fwpy.learn.whitening import Rows, Whitener
+from fwpy.learn.whitening import Rows, Whitener, row_dots
 from fwpy.page.prepare import PreparedPage
 from fwpy.store.vectors import PackedVectors, pack_vectors
 from fwpy.writers.calibration import Calibration
@@ -52,7 +52,7 @@ class HandPrior:
         vectors, splits = np.split(self.whitener(np.vstack([vectors - self.mean, splits])), 2)
         # Halves that differ wildly, as two hands do, must not make every writer look like a match.
         usual = np.exp(np.polyval(self.noise_curve, np.log(amounts + 50)))
-        noise = np.clip(np.einsum("ij,ij->i", splits, splits), *np.outer(NOISE_RANGE, usual))
+        noise = np.clip(row_dots(splits, splits), *np.outer(NOISE_RANGE, usual))
         return pack_vectors(vectors, splits, np.column_stack([noise, amounts]))
 
     def unpack(self, descriptors: Sequence[bytes]) -> PackedVectors:
