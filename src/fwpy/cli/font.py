@@ -125,7 +125,7 @@ def add(
     fonts.gallery.collection.check_target(output)
     printer = Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0}))
     if files:
-        from fwpy.fonts.adding import read_families
+        from fwpy.fonts.files import read_families
 
         usable = {
             face.path: None for faces in read_families(files, fail).values() for face in faces

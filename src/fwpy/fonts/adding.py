@@ -1,64 +1,29 @@
 """Font files as samples: lines drawn from each face, and the known design that they duplicate."""
 
 import logging
-import os
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from fwpy.errors import FwpyError, InputError
+from fwpy.errors import InputError
 from fwpy.fonts.judge import Judge
 from fwpy.fonts.method import FontMethod, ShapeMethod
 from fwpy.fonts.specimens import Variant, draw_specimen, variants
 from fwpy.fonts.teaching import FAMILY, SIZE, STYLE, VARIANT, extended
 from fwpy.io.labels import Label
-from fwpy.io.samples import Sample, font_files
+from fwpy.io.samples import Sample
 from fwpy.page.prepare import prepare_page
 from fwpy.results import AddedFont
 from fwpy.store.contents import Entry
-from fwpy.synth import Face, load_faces, random_text
-from fwpy.synth.faces import PERSIAN_LETTERS
+from fwpy.synth import Face, random_text
 
 _log = logging.getLogger(__name__)
 
 LINES, WORDS = 36, 10  # for a face as it is
 DUPLICATE = 0.965  # the cosine from which two fonts are one design
-
-
-def read_families(
-    paths: Iterable[str | os.PathLike[str]], report: Callable[[FwpyError], None] | None = None
-) -> dict[str, list[Face]]:
-    """A file that cannot be used is an error or, among others in a folder, a warning.
-
-    With ``report``, either goes there.
-    """
-    families: dict[str, list[Face]] = defaultdict(list)
-    for path in map(Path, paths):
-        files, errors = font_files(path) if path.is_dir() else [path], []
-        for file in files:
-            try:
-                for face in _persian_faces(file):
-                    families[face.family] += [] if face in families[face.family] else [face]
-            except FwpyError as error:
-                errors.append(error)
-        if not files:
-            errors.append(InputError(f"{path}: the folder holds no TTF, OTF or TTC font"))
-        if report is None and len(errors) >= len(files):
-            raise errors[0]
-        for skipped in errors:
-            (report or _log.warning)(skipped)
-    return dict(families)
-
-
-def _persian_faces(file: Path) -> list[Face]:
-    faces = load_faces(file)
-    for face in faces:
-        face.require(PERSIAN_LETTERS)
-    return faces
 
 
 def draw_families(

@@ -154,7 +154,8 @@ class FontModel(StoredModel[Judge]):
         >>> fwpy.FontRecognizer().add_fonts(font_file).classes_.tolist()
         ['DejaVu Sans']
         """
-        from fwpy.fonts.adding import draw_families, read_families  # they need an extra
+        from fwpy.fonts.adding import draw_families  # they need an extra
+        from fwpy.fonts.files import read_families
 
         families = read_families([paths] if isinstance(paths, str | os.PathLike) else paths)
         method = self._method()
