@@ -1,4 +1,4 @@
-"""Plain float64 versions of the kernels, written from their definitions."""
+"""Plain float64 and int64 versions of the kernels, written from their definitions."""
 
 import numpy as np
 import pywt
@@ -62,3 +62,34 @@ def distances(queries, gallery, metric):
         return ((x - y) ** 2 / np.where(x + y == 0, 1, x + y)).sum(-1)
     lengths = np.linalg.norm(x, axis=-1) * np.linalg.norm(y, axis=-1)
     return 1 - (x * y).sum(-1) / np.where(lengths == 0, 1, lengths)
+
+
+def network(layers, image):
+    """Each output layer's planes, from whole maps in int64."""
+    maps = [np.reshape(image, (-1, *np.shape(image)[-2:])).astype(np.int64) // 2]
+    levels, outputs = [1], []
+    for layer in layers:
+        source = -1 if layer.source is None else layer.source
+        stride, dilation, side = layer.stride, layer.dilation, layer.weights.shape[-1]
+        levels.append(levels[source] * stride)
+        height, width = (-(-size // levels[-1]) for size in maps[0].shape[1:])
+        padding = max(dilation * (side - 1) + 2 - stride, 0) // 2, dilation * side + stride
+        padded = np.pad(maps[source], [(0, 0), padding, padding])
+        sums = np.zeros((height, width, len(layer.weights)), np.int64) + layer.bias
+        for y, x in np.ndindex(side, side):
+            taps = padded[:, y * dilation :: stride, x * dilation :: stride][:, :height, :width]
+            # These sums are far below 2^53, so float64 holds them exactly and BLAS makes them fast.
+            weights = layer.weights[:, :, y, x].astype(float)
+            sums += np.tensordot(taps.astype(float), weights, (0, 1)).astype(np.int64)
+        if layer.skip is not None:
+            times = levels[layer.skip] // levels[-1]
+            skip = maps[layer.skip].repeat(times, 1).repeat(times, 2)[:, :height, :width]
+            sums += skip.transpose(1, 2, 0) * layer.skip_gains
+        values = ((sums * layer.multipliers + 2**21) // 2**22).transpose(2, 0, 1)
+        maps.append(values.clip(0, 127))
+        if r := layer.shuffle:
+            cells = (values + 128).clip(0, 255).reshape(-1, r, r, height, width)
+            planes = cells.transpose(0, 3, 1, 4, 2).reshape(-1, height * r, width * r)
+            rows, columns = (-(-size * r // levels[-1]) for size in maps[0].shape[1:])
+            outputs.append(planes[:, :rows, :columns].astype(np.uint8))
+    return outputs

@@ -77,3 +77,13 @@ def encode_patches(
     codebook: _Array | None,
     out: _Array,
 ) -> None: ...
+def pack_network(layers: tuple[Any, ...], planes: int, packed: _Array | None) -> int: ...
+def run_network(
+    packed: _Array,
+    image: _Array,
+    left: int,
+    top: int,
+    right: int,
+    bottom: int,
+    outputs: list[_Array],
+) -> None: ...

@@ -3,7 +3,7 @@
 """Calls into the C kernels without the GIL. The Python modules beside this one check the shapes."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
 
 cdef extern from "fwcore.h" nogil:
@@ -41,6 +41,14 @@ cdef extern from "fwcore.h" nogil:
         const float *blocks[2][2]
         int64_t counts[2]
         float cost, tolerance
+    ctypedef struct fw_layer:
+        const int8_t *weights
+        const int32_t *bias
+        const int32_t *multipliers
+        const int32_t *skip_gains
+        int64_t channels, side, stride, dilation, source, skip, shuffle
+    ctypedef struct fw_window:
+        int64_t left, top, right, bottom
     ctypedef struct fw_kernels:
         const char *target
         fw_status gabor(void *, int64_t, int64_t, int64_t, fw_bank *, fw_reduction, double,
@@ -59,8 +67,10 @@ cdef extern from "fwcore.h" nogil:
         fw_status hinge_histograms(fw_outlines *, void *, int64_t, int64_t, void *) nogil
         fw_status ring_patterns(void *, int64_t, int64_t, void *, int64_t, void *) nogil
         fw_status encode_patches(fw_outlines *, int64_t, fw_patch_model *, void *) nogil
+        fw_status run_network(void *, void *, int64_t, int64_t, fw_window *, uint8_t **) nogil
 
     const fw_kernels *fw_select(const char *)
+    fw_status fw_pack_network(fw_layer *, int64_t, int64_t, void *, int64_t, int64_t *)
     fw_status fw_label_runs(void *, int64_t, void *, int64_t *)
     fw_status fw_measure_runs(void *, void *, int64_t, int64_t, double, void *)
     fw_status fw_transpose_runs(void *, int64_t, int64_t, void *, int64_t, int64_t *)
@@ -71,6 +81,9 @@ cdef extern from "fwcore.h" nogil:
 
 
 cdef const fw_kernels *table = fw_select(NULL)
+
+cdef enum:
+    MOST_LAYERS = 256
 
 # A memoryview costs about a microsecond to make, which shows on tiny inputs.
 ctypedef struct array:
@@ -301,4 +314,33 @@ def encode_patches(points, starts, int64_t every, double cell, int64_t side, pro
                                                <float *> a.data, <float *> b.data)
     with nogil:
         status = table.encode_patches(&outlines, every, &model, result.data)
+    check(status)
+
+
+def pack_network(tuple layers, int64_t planes, packed):
+    cdef fw_layer records[MOST_LAYERS]
+    cdef array weights, result = view(packed)
+    cdef int64_t count = len(layers), size = 0
+    for index, layer in enumerate(layers[:MOST_LAYERS]):
+        weights = view(layer.weights)
+        records[index] = fw_layer(
+            <int8_t *> weights.data, <int32_t *> view(layer.bias).data,
+            <int32_t *> view(layer.multipliers).data, <int32_t *> view(layer.skip_gains).data,
+            weights.shape[0], weights.shape[2], layer.stride, layer.dilation, layer.source,
+            layer.skip or 0, layer.shuffle)
+    with nogil:
+        status = fw_pack_network(records, count, planes, result.data, result.shape[0], &size)
+    check(status)
+    return size
+
+
+def run_network(packed, image, int64_t left, int64_t top, int64_t right, int64_t bottom,
+                list outputs):
+    cdef uint8_t *planes[MOST_LAYERS]
+    cdef array network = view(packed), a = view(image)
+    cdef fw_window window = fw_window(left, top, right, bottom)
+    for index, output in enumerate(outputs[:MOST_LAYERS]):
+        planes[index] = <uint8_t *> view(output).data
+    with nogil:
+        status = table.run_network(network.data, a.data, a.shape[1], a.shape[2], &window, planes)
     check(status)

@@ -99,6 +99,37 @@ typedef struct {
     float cost, tolerance;
 } fw_margin_problem;
 
+/* A convolution of an integer network. Map 0 is the image >> 1, and layer i makes map i + 1. A
+ * map's level is the product of the strides that lead to it, up to 256, and its sides are the
+ * image's over the level, rounded up. The source has zeros around it, of which
+ * (dilation (side - 1) + 2 - stride) / 2, if that is positive, come before its first pixel.
+ *
+ *     sum = bias + weights . source + skip_gain * skip
+ *     value = (sum * multiplier + 2^21) >> 22, with no overflow
+ *
+ * A hidden layer clamps the value to 0..127. An output layer clamps value + 128 to 0..255, and no
+ * layer may read it. With a shuffle of r, its channel (p r + dy) r + dx at (x, y) goes to plane p
+ * at (x r + dx, y r + dy). */
+enum { FW_RESCALE_SHIFT = 22 };
+typedef struct {
+    const int8_t *weights;      /* channels x the source's channels x side x side, from -127 */
+    const int32_t *bias;        /* for each channel, at most 2^29 in magnitude */
+    const int32_t *multipliers; /* for each channel, from 1 to 2^24 */
+    const int32_t *skip_gains;  /* for each channel, at most 32767 in magnitude; NULL if no skip */
+    int64_t channels;           /* a multiple of 16, or of shuffle^2 in an output layer */
+    int64_t side;               /* up to 16, with at most 32768 weights for a channel */
+    int64_t stride;             /* 1, 2, 4 or 8 */
+    int64_t dilation;           /* from 1 to 16, and 1 if the source is the image */
+    int64_t source;             /* an earlier map */
+    int64_t skip;    /* 0, or an earlier map of as many channels, at this level or twice it */
+    int64_t shuffle; /* 0 in a hidden layer, or a power of two up to 16 and the level */
+} fw_layer;
+
+/* The pixels in columns [left, right) and rows [top, bottom). */
+typedef struct {
+    int64_t left, top, right, bottom;
+} fw_window;
+
 /* The kernels that are compiled once for each instruction set. */
 typedef struct {
     const char *target;
@@ -159,11 +190,24 @@ typedef struct {
      * takes the patches themselves, 8 side^2 floats each. */
     fw_status (*encode_patches)(const fw_outlines *outlines, int64_t every,
                                 const fw_patch_model *model, float *out);
+
+    /* Run what fw_pack_network made on an image of planes x height x width. outputs[i] takes the
+     * i-th output layer's planes, whose sides are the image's x shuffle / level, rounded up. To
+     * share one image among threads, call with windows that tile it: each fills its own part of
+     * the outputs, with the same bits as the whole. Otherwise `window` is NULL. */
+    fw_status (*run_network)(const void *packed, const uint8_t *image, int64_t height,
+                             int64_t width, const fw_window *window, uint8_t *const *outputs);
 } fw_kernels;
 
 /* The table for "baseline", "avx2", "avx512" or "neon", or the fastest one for NULL. Returns NULL
  * if this build or this CPU lacks the target. */
 FW_API const fw_kernels *fw_select(const char *target);
+
+/* Check up to 256 layers for an image of `planes` planes, and set *size to the bytes that they take
+ * when packed. If `capacity` allows, pack them, for every target, and with no pointer to the
+ * layers. `packed` is aligned to 8 bytes, and runs fastest if aligned to 64. */
+FW_API fw_status fw_pack_network(const fw_layer *layers, int64_t count, int64_t planes,
+                                 void *packed, int64_t capacity, int64_t *size);
 
 /* Number the 8-connected components from 0 in order of appearance; *components is how many. */
 FW_API fw_status fw_label_runs(const fw_run *runs, int64_t count, int32_t *labels,

@@ -27,6 +27,7 @@ vector_sources = files(
   'knn.c',
   'margin.c',
   'moments.c',
+  'network.c',
   'patches.c',
   'rings.c',
   'shortlist.c',
@@ -34,7 +35,7 @@ vector_sources = files(
   'threshold.c',
   'wavelet.c',
 )
-plain_sources = files('outlines.c', 'runs.c', 'select.c', 'trace.c')
+plain_sources = files('layers.c', 'outlines.c', 'runs.c', 'select.c', 'trace.c')
 
 tables = []
 foreach target, instructions : targets

@@ -185,6 +185,75 @@ INLINE vint add_pair_products(vint sum, vint a, vint b) {
 #endif
 }
 
+/* Four bytes from any address, in every lane. */
+INLINE vint splat_quad(const uint8_t *from) {
+    int32_t four;
+    memcpy(&four, from, 4);
+    return (vint){0} + four;
+}
+
+/* Add the products of a lane's four bytes, those of `a` in 0..127 and those of `b` signed. With
+ * WHOLE_QUADS a lane is one sum. Without, it is two int16 sums, of two products each. */
+#define WHOLE_QUADS (LANES == 16)
+INLINE vint add_quad_products(vint sum, vint a, vint b) {
+#if LANES == 16
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#elif LANES == 8
+    sum = (vint)((vword)sum + (vword)_mm256_maddubs_epi16((__m256i)a, (__m256i)b));
+    IN_REGISTER(sum);
+    return sum;
+#elif defined(X86)
+    vword even = (vword)_mm_srai_epi16((__m128i)((vword)b << 8), 8);
+    vword odd = (vword)_mm_srai_epi16((__m128i)b, 8);
+    return (vint)((vword)sum + ((vword)a & 255) * even + ((vword)a >> 8) * odd);
+#else
+    int8x16_t x = (int8x16_t)a, y = (int8x16_t)b;
+    int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y));
+    return (vint)((vword)sum + (vword)pairs);
+#endif
+}
+
+/* LANES bytes from any address, one to a lane. */
+INLINE vint widen_bytes(const uint8_t *from) {
+#if LANES == 16
+    return (vint)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from));
+#elif LANES == 8
+    return (vint)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from));
+#elif defined(X86)
+    __m128i zero = _mm_setzero_si128();
+    return (vint)_mm_unpacklo_epi16(_mm_unpacklo_epi8((__m128i)splat_quad(from), zero), zero);
+#else
+    return (vint)vmovl_u16(vget_low_u16(vmovl_u8(vget_low_u8((uint8x16_t)splat_quad(from)))));
+#endif
+}
+
+/* The lanes of four vectors in order, each clamped to a signed byte. */
+INLINE vbyte narrow(vint a, vint b, vint c, vint d) {
+#ifdef X86
+    vint bytes = (vint)X86(packs_epi16)(X86(packs_epi32)((native_int)a, (native_int)b),
+                                        X86(packs_epi32)((native_int)c, (native_int)d));
+    /* Packing works within each 128 bits. */
+#define PACKED_LANE(i) (i % (LANES / 4) * 4 + i / (LANES / 4))
+    return (vbyte)SHUFFLE(bytes, bytes, PACKED_LANE);
+#else
+    int16x8_t first = vqmovn_high_s32(vqmovn_s32(a), b), second = vqmovn_high_s32(vqmovn_s32(c), d);
+    return (vbyte)vqmovn_high_s16(vqmovn_s16(first), second);
+#endif
+}
+
+INLINE vint clamp_ints(vint value, vint low, vint high) {
+#if LANES > 4
+    native_int raised = X86(max_epi32)((native_int)value, (native_int)low);
+    return (vint)X86(min_epi32)(raised, (native_int)high);
+#elif defined(X86)
+    vint below = value<low, above = value> high;
+    return (low & below) | (high & above) | (value & ~(below | above));
+#else
+    return vminq_s32(vmaxq_s32(value, low), high);
+#endif
+}
+
 /* Bit i is set where a[i] <= b[i]. */
 INLINE uint32_t at_most(vfloat a, vfloat b) {
 #if LANES == 16
