@@ -14,6 +14,8 @@ ONE = 2**Layer.SHIFT
 def random_layer(rng, inputs, channels, side, spread=40, **options):
     """A layer whose outputs fill their range, so that a wrong input shows in them."""
     weights = rng.normal(0, spread, (channels, inputs, side, side)).round().clip(-127, 127)
+    if side == 3 and spread <= 40:
+        weights = weights.clip(-42, 42)  # so that rows can be made in pairs
     deviation = 30 * spread * side * inputs**0.5
     bias = rng.normal(0.5, 0.5, channels) * deviation - 35 * weights.sum((1, 2, 3))
     multipliers = rng.uniform(20, 40, channels) * ONE / deviation
@@ -42,11 +44,11 @@ def any_network(rng, planes):
     layers, hidden = [], [(0, planes, 1)]
     for number in range(1, 10):
         source, inputs, level = hidden[max(rng.integers(len(hidden), size=2))]
-        stride = rng.choice([s for s in (1, 1, 1, 2, 2, 4, 8) if s * level <= 64])
+        stride = rng.choice([s for s in (1, 1, 1, 1, 1, 2, 2, 4, 8) if s * level <= 64])
         level *= stride
         options = {"source": source, "stride": stride, "spread": rng.choice([3, 40, 200])}
         if source:
-            options["dilation"] = rng.choice([1, 1, 2, 5])
+            options["dilation"] = rng.choice([1, 1, 1, 1, 2, 5])
         channels = 16 * rng.integers(1, 6)
         if number > 6:
             options["shuffle"] = r = rng.choice([r for r in (1, 2, 4, 8, 16) if r <= level])
@@ -54,7 +56,7 @@ def any_network(rng, planes):
         skips = [each for each in hidden[1:] if each[2] in (level, 2 * level)]
         if skips and options.get("shuffle", 0) <= 4 and rng.random() < 0.7:
             options["skip"], channels, _ = skips[rng.integers(len(skips))]
-        side = rng.integers(1, 5 if source else 17)
+        side = rng.choice([1, 2, 3, 3, 3, 3, 4]) if source else rng.integers(1, 17)
         layers.append(random_layer(rng, inputs, channels, side, **options))
         if number <= 6:
             hidden.append((number, channels, level))
@@ -94,7 +96,7 @@ def test_any_network_agrees_with_the_reference_in_any_windows(seed):
     assert_same(found, expected)
 
 
-@pytest.mark.parametrize("weight", [127, -127, 65, -65, 43, -43, 1])
+@pytest.mark.parametrize("weight", [127, -127, 65, -65, 43, -43, 42, -42, 1])
 def test_the_largest_sums_are_exact(weight):
     full = Layer(np.zeros((128, 1, 1, 1), int), np.full(128, 127), np.full(128, ONE))
     weights = np.full((16, 128, 3, 3), weight)

@@ -16,6 +16,19 @@ static int power_of_two(int64_t value, int64_t most) {
     return between(value, 1, most) && !(value & (value - 1));
 }
 
+static int can_pair(const fw_layer *layer, int64_t inputs) {
+    if (!layer->source || layer->side != 3 || layer->stride != 1 || layer->dilation != 1)
+        return 0;
+    for (int64_t i = 0; i < layer->channels * inputs; i++) {
+        const int8_t *taps = layer->weights + 9 * i;
+        for (int x = 0; x < 3; x++) {
+            if (abs(taps[x] + taps[6 + x]) + abs(taps[3 + x]) > BRIGHTEST)
+                return 0;
+        }
+    }
+    return 1;
+}
+
 /* Fill in stages[index] from its layer and the stages before it. Returns whether they fit. */
 static int describe(const fw_layer *layer, stage *stages, int64_t index) {
     if (!between(layer->source, 0, index - 1) || !between(layer->skip, 0, index - 1) ||
@@ -36,6 +49,7 @@ static int describe(const fw_layer *layer, stage *stages, int64_t index) {
         return 0;
     if (layer->channels % (layer->shuffle ? layer->shuffle * layer->shuffle : BLOCK))
         return 0;
+    int paired = can_pair(layer, source->channels);
     stages[index] = (stage){
         .channels = layer->channels,
         .level = level,
@@ -47,7 +61,8 @@ static int describe(const fw_layer *layer, stage *stages, int64_t index) {
         .padding = greater(layer->dilation * (layer->side - 1) + 2 - layer->stride, 0) / 2,
         .shuffle = layer->shuffle,
         .quads = quads,
-        .block_bytes = round_up(stops_at(quads) + 4 * most_spells(quads), CACHE_LINE),
+        .paired = paired,
+        .block_bytes = term_at(quads, paired ? TERMS : 0),
     };
     return 1;
 }
@@ -114,6 +129,26 @@ static void cut_spells(char *block, int64_t quads) {
     }
 }
 
+static void mix_weights(char *block, int64_t quads) {
+    static const int shares[TERMS][3] = {{1, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 1}};
+    block_head *head = (block_head *)block;
+    const int8_t *weights = (const int8_t *)block + weights_at(0);
+    int64_t row_bytes = quads / 3 * QUAD_WEIGHTS;
+    memcpy(head->term_bias[0], head->bias, sizeof head->bias);
+    memcpy(head->term_bias[3], head->bias, sizeof head->bias);
+    for (int term = 0; term < TERMS; term++) {
+        int8_t *mixed = (int8_t *)block + term_at(quads, term);
+        int lift = term == 1 ? 0 : LIFT;
+        for (int64_t i = 0; i < row_bytes; i++) {
+            int weight = 0;
+            for (int row = 0; row < 3; row++)
+                weight += shares[term][row] * weights[row * row_bytes + i];
+            mixed[i] = (int8_t)weight;
+            head->term_bias[term][i / QUAD % BLOCK] -= lift * weight;
+        }
+    }
+}
+
 fw_status fw_pack_network(const fw_layer *layers, int64_t count, int64_t planes, void *packed,
                           int64_t capacity, int64_t *size) {
     if (!between(count, 1, MOST_LAYERS) || !between(planes, 1, MOST_CHANNELS) ||
@@ -142,6 +177,8 @@ fw_status fw_pack_network(const fw_layer *layers, int64_t count, int64_t planes,
                     return FW_BAD_VALUE;
             }
             cut_spells(block, made->quads);
+            if (made->paired)
+                mix_weights(block, made->quads);
         }
     }
     return FW_OK;

@@ -33,7 +33,10 @@ typedef struct {
     int64_t size[2];
     map *maps;
     int64_t *offsets;
+    uint8_t *mixtures;
 } pass;
+
+static int paired(const stage *layer) { return WHOLE_QUADS && layer->paired; }
 
 static int empty(const span *spans) {
     return spans[ROWS].first >= spans[ROWS].stop || spans[COLUMNS].first >= spans[COLUMNS].stop;
@@ -75,17 +78,18 @@ static void plan_spans(const pass *run, const span *window) {
             if (layer->skip)
                 include(&skip->wanted[axis], first >> enlarged, (last >> enlarged) + 1);
         }
-        source->lead = greater(source->lead, own->lead + after * stages[layer->source].level);
+        int64_t lead = own->lead + paired(layer) * layer->level;
+        source->lead = greater(source->lead, lead + after * stages[layer->source].level);
         if (layer->skip)
-            skip->lead = greater(skip->lead, own->lead);
+            skip->lead = greater(skip->lead, lead);
     }
 }
 
 /* Lengthen a map's ring for a reader that looks `above` rows up from where its own lead puts it. */
 static void hold_rows(const pass *run, int64_t index, const map *reader, int64_t above) {
     map *held = &run->maps[index];
-    int64_t ahead =
-        divide_up(ADVANCE + held->lead - reader->lead, run->network->stages[index].level);
+    const stage *layer = &run->network->stages[index];
+    int64_t ahead = divide_up(ADVANCE + held->lead - reader->lead, layer->level) + paired(layer);
     int64_t rows = held->made[ROWS].stop - held->made[ROWS].first;
     held->length = greater(held->length, lesser(ahead + above, rows));
 }
@@ -108,7 +112,7 @@ static void plan_rings(const pass *run) {
         own->margin = round_up(greater(made.first - wanted.first, 0) * own->unit, CACHE_LINE);
         int64_t pixels = wanted.stop - made.first + TILE_PIXELS;
         own->line_bytes = own->margin + round_up(pixels * own->unit, CACHE_LINE);
-        own->length = 1;
+        own->length = 1 + paired(layer);
         if (i)
             hold_rows(run, layer->source, own, layer->padding);
         if (layer->skip)
@@ -152,31 +156,45 @@ static void find_quads(const stage *layer, const map *source, int64_t y, int64_t
     }
 }
 
-static void make_row(const pass *run, int64_t index, int64_t y) {
+static destination destination_of(const pass *run, int64_t index, int64_t y) {
     const stage *layer = &run->network->stages[index];
-    const map *own = &run->maps[index], *source = &run->maps[layer->source];
-    const map *skip = &run->maps[layer->skip];
-    span columns = own->made[COLUMNS];
+    const map *own = &run->maps[index], *skip = &run->maps[layer->skip];
+    int64_t x = own->made[COLUMNS].first;
     int enlarged = run->network->stages[layer->skip].level > layer->level;
-    find_quads(layer, source, y, columns.first, run->offsets);
-    row_task task = {
-        .block = (const char *)run->network + layer->offset,
-        .block_bytes = layer->block_bytes,
-        .quads = layer->quads,
-        .pixels = columns.stop - columns.first,
-        .input = source->ring,
-        .offsets = run->offsets,
-        .step = layer->stride * source->unit,
-        .skip = layer->skip ? locate(skip, y >> enlarged, columns.first >> enlarged) : NULL,
+    return (destination){
+        .out = locate(own, y, x),
+        .skip = layer->skip ? locate(skip, y >> enlarged, x >> enlarged) : NULL,
+        .line_bytes = own->line_bytes,
         .skip_line_bytes = skip->line_bytes,
         .enlarged = enlarged,
-        .out = locate(own, y, columns.first),
-        .line_bytes = own->line_bytes,
     };
-    convolve_row(task, own->lines);
-    /* The last tile ran into the margin. */
+}
+
+/* Make row y, and the next with it if they pair. Returns how many rows that is. */
+static int make_rows(const pass *run, int64_t index, int64_t y) {
+    const stage *layer = &run->network->stages[index];
+    const map *own = &run->maps[index], *source = &run->maps[layer->source];
+    int64_t x = own->made[COLUMNS].first, pixels = own->made[COLUMNS].stop - x;
+    destination row = destination_of(run, index, y);
+    if (!paired(layer) || y + 1 == own->made[ROWS].stop) {
+        find_quads(layer, source, y, x, run->offsets);
+        convolve_row(run->network, layer, source->ring, run->offsets, pixels, row);
+        return 1;
+    }
+    pair_input input = {
+        .lines = source->lines, .line_bytes = source->line_bytes, .mixtures = run->mixtures};
+    for (int i = 0; i < TERMS; i++)
+        input.rows[i] = locate(source, y - 1 + i, x - 1);
+    destination next = destination_of(run, index, y + 1);
+    convolve_pair(run->network, layer, input, run->offsets, pixels, row, next);
+    return 2;
+}
+
+/* A row's last tile runs into its margin. */
+static void clear_margin(const map *own, int64_t y) {
+    uint8_t *margin = locate(own, y, own->made[COLUMNS].stop);
     for (int64_t line = 0; line < own->lines; line++)
-        memset(task.out + line * own->line_bytes + task.pixels * BLOCK, 0, TILE_PIXELS * BLOCK);
+        memset(margin + line * own->line_bytes, 0, TILE_PIXELS * BLOCK);
 }
 
 /* Join `each` signed bytes of every pixel into a row of `count` logits. */
@@ -217,6 +235,25 @@ static void write_row(const pass *run, int64_t index, int64_t y) {
     }
 }
 
+/* Make the rows of one map that the front calls for. */
+static void catch_up(const pass *run, int64_t index, int64_t front) {
+    const stage *layer = &run->network->stages[index];
+    map *own = &run->maps[index];
+    while (own->next_row < own->made[ROWS].stop &&
+           own->next_row * layer->level <= front + own->lead) {
+        if (index == 0) {
+            read_row(run, own->next_row++);
+            continue;
+        }
+        for (int rows = make_rows(run, index, own->next_row); rows; rows--, own->next_row++) {
+            if (layer->shuffle)
+                write_row(run, index, own->next_row);
+            else
+                clear_margin(own, own->next_row);
+        }
+    }
+}
+
 static void sweep(const pass *run, span rows) {
     const stage *stages = run->network->stages;
     int64_t front = rows.stop;
@@ -227,19 +264,8 @@ static void sweep(const pass *run, span rows) {
             front = lesser(front, own->next_row * stages[i].level - own->lead);
     }
     for (; front < rows.stop + ADVANCE; front += ADVANCE) {
-        for (int64_t i = 0; i < run->network->count; i++) {
-            map *own = &run->maps[i];
-            while (own->next_row < own->made[ROWS].stop &&
-                   own->next_row * stages[i].level <= front + own->lead) {
-                if (i == 0)
-                    read_row(run, own->next_row);
-                else
-                    make_row(run, i, own->next_row);
-                if (stages[i].shuffle)
-                    write_row(run, i, own->next_row);
-                own->next_row++;
-            }
-        }
+        for (int64_t i = 0; i < run->network->count; i++)
+            catch_up(run, i, front);
     }
 }
 
@@ -251,19 +277,22 @@ fw_status TARGETED(run_network)(const void *packed, const uint8_t *image, int64_
         part.left < 0 || part.bottom > height || part.right > width)
         return FW_BAD_ARGUMENT;
     const packed_network *network = packed;
-    pass run = {network, image, {height, width}, calloc((size_t)network->count, sizeof(map)), NULL};
+    pass run = {.network = network, .image = image, .size = {height, width}};
+    run.maps = calloc((size_t)network->count, sizeof(map));
     if (!run.maps)
         return FW_NO_MEMORY;
     plan_spans(&run, spans);
     plan_rings(&run);
-    int64_t bytes[2] = {0, 0};
+    int64_t bytes[3] = {0};
     for (int64_t i = 0; i < network->count; i++) {
         bytes[0] = greater(bytes[0], network->stages[i].quads * (int64_t)sizeof(int64_t));
         bytes[1] += ring_bytes(&run.maps[i]);
+        bytes[2] = greater(bytes[2], TERMS * run.maps[i].lines * STRETCH_BYTES);
     }
-    void *arrays[2], *block = carve(2, bytes, arrays);
+    void *arrays[3], *block = carve(3, bytes, arrays);
     if (block) {
         run.offsets = arrays[0];
+        run.mixtures = memset(arrays[2], 0, (size_t)bytes[2]);
         uint8_t *ring = memset(arrays[1], 0, (size_t)bytes[1]);
         for (int64_t i = 0; i < network->count; i++) {
             run.maps[i].ring = ring;

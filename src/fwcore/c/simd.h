@@ -192,16 +192,16 @@ INLINE vint splat_quad(const uint8_t *from) {
     return (vint){0} + four;
 }
 
-/* Add the products of a lane's four bytes, those of `a` in 0..127 and those of `b` signed. With
- * WHOLE_QUADS a lane is one sum. Without, it is two int16 sums, of two products each. */
+/* Add the products of a lane's four bytes, unsigned in `a` and signed in `b`. With WHOLE_QUADS a
+ * lane is one sum. Without, it is two int16 sums of two products each, and `a` is at most 127. */
 #define WHOLE_QUADS (LANES == 16)
 INLINE vint add_quad_products(vint sum, vint a, vint b) {
 #if LANES == 16
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 #elif LANES == 8
-    sum = (vint)((vword)sum + (vword)_mm256_maddubs_epi16((__m256i)a, (__m256i)b));
-    IN_REGISTER(sum);
+    /* With an intrinsic for the addition, GCC 12 copies each accumulator. */
+    __asm__("vpaddw %1, %0, %0" : "+x"(sum) : "x"(_mm256_maddubs_epi16((__m256i)a, (__m256i)b)));
     return sum;
 #elif defined(X86)
     vword even = (vword)_mm_srai_epi16((__m128i)((vword)b << 8), 8);
