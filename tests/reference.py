@@ -93,3 +93,10 @@ def network(layers, image):
             rows, columns = (-(-size * r // levels[-1]) for size in maps[0].shape[1:])
             outputs.append(planes[:, :rows, :columns].astype(np.uint8))
     return outputs
+
+
+def shrink(pixels, factor):
+    margins = [(0, -side % factor) for side in pixels.shape]
+    padded = np.pad(pixels.astype(float), margins, constant_values=np.nan)
+    squares = padded.reshape(len(padded) // factor, factor, -1, factor)
+    return np.floor(np.nanmean(squares, (1, 3)) + 0.5).astype(np.uint8)

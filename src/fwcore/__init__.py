@@ -1,8 +1,8 @@
 """Texture, distance and ink kernels: arrays in, arrays out, on NumPy alone.
 
 Kernels take any real dtype, byte order and stride. They round values to float32 without rescaling,
-return float32 and release the GIL. A `Network` works in integers, from uint8 to uint8. Results are
-bit-identical for any ``n_jobs`` and batch.
+return float32 and release the GIL. `Network` and `shrink` work in integers, from uint8 to uint8.
+Results are bit-identical for any ``n_jobs`` and batch.
 """
 
 from fwcore._bank import GaborBank
@@ -11,6 +11,7 @@ from fwcore._gabor import gabor_energy, gabor_moments, gabor_statistics
 from fwcore._knn import KNNIndex, knn
 from fwcore._network import Layer, Network
 from fwcore._shapes import PatchCodebook, hinge_histograms, outline_patches, ring_patterns
+from fwcore._shrink import shrink
 from fwcore._target import simd_target
 from fwcore._wavelet import wavelet_energy
 
@@ -28,6 +29,7 @@ __all__ = [
     "knn",
     "outline_patches",
     "ring_patterns",
+    "shrink",
     "simd_target",
     "wavelet_energy",
 ]

@@ -68,6 +68,7 @@ cdef extern from "fwcore.h" nogil:
         fw_status ring_patterns(void *, int64_t, int64_t, void *, int64_t, void *) nogil
         fw_status encode_patches(fw_outlines *, int64_t, fw_patch_model *, void *) nogil
         fw_status run_network(void *, void *, int64_t, int64_t, fw_window *, uint8_t **) nogil
+        fw_status shrink(void *, int64_t, int64_t, int, int, void *) nogil
 
     const fw_kernels *fw_select(const char *)
     fw_status fw_pack_network(fw_layer *, int64_t, int64_t, void *, int64_t, int64_t *)
@@ -343,4 +344,11 @@ def run_network(packed, image, int64_t left, int64_t top, int64_t right, int64_t
         planes[index] = <uint8_t *> view(output).data
     with nogil:
         status = table.run_network(network.data, a.data, a.shape[1], a.shape[2], &window, planes)
+    check(status)
+
+
+def shrink(pixels, int factor, bint invert, out):
+    cdef array a = view(pixels), result = view(out)
+    with nogil:
+        status = table.shrink(a.data, a.shape[0], a.shape[1], factor, invert, result.data)
     check(status)

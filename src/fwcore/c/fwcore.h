@@ -197,6 +197,10 @@ typedef struct {
      * the outputs, with the same bits as the whole. Otherwise `window` is NULL. */
     fw_status (*run_network)(const void *packed, const uint8_t *image, int64_t height,
                              int64_t width, const fw_window *window, uint8_t *const *outputs);
+    /* The mean of each square of factor x factor pixels, rounded half up, or 255 less that if
+     * `invert`. The factor is at most 16. The sides of out are rounded up: ragged squares count. */
+    fw_status (*shrink)(const uint8_t *pixels, int64_t height, int64_t width, int factor,
+                        int invert, uint8_t *out);
 } fw_kernels;
 
 /* The table for "baseline", "avx2", "avx512" or "neon", or the fastest one for NULL. Returns NULL

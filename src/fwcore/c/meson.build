@@ -31,6 +31,7 @@ vector_sources = files(
   'patches.c',
   'rings.c',
   'shortlist.c',
+  'shrink.c',
   'table.c',
   'threshold.c',
   'wavelet.c',
