@@ -1,0 +1,110 @@
+"""Our integer network beside ONNX Runtime on the same weights, on one thread.
+
+With FWCORE_SIMD=avx2, ONNX Runtime is held to AVX2 as well. It looks at the CPU once, so run this
+file by itself.
+"""
+
+import ctypes
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import fwcore
+from fwcore import Layer, _kernels
+
+# Sides are multiples of 32, which spares ONNX Runtime any cropping.
+PAGES = [(640, 480), (1760, 1248), (2368, 1696)]
+
+
+@pytest.fixture(scope="module")
+def graphs(tmp_path_factory):
+    shim = None
+    if fwcore.simd_target() == "avx2":
+        source = Path(__file__).with_name("only_avx2.c")
+        library = tmp_path_factory.mktemp("shim") / "only_avx2.so"
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)
+        shim = ctypes.CDLL(str(library))
+    try:
+        if shim and not shim.hide() and _kernels.has_target("avx512"):
+            pytest.skip("this machine cannot hide AVX-512 from ONNX Runtime")
+        from bench import onnx_network
+
+        yield {
+            "ONNX Runtime float32": onnx_network.FloatGraph,
+            "ONNX Runtime int8": onnx_network.IntegerGraph,
+            "ONNX Runtime int8, tuned": onnx_network.TunedIntegerGraph,
+        }
+    finally:
+        if shim:
+            shim.reveal()
+
+
+def random_layer(rng, inputs, channels, side, stride=1, **options):
+    """Normal weights, with the step that docs/kernels.md recommends."""
+    weights = rng.normal(size=(channels, inputs, side, side))
+    reach = np.abs(weights) / 127
+    if (side, stride) == (3, 1):
+        top, middle, bottom = np.split(weights, 3, axis=2)
+        reach = (np.abs(top + bottom) + np.abs(middle)) / 125.5
+        reach = np.maximum(reach, np.abs(weights) / 127)
+    weights = np.rint(weights / reach.max((1, 2, 3), keepdims=True)).astype(int)
+    scales = 1 / np.sqrt(np.square(weights).sum((1, 2, 3)))
+    if "skip" in options:
+        options["skip_gains"] = np.rint(1 / scales).astype(int)
+    bias = -(64 if inputs == 1 else 12) * weights.sum((1, 2, 3))
+    multipliers = np.rint(scales * 2**Layer.SHIFT).astype(int)
+    return Layer(weights, bias, multipliers, stride=stride, **options)
+
+
+@pytest.fixture
+def network(rng):
+    """A U-Net of 204,000 weights and 2,964 multiply-adds a pixel."""
+    layer = partial(random_layer, rng)
+    return fwcore.Network(
+        [
+            layer(1, 32, 8, stride=4),
+            layer(32, 32, 3),
+            layer(32, 48, 3, stride=2),
+            layer(48, 48, 3),
+            layer(48, 48, 3),
+            layer(48, 64, 3, stride=2),
+            layer(64, 64, 3),
+            layer(64, 64, 3),
+            layer(64, 48, 1),
+            layer(48, 48, 3, source=5, skip=9),
+            layer(48, 32, 1),
+            layer(32, 32, 3, source=2, skip=11),
+            layer(32, 32, 1, shuffle=4),
+        ]
+    )
+
+
+@pytest.mark.parametrize("shape", PAGES, ids=str)
+def test_network(race, rng, graphs, network, shape):
+    page = rng.integers(0, 256, shape, np.uint8)
+    others = {name: graph(network, shape).runner(page) for name, graph in graphs.items()}
+    # The graphs round and clamp in other places, so they agree closely but not to the bit.
+    for other in others.values():
+        for theirs, ours in zip(other(), network(page), strict=True):
+            assert np.abs(theirs[0].clip(0, 255) - ours.astype(float)).mean() < 0.1 * ours.std()
+    race(partial(network, page), **others)
+
+
+def test_network_on_two_threads(race, rng, network):
+    call = partial(network, rng.integers(0, 256, PAGES[-1], np.uint8))
+    race(partial(call, n_jobs=2), one_thread=call)
+
+
+@pytest.mark.parametrize("factor", [2, 3, 5])
+def test_shrink(race, rng, factor):
+    photo = rng.integers(0, 256, (3456, 4608), np.uint8)
+    race(
+        partial(fwcore.shrink, photo, factor),
+        Pillow=partial(Image.fromarray(photo).reduce, factor),
+        OpenCV=partial(cv2.resize, photo, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA),
+    )
