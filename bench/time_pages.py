@@ -13,6 +13,7 @@ from fwpy import synth
 from fwpy.synth.degrade import skew
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+BOOK_PAGES = ["arabic_book_grey300.tif", "arabic_book_bw600.tif"]
 
 
 def program(*words):
@@ -56,10 +57,16 @@ def test_writer_descriptor(race, handwriting):
     )
 
 
-@pytest.mark.parametrize("name", ["arabic_book_grey300.tif", "arabic_book_bw600.tif"])
+@pytest.mark.parametrize("name", BOOK_PAGES)
 def test_page_to_fonts(race, data, name):
+    race(partial(fwpy.FontRecognizer.pretrained().analyze, fwpy.read_page(data / "pages" / name)))
+
+
+@pytest.mark.parametrize("name", BOOK_PAGES)
+def test_page_to_fonts_as_a_command(race, data, name):
+    """Each side starts a process, loads its model and decodes the file."""
     path = data / "pages" / name
-    ours = partial(fwpy.FontRecognizer.pretrained().analyze, fwpy.read_page(path))
+    ours = program(sys.executable, "-m", "fwpy", "font", "identify", path, "--jobs", 1)
     race(ours, Tesseract=program("tesseract", path, "-", "-l", "ara"))
 
 
@@ -96,7 +103,7 @@ def test_writer_method(race, method, tmp_path):
     page = fwpy.read_page(EXAMPLES / "questioned.png")
     others = {
         "fit": [samples],
-        "verify": [page, page],
+        "verify": [page, samples[2].read()],
         "cluster": [samples],
         "save": [tmp_path / "g"],
     }
