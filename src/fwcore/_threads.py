@@ -20,8 +20,17 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError("n_jobs must not be 0; use 1 for one thread or -1 for every core")
     if count > 0:
         return count
-    affinity = getattr(os, "sched_getaffinity", None)
-    return max(1, (len(affinity(0)) if affinity else os.cpu_count() or 1) + 1 + count)
+    return max(1, _usable_cores() + 1 + count)
+
+
+def _usable_cores() -> int:
+    """joblib knows a container's limit. It is slow to import, and fwcore also works without it."""
+    try:
+        from joblib import cpu_count
+    except ImportError:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return int(cpu_count())
 
 
 def spans(total: int, most: int, threads: int = 1) -> list[tuple[int, int]]:
