@@ -32,6 +32,10 @@ class StoreError(FileError, InputError):
     """A gallery or model file is damaged, too new, of the other kind or not writable."""
 
 
+class OutOfMemoryError(FwpyError, MemoryError):
+    """One page of a batch needed more memory than there was."""
+
+
 class MissingExtraError(FwpyError, ImportError):
     """A feature needs an optional dependency."""
 

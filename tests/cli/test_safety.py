@@ -1,11 +1,14 @@
 """Slips on the command line that must cost nothing, and options that must not be ignored."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from fwpy.cli import program
+from fwpy.io.overwriting import save_picture
 
 
 @pytest.fixture
@@ -16,6 +19,14 @@ def folder(tmp_path, examples, writers, fonts, sans, monkeypatch):
     fonts.save("other.db")
     shutil.copy(sans, "font.ttf")
     (tmp_path / "work/named.csv").write_text("path,page,label,region\npage.png,1,My book,\n")
+    Path("hands.csv").write_text("path,page,label,region\nquestioned.png,1,hand-1,0 0 900 900\n")
+    Path("note.txt").write_text("One line of mine")
+    Path("zones.xml").write_text("<alto/>")
+    for name in ("listed", "plots"):
+        Path(name).mkdir()
+    Path("listed/manifest.csv").write_text("path,label\n../page.png,Zar\n")
+    shutil.copy("page.png", "plots/cmc.png")
+    save_picture(Image.new("L", (9, 9), 255), "drawn.png")
     return tmp_path / "work"
 
 
@@ -44,6 +55,35 @@ def contents(folder):
         ("font identify page.png --region 1,2,3", "neither"),
         ("writer identify g.db page.png --distance chi2", "does not apply"),
         ("writer verify page.png page.png --reference g.db", "never calibrated"),
+        ("font evaluate fonts --scores named.csv", "not an export"),
+        ("font evaluate listed --scores listed/manifest.csv", "also an input"),
+        ("font evaluate fonts --plots plots", "is an image"),
+        ("font identify page.png --region zones.xml#Main --report zones.xml", "also an input"),
+        ("font identify page.png --report note.txt", "not a report"),
+        ("font identify page.png --report o.png --overlay o.png", "different names"),
+        ("font identify page.png --region drawn.png --overlay drawn.png", "also an input"),
+        ("stages page.png --region drawn.png -o drawn.png", "also an input"),
+        ("writer cluster writers --reference hands.csv -o hands.csv", "also an input"),
+        ("font cluster page.png -o hands.csv", "other labels"),
+        ("font cluster page.png -o note.txt", "other labels"),
+        ("font annotate page.hocr --image page.png -o note.txt", "not an annotation"),
+        ("font list --json --csv", "either --json or --csv"),
+        ("info --csv --json", "either --csv or --json"),
+        ("font identify page.png --among Zar --among Homa", "only once"),
+        ("stages page.png -o a.png --output b.png", "only once"),
+        ("font identify page.png --among=", "empty"),
+        ("font train fonts -o new.db --final rbf", "does not apply"),
+        ("font add font.ttf --dpi 300 -o new.db", "--dpi is for images"),
+        ("font add font.ttf --label book -o new.db", "--label is for images"),
+        ("writer enroll new.db named.csv --name Sara --label label", "either --name or --label"),
+        ("writer enroll new.db hands.csv --region 0,0,99,99", "would replace"),
+        ("writer search g.db page.png --distance chi2", "does not apply"),
+        ("writer evaluate writers --distance chi2", "does not apply"),
+        ("writer evaluate writers --vectors v.npy --keep-print", "does not apply"),
+        ("font evaluate fonts --vectors v.npy --dpi 300", "does not apply"),
+        ("font evaluate fonts --model m.db --split nonsense", "no column"),
+        ("font evaluate fonts --model m.db --split paper", "needs a method to train"),
+        ("font evaluate fonts --model m.db --curve 2 --scores s.csv", "needs a method to train"),
     ],
 )
 def test_a_slip_is_refused_and_changes_nothing(folder, command, cause):
@@ -60,6 +100,8 @@ def test_a_slip_is_refused_and_changes_nothing(folder, command, cause):
         "font identify page.png --report r.html",
         "font cluster page.png -o lines.csv",
         "stages page.png -o stages.png",
+        "font evaluate fonts --method pretrained --scores s.csv --plots p",
+        "font annotate page.hocr --image page.png -o fonts.hocr",
     ],
 )
 def test_a_command_replaces_its_own_output(folder, command):

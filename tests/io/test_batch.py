@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
@@ -39,10 +40,46 @@ def test_an_endless_source_is_read_only_a_little_ahead(prefer):
 
 
 @forks
-def test_a_killed_fork_is_an_error_and_not_a_hang():
-    outcomes = fwpy.process_pages(lambda _: os.kill(os.getpid(), signal.SIGKILL), [b""], 2, "forks")
-    with pytest.raises(fwpy.FwpyError, match="killed"):
-        list(outcomes)
+def test_a_page_that_kills_its_fork_is_the_only_one_lost():
+    def work(sample):
+        if sample.image in ("3", "4", "39"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return int(sample.image)
+
+    outcomes = list(fwpy.process_pages(work, map(str, range(40)), 2, "forks"))
+    assert [o.result for o in outcomes] == [None if n in (3, 4, 39) else n for n in range(40)]
+    assert "3: its worker process was killed" in str(outcomes[3].error)
+
+
+@pytest.mark.parametrize("prefer", WORKERS)
+def test_a_page_for_which_memory_runs_out_is_the_only_one_lost(prefer):
+    def work(sample):
+        return len(np.empty(2**60 if sample.image == "huge.tif" else 1, np.uint8))
+
+    outcomes = list(fwpy.process_pages(work, ["a.tif", "huge.tif", "b.tif"], 2, prefer))
+    assert [outcome.result for outcome in outcomes] == [1, None, 1]
+    assert isinstance(outcomes[1].error, MemoryError)
+    assert "huge.tif" in str(outcomes[1].error)
+
+
+def test_a_kept_error_does_not_keep_its_pages_pixels():
+    held = []
+
+    def work(_):
+        pixels = np.ones(9)
+        held.append(weakref.ref(pixels))
+        raise fwpy.NoInkError("blank")
+
+    (outcome,) = fwpy.process_pages(work, [b""], 1)
+    assert outcome.error is not None
+    assert held[0]() is None
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading", "loky", "sequential"])
+def test_every_backend_of_joblibs_serves(backend):
+    with joblib.parallel_config(backend=backend):
+        outcomes = fwpy.process_pages(lambda s: s.read().pixels.size, [np.eye(3), b""] * 150, 2)
+        assert [outcome.result for outcome in outcomes] == [9, None] * 150
 
 
 def test_one_model_serves_many_threads(writers, examples):

@@ -8,6 +8,8 @@ import click
 
 from fwpy.cli import options
 
+READS_NO_PAGE = "does not apply to --vectors alone, for which no page is read"
+
 evaluation = options.together(
     click.argument("dataset", type=options.PATH),
     click.option("--method", "methods", multiple=True, help="Give several to compare them."),
@@ -28,7 +30,7 @@ evaluation = options.together(
 )
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=options.Command)
 @evaluation
 @options.distance
 @options.keep_print
@@ -40,14 +42,20 @@ def evaluate_writers(
     from fwpy.cli.scoring import Evaluation
     from fwpy.writers.model import WriterModel
 
-    job = Evaluation(**chosen)
+    job = Evaluation(**chosen, private=True)
     if not (methods or job.vectors):
         methods = ("gabor-moments" if job.split == "paper" else "auto",)
+    if not methods:
+        options.refuse_unused(READS_NO_PAGE, keep_print=keep_print, dpi=job.dpi)
+    if set(methods) <= {"auto"}:
+        options.refuse_unused(
+            "does not apply without one of the paper's methods", distance=distance
+        )
     settings: dict[str, Any] = {"distance": distance or "chi2", "keep_print": keep_print}
     job.score(evaluate.evaluate_writers, {name: WriterModel(name, **settings) for name in methods})
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=options.Command)
 @evaluation
 @options.model
 @click.option("--curve", help="Also draw learning curves at so many labels a font, such as 2,5,20.")
@@ -67,7 +75,12 @@ def evaluate_fonts(
     job = Evaluation(**chosen, model=model)
     models = dict(fonts.named_models(methods or ([] if job.vectors or model else ["auto"])))
     if model:
-        models[model.name] = load_model(model)
-    job.score(fonts.evaluate_fonts, models)
-    if curve:
-        job.draw_learning(models, [int(count) for count in curve.split(",")])
+        models[f"{model.name} (--model)" if model.name in models else model.name] = load_model(
+            model
+        )
+    if not models:
+        options.refuse_unused(READS_NO_PAGE, dpi=job.dpi)
+    counts = [int(count) for count in curve.split(",")] if curve else []
+    if counts:
+        fonts.check_curve(counts, models)
+    job.score(fonts.evaluate_fonts, models, counts)

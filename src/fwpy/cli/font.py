@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -15,7 +15,7 @@ model_output = click.option(
 )
 
 
-@click.group()
+@click.group(cls=options.Group)
 def font() -> None:
     """Which font is this printed in?"""
 
@@ -38,13 +38,15 @@ def identify(
 ) -> None:
     """Name each line's font in images, PDFs or folders of them."""
     from fwpy.cli.font_pages import LINE_COLUMNS, Analyze, load_model
-    from fwpy.cli.outputs import Outputs
+    from fwpy.cli.outputs import Outputs, shared_folder
     from fwpy.cli.running import pages_of
 
-    outputs = Outputs(**chosen, columns=LINE_COLUMNS, title="Fonts")
+    outputs = Outputs(**chosen, columns=LINE_COLUMNS, title="Fonts", inputs=[model])
     names = among.replace("،", ",").split(",") if among else None
-    work = Analyze(load_model(model, names), names, bool(outputs.report), bool(outputs.overlay))
-    outputs.run(work, pages_of(images, dpi, region), jobs)
+    fonts = load_model(model, names)
+    pages = pages_of(images, dpi, region)
+    work = Analyze(fonts, names, bool(outputs.report), bool(outputs.overlay), shared_folder(pages))
+    outputs.run(work, pages, jobs)
 
 
 @font.command()
@@ -56,8 +58,7 @@ def identify(
     "--final",
     "final_estimator",
     type=click.Choice(["svm", "rbf"]),
-    default="svm",
-    help="The last classifier of the paper's methods.",
+    help="The last classifier of the paper's methods; by default, svm.",
 )
 @options.label
 @options.batch
@@ -65,20 +66,24 @@ def train(
     dataset: Path,
     output: Path,
     unlabeled: tuple[Path, ...],
+    method: str,
+    final_estimator: Literal["svm", "rbf"] | None,
     label: str | None,
     dpi: float | None,
     jobs: int,
     style: str | None,
-    **parameters: Any,
 ) -> None:
     """Learn fonts from scans alone: a folder with one subfolder a font, or a manifest."""
     from fwpy.cli.running import enroll_all, labelled_pages, unlabelled_pages
     from fwpy.fonts.model import FontModel
+    from fwpy.io.dataset import files_of
     from fwpy.io.overwriting import check_output
 
+    if method == "auto":
+        options.refuse_unused("does not apply to the method auto", final=final_estimator)
     samples = labelled_pages([dataset], label, None, dpi) + unlabelled_pages(unlabeled, dpi)
-    check_output(output, [dataset, *unlabeled, *(sample.path for sample in samples)], "model")
-    fonts = FontModel(**parameters)
+    check_output(output, [dataset, *unlabeled, *files_of(samples)], "model")
+    fonts = FontModel(method, final_estimator=final_estimator or "svm")
     fonts.gallery.collection.check_target(output)
     count = enroll_all(fonts.gallery, samples, jobs)
     labelled = sum(sample.label is not None for sample in fonts.list())
@@ -94,7 +99,7 @@ def train(
 @click.argument("sources", nargs=-1, required=True, type=options.PATH)
 @model_output
 @options.model
-@click.option("--name", help="The typeface of the images given singly.")
+@click.option("--name", help="The typeface of all the images given, in place of their labels.")
 @options.label
 @options.batch
 def add(
@@ -108,19 +113,29 @@ def add(
     style: str | None,
 ) -> None:
     """Extend a model with font files, folders of them, or datasets of scanned lines."""
+    from fwpy.cli.font_pages import ADD_TO_IT, save_new
     from fwpy.cli.running import enroll_all, labelled_pages
     from fwpy.fonts.model import FontModel
+    from fwpy.io.dataset import files_of, name_unused
     from fwpy.io.overwriting import check_output
-    from fwpy.io.samples import is_font_source
+    from fwpy.io.samples import image_files, is_font_source
+    from fwpy.store.model import existing
 
-    if output.exists() and not (model and model.exists() and model.samefile(output)):
-        raise InputError(f"{output}: exists; give it as --model too to add to it, or another name")
+    in_place = bool(model and model.exists() and output.exists() and model.samefile(output))
+    if output.exists() and not in_place:
+        raise InputError(f"{output}: exists; {ADD_TO_IT}")
     files = [path for path in sources if is_font_source(path)]
-    if name is not None and len(files) == len(sources):
-        raise click.UsageError("--name is for images; a font file goes by its own family name")
+    if len(files) == len(sources):
+        reason = "is for images; a font file goes by its own family name and has no resolution"
+        options.refuse_unused(reason, name=name, label=label, dpi=dpi)
+    for folder in filter(Path.is_dir, files):
+        name_unused(image_files(folder), f"{folder} is taken for a folder of font files")
     samples = labelled_pages([path for path in sources if path not in files], label, name, dpi)
-    check_output(output, [*sources, *(sample.path for sample in samples)], "model")
-    fonts = FontModel.load(model) if model else FontModel.pretrained()
+    check_output(output, [*sources, *files_of(samples)], "model")
+    if in_place:  # each change is then a transaction, beside those of other processes
+        fonts = FontModel.open(existing(output))
+    else:
+        fonts = FontModel.load(model) if model else FontModel.pretrained()
     fonts.n_jobs = jobs
     fonts.gallery.collection.check_target(output)
     printer = Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0}))
@@ -139,7 +154,8 @@ def add(
     if not (model or fonts.list()):
         fail(f"nothing could be added, so {output} was not written")
         return
-    fonts.save(output)
+    if not in_place:
+        save_new(fonts, output)
     note(f"{output}: {len(fonts.classes_)} fonts")
 
 
@@ -175,6 +191,8 @@ def annotate(
         raise click.UsageError("the layout and --image must both be files or both be folders")
     check_output(output, [layout, image, model])
     work = Annotate(load_model(model), layout, output, dpi)
+    if output and layout.is_file():
+        work.check_target(layout)
     tasks = work.tasks(image, skip_existing)
     printer = Printer(style, Columns({"pages": 5, "lines": 5, "named": 5, "output": 0}, ("file",)))
     for _, record in each_result(work, tasks, jobs):
@@ -190,16 +208,24 @@ def cluster(
 ) -> None:
     """Group the lines of a book by typeface."""
     from fwpy.cli.font_pages import embed_lines
-    from fwpy.cli.outputs import check_manifest, write_groups
+    from fwpy.cli.groups import Groups
     from fwpy.cli.running import each_result, pages_of
     from fwpy.fonts.clustering import Impressions, cluster_lines
+    from fwpy.io.batch import page_name
+    from fwpy.io.dataset import files_of, name_unused
 
     pages = pages_of(images, dpi)
-    check_manifest(output)
-    if found := [result for _, result in each_result(embed_lines, pages, jobs)]:
-        groups = cluster_lines(Impressions.joined([lines for _, lines in found]))
-        samples = [sample for own, _ in found for sample in own]
-        write_groups(output, style, samples, [f"typeface-{group + 1}" for group in groups])
+    groups = Groups(output, style, "typeface")
+    groups.check(files_of(pages))
+    found = dict(each_result(embed_lines, pages, jobs))
+    empty = (page_name(page) for page, (own, _) in found.items() if not own)
+    name_unused(empty, "it has no line with enough text")
+    samples = [sample for own, _ in found.values() for sample in own]
+    if not samples:
+        fail("no line could be used")
+        return
+    lines = Impressions.joined([lines for _, lines in found.values()])
+    groups.write(samples, cluster_lines(lines).tolist())
 
 
 @font.command("list")

@@ -1,5 +1,6 @@
 """What the font commands do with each page, and the records that they print."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,19 +9,23 @@ import numpy as np
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
-from fwpy.errors import InputError
+from fwpy.errors import FileError, InputError
 from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.context import LEAST_AMOUNT
 from fwpy.fonts.judge import shipped_judge
 from fwpy.fonts.model import FontModel
-from fwpy.io.output import make_folder
-from fwpy.io.samples import Sample
+from fwpy.io.dataset import name_unread, name_unused
+from fwpy.io.output import drafting, file_mode, make_folder, publish
+from fwpy.io.overwriting import check_ours
+from fwpy.io.samples import Sample, image_files
 from fwpy.page.normalize import standard_lines
 from fwpy.page.prepare import prepare_page
 from fwpy.report import font_overlay, font_section
 from fwpy.results import FontAnalysis
 from fwpy.store.model import existing
 
+ADD_TO_IT = "give it as --model too to add to it, or another name"
+_TEXT = ".//text() | .//@CONTENT"  # ALTO keeps its words in attributes
 BOX_MARGIN = 2  # pixels
 LINE_FIELDS = "box", "status", "family", "probability", "bold", "italic", "size_px", "size_pt"
 
@@ -32,19 +37,32 @@ def load_model(path: Path | None, among: list[str] | None = None) -> FontModel:
     return model
 
 
+def save_new(model: FontModel, path: Path) -> None:
+    """Of two commands that create one file at once, the slower must not replace the other's."""
+    with drafting(path, file_mode(private=True)) as draft:
+        model.save(draft)
+        try:
+            publish(draft, path.resolve(), new=True)
+        except FileExistsError:
+            raise InputError(
+                f"{path}: was created meanwhile, so nothing was added; {ADD_TO_IT}"
+            ) from None
+
+
 @dataclass(frozen=True)
 class Analyze:
     model: FontModel
     among: list[str] | None
     section: bool
     overlay: bool
+    folder: Path | None  # from which a report names the pages
 
     def __call__(self, sample: Sample) -> Answer:
         page = sample.read()
         analysis = self.model.analyze(replace(sample, image=page, page=0), among=self.among)
         return Answer(
             where(sample) | _page_record(analysis),
-            font_section(page, analysis) if self.section else None,
+            font_section(page, analysis, self.folder) if self.section else None,
             font_overlay(page, analysis) if self.overlay else None,
         )
 
@@ -117,12 +135,17 @@ class Annotate:
             pairs = [pair for pair in pairs if inner not in pair[0].resolve().parents]
         if not pairs:
             raise InputError(f"{self.layouts}: the folder holds no layout files")
+        if images.is_dir():
+            name_unread(images)
+            paired = {image for _, found in pairs for image in found}
+            alone = (image for image in image_files(images) if image not in paired)
+            name_unused(alone, f"{self.layouts} has no layout file of that name")
         tasks = []
         for layout, found in pairs:
             if len(found) != 1:
                 problem = "several images" if found else "no image"
                 fail(f"{layout}: {images} has {problem} of that name")
-            elif not (skip_existing and self.output and self._target(layout).exists()):
+            elif not (skip_existing and _has_same_lines(self._target(layout), layout)):
                 tasks.append(Sample(found[0], str(layout)))
         return tasks
 
@@ -131,6 +154,8 @@ class Annotate:
 
         layout = Path(str(task.label))
         target = self._target(layout)
+        if self.output:
+            self.check_target(layout)
         make_folder(target.parent)
         pages = annotate(
             layout, task.image, target, self.model, dpi=self.dpi, in_place=not self.output
@@ -140,5 +165,25 @@ class Annotate:
         counts = {"pages": len(pages), "lines": len(lines), "named": named}
         return {"file": str(layout), "output": str(target), **counts}
 
+    def check_target(self, layout: Path) -> None:
+        target = self._target(layout)
+        check_ours(target, f"an annotation of {layout}", lambda _: _has_same_lines(target, layout))
+
     def _target(self, layout: Path) -> Path:
         return (self.output or self.layouts) / layout.relative_to(self.layouts)
+
+
+def _has_same_lines(target: Path, layout: Path) -> bool:
+    """Annotating changes no line's outline or text, so these show whose annotation a file is."""
+    from fwpy.io.layouts import read_layout
+
+    def lines(path: Path) -> list[object]:
+        return [
+            (line.polygon.tolist(), "".join(line.element.xpath(_TEXT)).split())
+            for page in read_layout(path).pages
+            for line in page.lines
+        ]
+
+    with suppress(InputError, FileError):
+        return lines(target) == lines(layout)
+    return False

@@ -12,6 +12,38 @@ PATH = click.Path(path_type=Path, readable=False)
 OUTPUT = click.Path(path_type=Path, dir_okay=False, readable=False)
 
 
+class Command(click.Command):
+    """It refuses what click would drop without a word: all but the last of rival options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        values, _, given = self.make_parser(ctx).parse_args(list(args))
+        firsts: dict[str | None, click.Parameter] = {}
+        for option in () if ctx.resilient_parsing else given:
+            if not isinstance(option, click.Option):
+                continue
+            first, spelling = firsts.get(option.name), option.opts[-1]
+            if first is not None and first is not option:
+                raise click.UsageError(f"give either {first.opts[-1]} or {spelling}", ctx)
+            if first is option and not (option.multiple or option.is_flag):
+                raise click.UsageError(f"{spelling} can be given only once", ctx)
+            value = values.get(str(option.name))
+            if "" in (value if isinstance(value, list) else [value]):
+                raise click.UsageError(f"{spelling} needs a value, and was given an empty one", ctx)
+            firsts[option.name] = option
+        return super().parse_args(ctx, args)
+
+
+class Group(click.Group):
+    command_class = Command
+
+
+def refuse_unused(reason: str, **given: object) -> None:
+    """Refuse any of these options that has a value, since it would have no effect."""
+    for name, value in given.items():
+        if value is not None and value is not False:
+            raise click.UsageError(f"--{name.replace('_', '-')} {reason}")
+
+
 def together(*options: Decorator) -> Decorator:
     """One decorator for several, in the order in which they are to be listed."""
     return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)

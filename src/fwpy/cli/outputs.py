@@ -1,9 +1,8 @@
 """Where the results of a pass over pages go: the terminal, files of records, reports, pictures."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -11,13 +10,15 @@ from pathlib import Path
 import click
 from PIL import Image
 
+from fwpy.cli.archive import Archive, shared_depth
 from fwpy.cli.printing import Columns, Printer, Record, note
-from fwpy.cli.running import each_result, where
-from fwpy.errors import InputError, naming_file
-from fwpy.io.output import make_folder, replacing, write_csv
-from fwpy.io.overwriting import check_output, save_picture
+from fwpy.cli.running import each_result
+from fwpy.errors import InputError
+from fwpy.io.dataset import files_of
+from fwpy.io.overwriting import check_outputs, save_picture
 from fwpy.io.samples import Sample
 from fwpy.report import Report, open_report
+from fwpy.report.document import check_report
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Outputs:
-    """The options of an ``identify`` command."""
+    """The options of an ``identify`` command. ``inputs`` are what it reads besides its pages."""
 
     style: str | None
     output_dir: Path | None
@@ -38,34 +39,55 @@ class Outputs:
     overlay: Path | None
     columns: Columns
     title: str
+    inputs: Sequence[Path | str | None] = ()
     private: bool = False
 
     def run(self, work: Callable[[Sample], Answer], samples: list[Sample], jobs: int) -> None:
-        files = list(dict.fromkeys(sample.path for sample in samples if sample.path))
-        self._check(files, len(samples))
-        targets = self._record_files(files)
-        left = [s for s in samples if not (self.skip_existing and targets[s.path].exists())]
-        if samples and not left:
-            note("every output exists already")
+        self._check(samples)
+        if not samples:  # the failures have been reported, and an earlier report is worth more
             return
-        for shown in (self.report, self.overlay):
-            if len(left) < len(samples) and shown and shown.exists():
-                raise InputError(f"{shown}: would lose the skipped pages; choose another name")
-        terminal = None if self.output_dir else nullcontext(Printer(self.style, self.columns))
+        archive = self.output_dir and Archive(
+            self.output_dir, samples, self.style, self.columns, self.title, self.private
+        )
+        if archive and self.skip_existing and not (samples := self._left(archive, samples)):
+            return
+        writing = archive.writing if archive else self._terminal()
         with self._opened_report() as report:
-            results = enumerate(each_result(work, left, jobs))
-            for path, answers in groupby(results, lambda result: result[1][0].path):
-                with terminal or self._file_printer(targets[path]) as printer:
+            results = enumerate(each_result(work, samples, jobs))
+            for path, answers in groupby(results, lambda result: str(result[1][0].path)):
+                with writing(path) as write:
                     for number, (_, answer) in answers:
-                        printer.write(answer.record)
+                        write(answer.record)
                         self._show(answer, number, report)
 
-    def _check(self, files: list[str], pages: int) -> None:
+    def _check(self, samples: Sequence[Sample]) -> None:
         if self.skip_existing and not self.output_dir:
             raise click.UsageError("--skip-existing needs --output-dir")
-        check_output(self.report, files)
-        for number in range(pages if self.overlay else 0):
-            check_output(self.overlay and _numbered(self.overlay, number), files, "picture")
+        inputs = {*files_of(samples), *self.inputs}
+        overlays = [_numbered(self.overlay, n) for n in range(len(samples))] if self.overlay else []
+        check_outputs(overlays, inputs, "picture")
+        if self.report:
+            check_report(self.report, inputs)
+            if self.report.resolve() in map(Path.resolve, overlays):
+                raise click.UsageError("--report and --overlay need different names")
+
+    def _left(self, archive: Archive, samples: Sequence[Sample]) -> list[Sample]:
+        done = set(filter(archive.is_done, {str(sample.path) for sample in samples}))
+        left = [sample for sample in samples if sample.path not in done]
+        for shown in filter(None, (self.report, self.overlay) if done else ()):
+            if left and shown.exists():
+                raise InputError(f"{shown}: would lose the skipped pages; choose another name")
+            if not left and not shown.exists():
+                raise InputError(f"{shown}: would show no page; leave out --skip-existing")
+            if left:
+                note(f"{shown}: leaves out the {len(done)} inputs that were skipped")
+        if not left:
+            note("every output exists already")
+        return left
+
+    def _terminal(self) -> Callable[[str], AbstractContextManager[Callable[[Record], None]]]:
+        printer = Printer(self.style, self.columns)
+        return lambda _: nullcontext(printer.write)
 
     def _opened_report(self) -> AbstractContextManager[Report | None]:
         if self.report is None:
@@ -76,62 +98,15 @@ class Outputs:
         if report and answer.section:
             report.add(answer.section)
         if self.overlay and answer.overlay:
-            save_picture(answer.overlay, _numbered(self.overlay, number))
-
-    def _record_files(self, files: list[str]) -> dict[str | None, Path]:
-        """The folder mirrors the inputs' own, so that equal names do not collide."""
-        if not (self.output_dir and files):
-            return {}
-        # Path.resolve would follow links.
-        whole = {file: Path(os.path.abspath(file)) for file in files}  # noqa: PTH100
-        root = os.path.commonpath([path.parent for path in whole.values()])
-        suffix = ".csv" if self.style == "csv" else ".jsonl"
-        return {
-            file: self.output_dir / f"{path.relative_to(root)}{suffix}"
-            for file, path in whole.items()
-        }
-
-    @contextmanager
-    def _file_printer(self, path: Path) -> Iterator[Printer]:
-        make_folder(path.parent)
-        with (
-            replacing(path) as draft,
-            draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-        ):
-            yield Printer(self.style or "json", self.columns, file)
+            save_picture(answer.overlay, _numbered(self.overlay, number), self.private)
 
 
-def check_manifest(output: Path | None) -> None:
-    """Clusters may replace an earlier run's, but not a manifest whose groups have been named."""
-    check_output(output)
-    if output and output.is_file():
-        with naming_file(output):
-            rows = output.read_text("utf-8", "replace").splitlines()[1:]
-        if not all(re.search(r",(typeface|hand)-\d+,", row) for row in rows):
-            raise InputError(
-                f"{output}: holds other labels than a clustering's; choose another name"
-            )
-
-
-def write_groups(
-    output: Path | None, style: str | None, samples: Sequence[Sample], names: Sequence[str]
-) -> None:
-    """Print clusters, or write them as a manifest that can be enrolled."""
-    records = [
-        {**where(sample), "label": name, "region": sample.region}
-        for sample, name in zip(samples, names, strict=True)
-    ]
-    if output is None or style:
-        printer = Printer(style, Columns({"label": 12, "page": 4, "region": 20, "file": 0}))
-        for record in records:
-            printer.write(record)
-    if output is not None:
-        for record in records:
-            record["path"] = Path(
-                os.path.relpath(record["file"], output.resolve().parent)
-            ).as_posix()
-        write_csv(output, ["path", "page", "label", "region"], records)
-    note(f"{len(set(names))} groups among {len(samples)} samples")
+def shared_folder(samples: Sequence[Sample]) -> Path | None:
+    """The innermost folder that holds all the pages, from which a report names them."""
+    # Path.resolve would follow links.
+    folders = [Path(os.path.abspath(str(s.path))).parent.parts for s in samples]  # noqa: PTH100
+    depth = shared_depth(folders)
+    return Path(*folders[0][:depth]) if depth > 1 else None
 
 
 def _numbered(first: Path, number: int) -> Path:

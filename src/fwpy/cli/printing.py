@@ -1,13 +1,16 @@
 """Records as a table, JSON Lines or CSV, written as they come."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
 
 import click
 
+from fwpy.errors import FileError, naming_file
 from fwpy.io.output import CsvWriter
 
 Record = dict[str, Any]
@@ -24,22 +27,34 @@ class Columns:
 
 
 class Printer:
-    def __init__(self, style: str | None, columns: Columns, file: IO[str] | None = None) -> None:
+    def __init__(
+        self,
+        style: str | None,
+        columns: Columns,
+        file: IO[str] | None = None,
+        name: object = "standard output",
+    ) -> None:
         self._style, self._columns, self._file = style, columns, file or sys.stdout
+        self._name = name
         self._started = False
+        if self._file is None:
+            raise FileError(f"{name}: is closed")
         leading = [name for name in ("file", "page") if name in columns.more]
         fields = dict.fromkeys([*leading, *columns.table, *columns.more])
-        self._csv = CsvWriter(self._file, list(fields)) if style == "csv" else None
+        with naming_file(name):
+            self._csv = CsvWriter(self._file, list(fields)) if style == "csv" else None
+            self._file.flush()
 
     def write(self, record: Record) -> None:
-        if self._style == "json":
-            print(json.dumps(_rounded(record), ensure_ascii=False), file=self._file)
-        elif self._csv:
-            for row in self._columns.rows(record):
-                self._csv.write(_rounded(row))
-        else:
-            self._write_table(record)
-        self._file.flush()
+        with naming_file(self._name):
+            if self._style == "json":
+                print(json.dumps(_rounded(record), ensure_ascii=False), file=self._file)
+            elif self._csv:
+                for row in self._columns.rows(record):
+                    self._csv.write(_rounded(row))
+            else:
+                self._write_table(record)
+            self._file.flush()
 
     def _write_table(self, record: Record) -> None:
         heading = self._columns.heading
@@ -64,7 +79,24 @@ def fail(error: object) -> None:
 def note(message: str) -> None:
     from tqdm import tqdm
 
-    tqdm.write(_printable(message), file=sys.stderr)
+    with suppress(OSError):  # a full log must not cost the results
+        tqdm.write(_printable(message), file=sys.stderr)
+
+
+class Notes(logging.Handler):
+    """Shows each of the library's warnings once. An error is an input that failed."""
+
+    def __init__(self, context: click.Context) -> None:
+        super().__init__(logging.WARNING)
+        self._context = context
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            self._context.meta["failures"] = True
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            note(f"fwpy: {message}")
 
 
 def _rounded(value: Any) -> Any:

@@ -6,13 +6,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
 from tqdm import tqdm
 
 from fwcore._threads import thread_count
 from fwpy.cli.printing import Record, fail
 from fwpy.errors import FwpyError, InputError, StoreError
 from fwpy.io.batch import CAN_FORK, Workers, process_pages
-from fwpy.io.dataset import read_dataset
+from fwpy.io.dataset import name_unread, read_dataset
 from fwpy.io.regions import parse_region
 from fwpy.io.samples import Sample, find_pages
 from fwpy.store.contents import Entry
@@ -32,6 +33,8 @@ def pages_of(paths: Iterable[Path], dpi: float | None, region: str | None = None
         parse_region(region)  # a mistake in it is one error, and not one for each page
     for path in paths:
         try:
+            if path.is_dir():
+                name_unread(path)
             pages += [replace(sample, region=region) for sample in find_pages([path], dpi)]
         except FwpyError as error:
             fail(error)
@@ -47,8 +50,18 @@ def labelled_pages(
     paths: Iterable[Path], column: str | None, name: str | None, dpi: float | None
 ) -> list[Sample]:
     """The datasets' pages under their own labels, or all under one ``name``."""
+    if name is not None and column is not None:
+        raise click.UsageError("give either --name or --label")
     datasets = (read_dataset(path, column, dpi, labelled=name is None) for path in paths)
     return labelled_samples([sample for samples in datasets for sample in samples], name)
+
+
+def within(samples: Sequence[Sample], region: str) -> list[Sample]:
+    parse_region(region)  # a mistake in it is one error, and not one for each page
+    for sample in samples:
+        if sample.region is not None:
+            raise click.UsageError(f"--region would replace the manifest's for {sample.path}")
+    return [replace(sample, region=region) for sample in samples]
 
 
 def each_result(
@@ -56,7 +69,8 @@ def each_result(
 ) -> Iterator[tuple[Sample, Result]]:
     """The pages that succeed, in order."""
     prefer: Workers = "threads" if len(samples) <= FEW_PAGES else "forks"
-    jobs = min(thread_count(jobs), max(len(samples), 1))
+    # Counting the cores imports joblib, which one page does without.
+    jobs = min(thread_count(jobs), len(samples)) if len(samples) > 1 else 1
     outcomes = process_pages(work, samples, jobs, prefer)
     progress = tqdm(outcomes, total=len(samples), unit="page", disable=None, leave=False, delay=0.5)
     for outcome in progress:

@@ -1,7 +1,8 @@
 """What the ``evaluate`` commands read, print and draw."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -14,8 +15,10 @@ import fwpy
 from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.errors import InputError, naming_file
 from fwpy.evaluate import Scores, export_scores, font_learning_curves
+from fwpy.evaluate.scores import check_export
+from fwpy.io.dataset import dataset_files
 from fwpy.io.output import make_folder
-from fwpy.io.overwriting import check_output
+from fwpy.io.overwriting import check_outputs
 from fwpy.io.samples import Sample
 
 TOPS = (1, 2, 3, 5)
@@ -34,48 +37,87 @@ class Evaluation:
     jobs: int
     style: str | None
     model: Path | None = None
+    private: bool = False
 
     @cached_property
     def samples(self) -> list[Sample]:
         return fwpy.read_dataset(self.dataset, self.label, self.dpi)
 
-    def score(self, evaluate: Callable[..., dict[str, Scores]], models: Mapping[str, Any]) -> None:
-        self._check_outputs()
-        vectors = {path.stem: _read_vectors(path) for path in self.vectors}
+    def score(
+        self,
+        evaluate: Callable[..., dict[str, Scores]],
+        models: Mapping[str, Any],
+        counts: Sequence[int] = (),
+    ) -> None:
+        """``counts`` are the numbers of labels at which learning curves are drawn."""
+        vectors = self._named_vectors(models)
+        plots = self._plot_files([*models, *vectors], bool(counts))
+        self._check_outputs(list(plots.values()))
         results = evaluate(
             self.samples, models, vectors=vectors, split=self.split, n_jobs=self.jobs
         )
-        widths = {"method": 22, "queries": 7, **dict.fromkeys(FIGURES, 17)}
-        printer = Printer(self.style, Columns(widths, rows=_with_intervals))
+        widths = {"method": 22, "queries": 7, **dict.fromkeys(FIGURES, 17), "refused": 7}
+        printer = Printer(self.style, Columns(widths, ("labels",) if counts else (), _in_per_cent))
         for name, result in results.items():
             printer.write({"method": name, **_record(result)})
         if self.scores:
             export_scores(results, self.scores)
-        if self.plots:
-            curves = {name: result.cmc() for name, result in results.items()}
-            _save(fwpy.plot.cmc(curves), self.plots, "cmc")
+        if plots:
+            self._save(fwpy.plot.cmc({name: r.cmc() for name, r in results.items()}), plots["cmc"])
             for name, result in results.items():
                 figure = fwpy.plot.confusion(result.confusion(), result.labels)
-                _save(figure, self.plots, f"confusion-{name}")
+                self._save(figure, plots[f"confusion-{name}"])
+        if counts:
+            self._learn(models, counts, printer, plots.get("learning"))
 
-    def draw_learning(self, models: Mapping[str, Any], counts: list[int]) -> None:
+    def _learn(
+        self, models: Mapping[str, Any], counts: Sequence[int], printer: Printer, plot: Path | None
+    ) -> None:
         curves = font_learning_curves(
             self.samples, counts, models, split=self.split, n_jobs=self.jobs
         )
-        printer = Printer(self.style, Columns({"method": 32, "labels": 6, "top1": 0}))
+        if self.style != "csv":  # a CSV file is one table
+            printer = Printer(self.style, Columns({"method": 32, "labels": 6, "top1": 0}))
         for name, shares in curves.items():
             for count, share in zip(counts, shares.mean(0).tolist(), strict=True):
                 printer.write({"method": name, "labels": count, "top1": share})
-        if self.plots:
-            _save(fwpy.plot.learning_curve(counts, curves), self.plots, "learning")
+        if plot:
+            self._save(fwpy.plot.learning_curve(counts, curves), plot)
 
-    def _check_outputs(self) -> None:
+    def _named_vectors(self, methods: Iterable[str]) -> dict[str, Any]:
+        """Each goes by its file's stem or, where that is ambiguous, by its path."""
+        names = Counter([*methods, *(path.stem for path in self.vectors)])
+        return {
+            path.stem if names[path.stem] == 1 else str(path): _read_vectors(path)
+            for path in self.vectors
+        }
+
+    def _plot_files(self, methods: Iterable[str], learning: bool) -> dict[str, Path]:
+        if self.plots is None:
+            return {}
+        names = ["cmc", *(f"confusion-{name}" for name in methods)] + ["learning"] * learning
+        files, stems = {}, Counter[str]()
+        for name in names:
+            stem = re.sub(r"[^\w.]+|_", "-", name)
+            stems[stem.casefold()] += 1
+            number = stems[stem.casefold()]
+            files[name] = self.plots / (f"{stem}_{number}.png" if number > 1 else f"{stem}.png")
+        return files
+
+    def _check_outputs(self, plots: Sequence[Path]) -> None:
         """So that a missing extra, for one, fails before the work and not after it."""
-        pages = (sample.path for sample in self.samples)
-        check_output(self.scores, [self.dataset, self.model, *self.vectors, *pages])
+        inputs = [*dataset_files(self.dataset, self.samples), self.model, *self.vectors]
+        check_outputs(plots, inputs, "picture")
+        if self.scores:
+            check_export(self.scores, inputs)
+            if self.scores.resolve() in map(Path.resolve, plots):
+                raise InputError(f"{self.scores}: is also one of the plots; choose another name")
         if self.plots:
             import_module("fwpy.plot")
             make_folder(self.plots)
+
+    def _save(self, figure: Any, path: Path) -> None:
+        fwpy.plot.canvas.save_figure(figure, path, self.private)
 
 
 def _read_vectors(path: Path) -> Any:
@@ -87,7 +129,7 @@ def _read_vectors(path: Path) -> Any:
 
 
 def _record(result: Scores) -> Record:
-    record: Record = {"queries": len(result.truth)}
+    record: Record = {"queries": len(result.truth), "refused": int(result.refused.sum())}
     estimates = *map(result.top, TOPS), result.mean_average_precision()
     for figure, (value, *interval) in zip(FIGURES, estimates, strict=True):
         record |= {figure: value, f"{figure}_interval": interval}
@@ -99,13 +141,11 @@ def _record(result: Scores) -> Record:
     return record
 
 
-def _with_intervals(record: Record) -> list[Record]:
+def _in_per_cent(record: Record) -> list[Record]:
+    if "labels" in record:  # a learning curve's point
+        return [record | {"top1": f"{100 * record['top1']:.1f}"}]
     cells = {}
     for figure in FIGURES:
         value, low, high = 100 * np.array([record[figure], *record[f"{figure}_interval"]])
         cells[figure] = f"{value:.1f} ({low:.1f}–{high:.1f})"
     return [record | cells]
-
-
-def _save(figure: Any, folder: Path, name: str) -> None:
-    fwpy.plot.canvas.save_figure(figure, folder / f"{re.sub(r'[^0-9A-Za-z.]+', '-', name)}.png")

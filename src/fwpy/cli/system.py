@@ -19,7 +19,7 @@ _EXTRAS = {
 }
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("file", required=False, type=options.PATH)
 @options.formats
 def info(file: Path | None, style: str | None) -> None:
@@ -56,7 +56,7 @@ def _file_record(file: Path) -> Record:
     return {"file": str(file), "format": FORMAT_VERSION, **shown}
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("images", nargs=-1, type=options.PATH)
 @click.option("-j", "--jobs", default=1, type=click.IntRange(1), help="Threads for the kernels.")
 @options.formats
@@ -70,7 +70,7 @@ def bench(images: tuple[Path, ...], jobs: int, style: str | None) -> None:
         printer.write(record)
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("image", type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.OUTPUT, help="The picture to write.")
 @click.option("--page", default=1, type=click.IntRange(1), help="The page, from 1.")
@@ -78,7 +78,9 @@ def bench(images: tuple[Path, ...], jobs: int, style: str | None) -> None:
 def stages(image: Path, output: Path, page: int, region: str | None) -> None:
     """Draw each stage of a page's preparation, to see why it failed."""
     from fwpy import Sample, plot
+    from fwpy.io.dataset import files_of
     from fwpy.io.overwriting import check_output
 
-    check_output(output, [image], "picture")
-    plot.canvas.save_figure(plot.stages(Sample(image, page=page - 1, region=region)), output)
+    sample = Sample(image, page=page - 1, region=region)
+    check_output(output, files_of([sample]), "picture")
+    plot.canvas.save_figure(plot.stages(sample), output, private=True)  # it may show handwriting

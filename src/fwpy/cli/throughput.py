@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import fwcore
-from fwpy.cli.printing import Record
+from fwpy.cli.printing import Record, note
 from fwpy.cli.running import each_result
 from fwpy.errors import NoInkError
 from fwpy.fonts.model import FontModel
@@ -25,6 +25,8 @@ MOST_PAGES = 20
 
 def measure(samples: Sequence[Sample] | None, jobs: int) -> Iterator[Record]:
     rng = np.random.default_rng(0)
+    if samples and len(samples) > MOST_PAGES:
+        note(f"only the first {MOST_PAGES} of the {len(samples)} pages are timed")
     yield from _kernels(rng, jobs)
     if samples is None:
         yield from _pages([Page(_scribbles(rng))], "a drawn A4 page at 300 dpi")

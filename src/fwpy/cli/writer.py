@@ -1,6 +1,6 @@
 """``fwpy writer``"""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ reference = click.option(
 handwriting = options.together(options.region, options.keep_print, options.batch)
 
 
-@click.group()
+@click.group(cls=options.Group)
 def writer() -> None:
     """Who wrote this by hand?"""
 
@@ -45,13 +45,13 @@ def enroll(
     **parameters: Any,
 ) -> None:
     """Add pages to a gallery: folders with one subfolder a writer, or manifests."""
-    from fwpy.cli.running import enroll_all, labelled_pages, unlabelled_pages
+    from fwpy.cli.running import enroll_all, labelled_pages, unlabelled_pages, within
     from fwpy.cli.writer_pages import open_gallery
 
     writers = open_gallery(gallery, create=True, **parameters)
     samples = labelled_pages(datasets, label, name, dpi) + unlabelled_pages(unlabeled, dpi)
     if region:
-        samples = [replace(sample, region=region) for sample in samples]
+        samples = within(samples, region)
     added = enroll_all(writers.gallery, samples, jobs)
     counts = {"added": added, "samples": len(writers.list()), "writers": len(writers.classes_)}
     columns = Columns({"added": 5, "samples": 7, "writers": 7, "gallery": 0})
@@ -81,20 +81,36 @@ def identify(
     **chosen: Any,
 ) -> None:
     """Name the writer of each page, or abstain."""
-    from fwpy.cli.outputs import Outputs
+    from fwpy.cli.outputs import Outputs, shared_folder
     from fwpy.cli.running import pages_of
-    from fwpy.cli.writer_pages import CANDIDATE_COLUMNS, Identify, calibrated, open_gallery
+    from fwpy.cli.writer_pages import (
+        CANDIDATE_COLUMNS,
+        Identify,
+        calibrated,
+        open_gallery,
+        reference_files,
+    )
 
-    outputs = Outputs(**chosen, columns=CANDIDATE_COLUMNS, title="Writers", private=True)
+    inputs = [gallery, *reference_files(reference)]
+    outputs = Outputs(
+        **chosen, columns=CANDIDATE_COLUMNS, title="Writers", inputs=inputs, private=True
+    )
     writers = open_gallery(gallery, method=method, distance=distance, keep_print=keep_print)
-    if distance if writers.method == "auto" else reference:
-        unused = "--distance" if writers.method == "auto" else "--reference"
-        raise click.UsageError(f"{unused} does not apply to the gallery's method, {writers.method}")
+    _check_applicable(writers.method, distance, reference)
     if reference:
-        writers = writers.calibrated_like(calibrated(reference, jobs, keep_print))
+        writers = writers.calibrated_like(calibrated(reference, jobs, writers.keep_print))
     writers.gallery.fitted()  # once, before the workers start
-    work = Identify(writers, top, bool(outputs.report), bool(outputs.overlay))
-    outputs.run(work, pages_of(images, dpi, region), jobs)
+    pages = pages_of(images, dpi, region)
+    work = Identify(writers, top, bool(outputs.report), bool(outputs.overlay), shared_folder(pages))
+    outputs.run(work, pages, jobs)
+
+
+def _check_applicable(method: str, distance: str | None, reference: Path | None = None) -> None:
+    reason = f"does not apply to the gallery's method, {method}"
+    if method == "auto":
+        options.refuse_unused(reason, distance=distance)
+    else:
+        options.refuse_unused(reason, reference=reference)
 
 
 @writer.command()
@@ -114,15 +130,20 @@ def verify(
 
     --region applies to the questioned sample.
     """
-    from fwpy import find_pages
-    from fwpy.cli.running import where
+    from fwpy.cli.running import each_result, pages_of, where
     from fwpy.cli.writer_pages import calibrated
+    from fwpy.io.dataset import name_unread
+    from fwpy.io.samples import find_pages
 
-    writers, samples = calibrated(**calibration), list(find_pages(known, dpi))
+    writers = calibrated(**calibration)
+    pages, samples = pages_of([questioned], dpi, region), list(find_pages(known, dpi))
+    for folder in filter(Path.is_dir, known):
+        name_unread(folder)
     columns = Columns({"status": 15, "log10_lr": 8, "page": 4, "file": 30, "reason": 0})
     printer = Printer(style, columns)
-    for page in find_pages([questioned], dpi):
-        printer.write(where(page) | asdict(writers.verify(page, samples, region=region)))
+    # The model spreads each comparison over the cores.
+    for page, result in each_result(lambda page: writers.verify(page, samples), pages, 1):
+        printer.write(where(page) | asdict(result))
 
 
 @writer.command()
@@ -193,11 +214,13 @@ def rename(gallery: Path, old: str, new: str) -> None:
 @gallery
 @options.images
 @options.top
+@options.distance
 @handwriting
 def search(
     gallery: Path,
     images: tuple[Path, ...],
     top: int,
+    distance: str | None,
     region: str | None,
     keep_print: bool,
     dpi: float | None,
@@ -208,7 +231,8 @@ def search(
     from fwpy.cli.running import each_result, pages_of
     from fwpy.cli.writer_pages import MATCH_COLUMNS, Search, open_gallery
 
-    writers = open_gallery(gallery, keep_print=keep_print)
+    writers = open_gallery(gallery, distance=distance, keep_print=keep_print)
+    _check_applicable(writers.method, distance)
     writers.gallery.fitted(labelled=False)  # once, before the workers start
     printer = Printer(style, MATCH_COLUMNS)
     for _, record in each_result(Search(writers, top), pages_of(images, dpi, region), jobs):
@@ -233,18 +257,20 @@ def cluster(
     style: str | None,
 ) -> None:
     """Group pages by hand, without being told how many hands there are."""
-    from fwpy.cli.outputs import check_manifest, write_groups
+    from fwpy.cli.groups import Groups
     from fwpy.cli.running import each_result, pages_of
-    from fwpy.cli.writer_pages import calibrated
+    from fwpy.cli.writer_pages import calibrated, reference_files
+    from fwpy.io.dataset import files_of
     from fwpy.writers.clustering import check_page_count, cluster_hands
     from fwpy.writers.prior import shipped_prior
 
     pages = pages_of(images, dpi)
     check_page_count(len(pages))
-    check_manifest(output)
+    groups = Groups(output, style, "hand", private=True)
+    groups.check([*files_of(pages), *reference_files(reference)])
     writers = calibrated(reference, jobs, keep_print)
     found = dict(each_result(writers.gallery.method.descriptor, pages, jobs))
     if not found:
         raise InputError("no page could be used")
-    groups = cluster_hands(shipped_prior(), list(found.values()), writers.calibration_)
-    write_groups(output, style, list(found), [f"hand-{group + 1}" for group in groups])
+    hands = cluster_hands(shipped_prior(), list(found.values()), writers.calibration_)
+    groups.write(list(found), hands.tolist())

@@ -9,7 +9,7 @@ from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record
 from fwpy.cli.running import where
 from fwpy.errors import InputError
-from fwpy.io.dataset import read_dataset
+from fwpy.io.dataset import dataset_files, read_dataset
 from fwpy.io.labels import Label
 from fwpy.io.overwriting import is_database
 from fwpy.io.samples import Sample
@@ -39,6 +39,15 @@ def calibrated(reference: Path | None, jobs: int, keep_print: bool) -> WriterMod
     return writers.calibrated_like(other)
 
 
+def reference_files(reference: Path | None) -> list[Path | str]:
+    """What ``--reference`` reads, which no output may replace."""
+    if reference is None:
+        return []
+    if is_database(reference):
+        return [reference]
+    return dataset_files(reference, read_dataset(reference))
+
+
 def label_named(writers: WriterModel, name: str) -> Label:
     """A gallery made in Python may have numbers as labels."""
     return next((label for label in writers.classes_.tolist()[::-1] if str(label) == name), name)
@@ -54,6 +63,7 @@ class Identify:
     top: int
     section: bool
     overlay: bool
+    folder: Path | None  # from which a report names the pages
 
     def __call__(self, sample: Sample) -> Answer:
         result = self.model.identify(sample, self.top)
@@ -67,7 +77,7 @@ class Identify:
         if not (self.section or self.overlay):
             return Answer(record)
         page = self.model.prepare(sample)
-        section = writer_section(self.model, page, result) if self.section else None
+        section = writer_section(self.model, page, result, self.folder) if self.section else None
         return Answer(record, section, used_ink(page) if self.overlay else None)
 
 

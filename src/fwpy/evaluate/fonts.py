@@ -1,11 +1,12 @@
 """Scoring font recognition."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.preprocessing import StandardScaler
 
 from fwpy.errors import InputError
@@ -16,19 +17,25 @@ from fwpy.evaluate.splits import (
     Indices,
     Split,
     Table,
+    check_names,
     checked_vectors,
     dataset_samples,
     is_papers,
+    reusable,
+    without_conflicts,
 )
 from fwpy.fonts.model import FontModel
 from fwpy.fonts.pooling import image_shapes, image_verdict
-from fwpy.io.batch import map_pages
+from fwpy.io.batch import page_name, try_pages
+from fwpy.io.dataset import name_unused
 from fwpy.io.labels import label_codes
 from fwpy.io.samples import Sample
 from fwpy.learn.svm import GaussianSVM
 from fwpy.learn.whitening import Rows
 from fwpy.page.normalize import LineShape
 from fwpy.store.contents import Entry
+
+_log = logging.getLogger(__name__)
 
 Methods = Sequence[str] | Mapping[str, FontModel]
 
@@ -39,7 +46,7 @@ class Trainer:
 
     model: FontModel
     table: Table
-    entries: Sequence[Entry]
+    entries: Sequence[Entry | None]  # None for an image that was refused
     shapes: Sequence[list[LineShape]]
 
     @classmethod
@@ -50,26 +57,38 @@ class Trainer:
             page = method.prepare(sample)
             return Entry.of(sample, page, method.describe(page)), image_shapes(page)
 
-        entries, shapes = zip(*map_pages(describe, list(samples), n_jobs), strict=True)
+        found = try_pages(describe, samples, n_jobs)
+        entries = without_conflicts([pair[0] if pair else None for pair in found])
+        shapes = [pair[1] if pair else [] for pair in found]
         return cls(model, Table.of(samples, entries), entries, shapes)
 
     def scores(self, labelled: Indices, test: Indices, unlabelled: Iterable[int] = ()) -> Values:
+        scores, answered = self.table.unanswered(len(test)), self._usable(test)
+        taught = [entry for index in labelled if (entry := self.entries[index])]
+        if not (answered.any() and any(entry.sample.label is not None for entry in taught)):
+            return scores
+        others = (self.entries[index] for index in unlabelled)
         gallery = self.model.gallery.emptied()
-        hidden = [self.entries[index].with_details(label=None) for index in unlabelled]
-        gallery.add([self.entries[index] for index in labelled] + hidden)
+        gallery.add(taught + [entry.with_details(label=None) for entry in others if entry])
         judge = gallery.fitted()[1]
-        logs = np.vstack([image_verdict(judge, self.shapes[i]).log_probabilities for i in test])
-        return self.table.widened(logs, label_codes(judge.prototypes.families, self.table.labels))
+        logs = [image_verdict(judge, self.shapes[i]).log_probabilities for i in test[answered]]
+        codes = label_codes(judge.prototypes.families, self.table.labels)
+        scores[answered] = self.table.widened(np.vstack(logs), codes)
+        return scores
 
     def accuracies(self, fold: Fold, count: int, seed: int) -> list[float]:
         """With ``count`` labels a class: without the other training rows, then with them."""
         (train, test), codes = fold, self.table.codes
+        train = train[self._usable(train)]
         order = np.random.default_rng(seed).permutation(train)
         labelled = np.hstack(
             [order[codes[order] == code][:count] for code in range(codes.max() + 1)]
         )
         runs = (self.scores(labelled, test, rest) for rest in ((), np.setdiff1d(train, labelled)))
         return [_scored(self.table, test, scores).cmc(1)[0] for scores in runs]
+
+    def _usable(self, rows: Indices) -> NDArray[np.bool_]:
+        return np.array([self.entries[row] is not None for row in rows], bool)
 
 
 def evaluate_fonts(
@@ -82,11 +101,14 @@ def evaluate_fonts(
 ) -> dict[str, Scores]:
     """Score methods on the same images.
 
+    An image that a method refuses is logged as an error. It is not learned from, and as a query it
+    counts as wrong.
+
     Parameters
     ----------
     dataset : a folder, a manifest, or samples. Unlabelled ones join the training.
     methods : names of methods, or recognisers by name. "pretrained", like a recogniser that is
-        already fitted, is scored as it is on every image in a font that it knows.
+        already fitted, is scored as it is, on each test image in a font that it knows.
     vectors : your own features by name, a row for each sample, classified by a Gaussian SVM.
     split : by default six folds by document; otherwise as for ``evaluate_writers``. "paper" deals
         out images with no regard to their documents, as Imani et al. do.
@@ -95,9 +117,13 @@ def evaluate_fonts(
     1.0
     """
     samples, results, table = dataset_samples(dataset), {}, None
-    for name, model in named_models(methods).items():
+    models, split = named_models(methods), reusable(split)
+    check_names(models, vectors)
+    if is_papers(split) and not (vectors or trainable(models)):
+        raise InputError("the paper's split needs a method to train, and not only fitted models")
+    for name, model in models.items():
         if model.__sklearn_is_fitted__():
-            results[name] = _score_fitted(model, samples, n_jobs)
+            results[name] = _score_fitted(model, samples, split, n_jobs)
             continue
         trainer = Trainer.of(model, samples, n_jobs)
         table = trainer.table
@@ -124,19 +150,34 @@ def font_learning_curves(
     (['auto, supervised', 'auto, semi-supervised'], (2, 2))
     """
     samples, curves = dataset_samples(dataset), {}
-    if seeds < 1 or min(counts, default=0) < 1:
-        raise InputError("the counts of labels and the number of seeds must be at least 1")
-    models = {n: m for n, m in named_models(methods).items() if not m.__sklearn_is_fitted__()}
-    if not models:
-        raise InputError("a learning curve needs a method to train, and not only fitted models")
-    for name, model in models.items():
+    models, split = named_models(methods), reusable(split)
+    check_curve(counts, models, seeds)
+    for name in sorted(models.keys() - trainable(models).keys()):
+        _log.warning("%s: is fitted already, so it has no learning curve", name)
+    for name, model in trainable(models).items():
         trainer, shares = Trainer.of(model, samples, n_jobs), np.empty((2, seeds, len(counts)))
         folds = _folds(trainer.table, split)
+        most = max(np.bincount(trainer.table.codes[train] + 1)[1:].max() for train, _ in folds)
+        if max(counts) > most:
+            _log.warning(
+                "no font has over %d samples to train on, so the curve is flat from there", most
+            )
         for seed, column in np.ndindex(shares.shape[1:]):
             fold = folds[seed % len(folds)]
             shares[:, seed, column] = trainer.accuracies(fold, counts[column], seed)
         curves[f"{name}, supervised"], curves[f"{name}, semi-supervised"] = shares
     return curves
+
+
+def check_curve(counts: Sequence[int], models: Mapping[str, FontModel], seeds: int = 1) -> None:
+    if seeds < 1 or min(counts, default=0) < 1:
+        raise InputError("the counts of labels and the number of seeds must be at least 1")
+    if not trainable(models):
+        raise InputError("a learning curve needs a method to train, and not only fitted models")
+
+
+def trainable(models: Mapping[str, FontModel]) -> dict[str, FontModel]:
+    return {name: model for name, model in models.items() if not model.__sklearn_is_fitted__()}
 
 
 def named_models(methods: Methods) -> Mapping[str, FontModel]:
@@ -164,10 +205,19 @@ def _svm_scores(table: Table, rows: Rows, train: Indices, test: Indices) -> Valu
     return table.widened(svm.decision_function(scaler.transform(rows[test])), svm.classes_)
 
 
-def _score_fitted(model: FontModel, samples: Sequence[Sample], n_jobs: int | None) -> Scores:
+def _score_fitted(
+    model: FontModel, samples: Sequence[Sample], split: Split, n_jobs: int | None
+) -> Scores:
     judge, method = model.gallery.fitted()[1], model.gallery.method
-    resolved = (replace(s, label=judge.resolve(s.label)) for s in samples if s.label is not None)
-    known = [sample for sample in resolved if sample.label is not None]
+    known = []
+    for row in Table.of(samples).tested(split):
+        sample = samples[row]
+        if sample.label is None:
+            name_unused([page_name(sample)], "it has no label, and the model is fitted already")
+        elif (family := judge.resolve(sample.label)) is None:
+            name_unused([page_name(sample)], f"the model does not know the font {sample.label!r}")
+        else:
+            known.append(replace(sample, label=family))
     if not known:
         raise InputError("the model knows none of the dataset's labels")
 
@@ -175,7 +225,8 @@ def _score_fitted(model: FontModel, samples: Sequence[Sample], n_jobs: int | Non
         return image_verdict(judge, image_shapes(method.prepare(sample))).log_probabilities
 
     table = Table.of(known, labels=judge.prototypes.families)
-    return _scored(table, np.arange(len(known)), np.vstack(map_pages(scores, known, n_jobs)))
+    rows = [table.unanswered(1) if row is None else row for row in try_pages(scores, known, n_jobs)]
+    return _scored(table, np.arange(len(known)), np.vstack(rows))
 
 
 def _scored(table: Table, asked: Indices, scores: Values) -> Scores:
@@ -185,4 +236,5 @@ def _scored(table: Table, asked: Indices, scores: Values) -> Scores:
         column, own = -scores[:, code], truth == code
         hits = np.searchsorted(np.sort(column[own]), column[own], "right")
         precisions[own] = hits / np.searchsorted(np.sort(column), column[own], "right")
+    precisions[np.isneginf(scores[np.arange(len(asked)), truth])] = 0
     return table.scored(asked, scores, precisions, table.documents)

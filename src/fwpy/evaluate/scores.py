@@ -1,7 +1,7 @@
 """One method's answers, and the figures drawn from them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from fwpy.io.labels import Label
 from fwpy.io.output import write_csv
-from fwpy.io.overwriting import check_output
+from fwpy.io.overwriting import begins_with, check_ours, check_output
 from fwpy.io.samples import Sample
 
 Values = NDArray[np.float64]
 Indices = NDArray[np.intp]
 RESAMPLES = 1000
+_FIELDS = ["method", "file", "page", "truth", "answer", "rank"]
 
 
 class Estimate(NamedTuple):
@@ -33,10 +34,12 @@ class Scores:
 
     Attributes
     ----------
-    scores : by query and label; higher is likelier.
+    scores : by query and label; higher is likelier. A label that could not be given has minus
+        infinity, as all have for a query that was refused. Such a query counts as wrong.
     truth : each query's place in ``labels``.
     precisions : each query's average precision.
     units : what the intervals resample: writers, or documents of print.
+    private : whether the labels are writers, so that an export is for its owner alone.
 
     >>> scores = fwpy.evaluate.evaluate_writers("examples/writers")["auto"]
     >>> scores.top(1).value, scores.confusion().shape
@@ -49,6 +52,12 @@ class Scores:
     truth: Indices
     precisions: Values
     units: Indices
+    private: bool = False
+
+    @cached_property
+    def refused(self) -> NDArray[np.bool_]:
+        """Which queries got no answer."""
+        return np.asarray(np.isneginf(self.scores).all(1))
 
     @cached_property
     def ranks(self) -> Indices:
@@ -57,7 +66,7 @@ class Scores:
 
     def top(self, k: int) -> Estimate:
         """The share of queries whose label is among the first ``k``."""
-        return self._estimate(self.ranks <= k)
+        return self._estimate((self.ranks <= k) & self._listed)
 
     def mean_average_precision(self) -> Estimate:
         """Of a gallery's ranked pages or, for fonts, of the queries ranked by each font's score."""
@@ -66,13 +75,18 @@ class Scores:
     def cmc(self, depth: int = 20) -> Values:
         """The top-k shares for k from 1."""
         within = self.ranks[:, None] <= np.arange(min(depth, len(self.labels))) + 1
-        return np.asarray(np.average(within, 0, self._weights))
+        return np.asarray(np.average(within & self._listed[:, None], 0, self._weights))
 
     def confusion(self) -> Indices:
-        """Counts by true label (rows) and answer (columns)."""
+        """Counts by true label (rows) and answer (columns). Refused queries are in no cell."""
         count = len(self.labels)
         cells = self.truth * count + self.scores.argmax(1)
-        return np.bincount(cells, minlength=count**2).reshape(count, count)
+        return np.bincount(cells[~self.refused], minlength=count**2).reshape(count, count)
+
+    @property
+    def _listed(self) -> NDArray[np.bool_]:
+        """Whether the truth is among a query's candidates at all."""
+        return np.asarray(self.scores[np.arange(len(self.truth)), self.truth] > -np.inf)
 
     @property
     def _weights(self) -> Values:
@@ -101,13 +115,22 @@ def average_precision(relevant: NDArray[np.bool_]) -> float:
 def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -> None:
     """Write a CSV file with a row for each method and query, and a column of scores for each label.
 
+    A refused query has no answer and no rank. No file is replaced but an earlier export.
+
     >>> export_scores(fwpy.evaluate.evaluate_writers("examples/writers"), tmp_path / "scores.csv")
     """
     labels = dict.fromkeys(label for scores in results.values() for label in scores.labels)
-    fields = ["method", "file", "page", "truth", "answer", "rank"]
     records = (record for item in results.items() for record in _records(*item))
-    check_output(path)
-    write_csv(path, fields + [f"score:{label}" for label in labels], records)
+    check_export(path)
+    private = any(scores.private for scores in results.values())
+    write_csv(path, _FIELDS + [f"score:{label}" for label in labels], records, private)
+
+
+def check_export(
+    path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None] = ()
+) -> None:
+    check_output(path, inputs)
+    check_ours(path, "an export of scores", begins_with(",".join(_FIELDS)))
 
 
 def _records(method: str, result: Scores) -> Iterator[dict[str, object]]:
@@ -119,7 +142,7 @@ def _records(method: str, result: Scores) -> Iterator[dict[str, object]]:
             "file": query.path,
             "page": query.page + 1,
             "truth": result.labels[result.truth[index]],
-            "answer": result.labels[row.argmax()],
-            "rank": int(result.ranks[index]),
+            "answer": None if result.refused[index] else result.labels[row.argmax()],
+            "rank": int(result.ranks[index]) if result.truth[index] in scored else None,
             **{f"score:{result.labels[i]}": float(row[i]) for i in scored},
         }

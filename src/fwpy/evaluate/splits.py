@@ -1,5 +1,6 @@
 """Splits that keep each page and each document on one side."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,11 +12,14 @@ from scipy import sparse
 
 from fwpy.errors import InputError
 from fwpy.evaluate.scores import Scores, Values
-from fwpy.io.dataset import read_dataset
+from fwpy.io.batch import page_name
+from fwpy.io.dataset import name_unused, read_dataset
 from fwpy.io.labels import Label, distinct_labels, label_codes, tidy_text
 from fwpy.io.manifest import column_key
 from fwpy.io.samples import Sample
 from fwpy.store.contents import Entry
+
+_log = logging.getLogger(__name__)
 
 Indices = NDArray[np.intp]
 Fold = tuple[Indices, Indices]  # training and test rows
@@ -38,7 +42,10 @@ class Table:
 
     @classmethod
     def of(
-        cls, samples: Sequence[Sample], entries: Sequence[Entry] = (), labels: Sequence[Label] = ()
+        cls,
+        samples: Sequence[Sample],
+        entries: Sequence[Entry | None] = (),
+        labels: Sequence[Label] = (),
     ) -> "Table":
         """The samples' ``entries`` show which have equal pixels. ``labels`` may hold more."""
         own = [sample.label for sample in samples]
@@ -54,7 +61,11 @@ class Table:
             if by_document and len(shared):
                 name = self.samples[shared[0]].path or f"sample {shared[0]}"
                 raise InputError(f"the split puts the page or document of {name} on both sides")
-            test = test[(self.codes[test] >= 0) & np.isin(self.codes[test], self.codes[train])]
+            taught = (self.codes[test] >= 0) & np.isin(self.codes[test], self.codes[train])
+            if split is not None:
+                names = (page_name(self.samples[index]) for index in test[~taught])
+                name_unused(names, "it is to be tested, but no training sample has its label")
+            test = test[taught]
             folds += [(train, test)] if len(test) else []
         if not folds:
             raise InputError(
@@ -62,6 +73,20 @@ class Table:
                 "each side"
             )
         return folds
+
+    def tested(self, split: Split) -> Indices:
+        """The rows on which a model is tested that needs no training."""
+        rows = np.arange(len(self.codes))
+        if split is None or is_papers(split):
+            return rows
+        tests = [rows[np.asarray(test)] for _, test in self._sides(split, True)]
+        if not any(map(len, tests)):
+            raise InputError("the split leaves no sample to test")
+        return np.concatenate(tests)
+
+    def unanswered(self, count: int) -> Values:
+        """The scores of so many queries that were refused."""
+        return np.full((count, len(self.labels)), -np.inf)
 
     def widened(self, scores: Values, codes: Indices) -> Values:
         """Scores of some labels as scores of all, where the others get minus infinity."""
@@ -110,6 +135,32 @@ def is_papers(split: Split) -> bool:
     return isinstance(split, str) and split == "paper"
 
 
+def reusable(split: Split) -> Split:
+    """A splitter's generator would serve only the first method."""
+    return split if split is None or isinstance(split, str) else list(split)
+
+
+def check_names(methods: Iterable[str], vectors: Iterable[str] | None) -> None:
+    for name in set(methods).intersection(vectors or ()):
+        raise InputError(f"{name!r} names both a method and vectors; rename the vectors")
+
+
+def without_conflicts(entries: Sequence[Entry | None]) -> list[Entry | None]:
+    """A page that came before under another label is refused, as a gallery would refuse it."""
+    firsts: dict[str, Entry] = {}
+    kept = list(entries)
+    for index, entry in enumerate(entries):
+        if entry is None or entry.sample.label is None:
+            continue
+        own = entry.sample
+        first = firsts.setdefault(own.digest, entry).sample
+        if first.label != own.label:
+            name = own.source or f"image {index}"
+            _log.error("%s: cannot be %r, since the same page is %r", name, own.label, first.label)
+            kept[index] = None
+    return kept
+
+
 def dataset_samples(dataset: Dataset) -> Sequence[Sample]:
     return read_dataset(dataset) if isinstance(dataset, str | os.PathLike) else dataset
 
@@ -130,17 +181,18 @@ def _column(sample: Sample, keys: Sequence[str]) -> str:
     return tidy_text(next(cells, ""))
 
 
-def _documents(samples: Sequence[Sample], entries: Sequence[Entry]) -> Indices:
+def _documents(samples: Sequence[Sample], entries: Sequence[Entry | None]) -> Indices:
     """Samples are joined by a named document or else page, by their file, and by equal pixels."""
     firsts: dict[tuple[str, str], int] = {}
     edges = []
     for index, sample in enumerate(samples):
         document = _column(sample, _DOCUMENT_COLUMNS)
+        entry = entries[index] if entries else None
         keys = {
             "doc": document,
             "page": "" if document else _column(sample, ("page",)),
             "file": sample.path,
-            "pixels": entries[index].sample.digest if entries else "",
+            "pixels": entry.sample.digest if entry else "",
         }
         edges += [
             (index, firsts.setdefault((kind, key), index)) for kind, key in keys.items() if key

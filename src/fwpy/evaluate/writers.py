@@ -1,6 +1,7 @@
 """Scoring writer identification."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +13,14 @@ from fwpy.evaluate.splits import (
     Indices,
     Split,
     Table,
+    check_names,
     checked_vectors,
     dataset_samples,
     is_papers,
+    reusable,
+    without_conflicts,
 )
-from fwpy.io.batch import map_pages
+from fwpy.io.batch import try_pages
 from fwpy.io.labels import label_codes
 from fwpy.learn.whitening import Rows, unit_rows
 from fwpy.store.contents import Entry
@@ -38,6 +42,9 @@ def evaluate_writers(
 ) -> dict[str, Scores]:
     """Score methods on the same queries. Each page is described once for each method.
 
+    A page that a method refuses is logged as an error. It is not enrolled, and as a query it counts
+    as wrong.
+
     Parameters
     ----------
     dataset : a folder, a manifest, or samples.
@@ -55,19 +62,23 @@ def evaluate_writers(
     samples, results, table = dataset_samples(dataset), {}, None
     if not isinstance(methods, Mapping):
         methods = {name: WriterModel(name) for name in methods}
+    check_names(methods, vectors)
+    split = reusable(split)
+    if vectors and is_papers(split):
+        raise InputError("the paper's protocol tests blocks of texture, so it cannot score vectors")
     for name, model in methods.items():
-        entries = map_pages(model.gallery.method.entry, list(samples), n_jobs)
+        entries = without_conflicts(try_pages(model.gallery.method.entry, samples, n_jobs))
         table = Table.of(samples, entries)
         results[name] = score_entries(model, entries, table, split)
     for name, given in (vectors or {}).items():
         table, rows = table or Table.of(samples), checked_vectors(given, len(samples))
         results[name] = score_answers(table, split, _by_cosine(table, rows))
-    return results
+    return {name: replace(scores, private=True) for name, scores in results.items()}
 
 
 def score_entries(
     model: WriterModel,
-    entries: Sequence[Entry],
+    entries: Sequence[Entry | None],
     table: Table,
     split: Split,
     queries: Mapping[int, Entry] | None = None,
@@ -78,12 +89,20 @@ def score_entries(
 
     def answers(train: Indices, test: Indices) -> Iterator[tuple[Values, Indices]]:
         gallery = model.gallery.emptied()
-        gallery.add([entries[index] for index in train])
+        gallery.add([entry for index in train if (entry := entries[index])])
+        refusal = table.unanswered(1)[0], np.zeros(0, np.intp)
+        if not gallery.collection.contents().labels:
+            yield from [refusal] * len(test)
+            return
         contents, matcher = gallery.fitted()
         writers = label_codes(contents.labels, table.labels)
         pages = label_codes((sample.label for sample in contents.samples), table.labels)
         for index in test:
-            descriptor = (queries[index] if queries else entries[index]).descriptor
+            query = queries[index] if queries else entries[index]
+            if query is None:
+                yield refusal
+                continue
+            descriptor = query.descriptor
             ranking = matcher.rank(descriptor, len(writers), model.calibration_)
             scores = table.widened(-ranking.distances, writers[ranking.writers])
             yield scores, pages[matcher.search(descriptor, len(pages))[0]]
@@ -112,20 +131,30 @@ def _by_cosine(table: Table, rows: Rows) -> Answers:
     return answers
 
 
-def _paper_protocol(model: WriterModel, entries: Sequence[Entry], table: Table) -> Scores:
+def _paper_protocol(model: WriterModel, entries: Sequence[Entry | None], table: Table) -> Scores:
     method = model.gallery.method
     if not isinstance(method, BlockMethod):
         raise InputError(
             "the paper's protocol tests blocks of texture, so it needs a paper's method"
         )
-    blocks, rng = method.blocks([entry.descriptor for entry in entries]), np.random.default_rng(0)
+    usable = np.array([entry is not None for entry in entries])
+    described = method.blocks([entry.descriptor for entry in entries if entry])
+    blocks = np.zeros((len(entries), *described.shape[1:]), described.dtype)
+    blocks[usable] = described
+    rng = np.random.default_rng(0)
     rows, queries = [], []
     for _ in range(PAPER_DRAWS):
         writers = rng.permutation(len(table.labels))[:PAPER_WRITERS]
         pages = np.array([rng.choice(np.flatnonzero(table.codes == writer)) for writer in writers])
-        train, test = np.split(blocks[pages], [PAPER_TRAINING_BLOCKS], axis=1)
-        means = WriterMeans(np.concatenate(train), np.arange(len(pages)).repeat(train.shape[1]))
-        rows.append(table.widened(-means.distances(np.concatenate(test), model.distance), writers))
-        queries.append(pages.repeat(test.shape[1]))
+        asked = pages.repeat(blocks.shape[1] - PAPER_TRAINING_BLOCKS)
+        scores = table.unanswered(len(asked))
+        if len(pages := pages[usable[pages]]):
+            train, test = np.split(blocks[pages], [PAPER_TRAINING_BLOCKS], axis=1)
+            means = WriterMeans(np.concatenate(train), np.arange(len(pages)).repeat(train.shape[1]))
+            distances = means.distances(np.concatenate(test), model.distance)
+            scores[usable[asked]] = table.widened(-distances, table.codes[pages])
+        rows.append(scores)
+        queries.append(asked)
     asked, scores = np.concatenate(queries), np.vstack(rows)
-    return table.scored(asked, scores, 1 / ranks_of(scores, table.codes[asked]), table.codes)
+    precisions = usable[asked] / ranks_of(scores, table.codes[asked])
+    return table.scored(asked, scores, precisions, table.codes)

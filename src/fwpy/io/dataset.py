@@ -1,13 +1,26 @@
 """Datasets: a folder with one subfolder a label, or a manifest."""
 
+import logging
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from fwpy.errors import InputError
+from fwpy.errors import FwpyError, InputError
 from fwpy.io.labels import tidy_text
 from fwpy.io.manifest import read_manifest
+from fwpy.io.regions import Zones, parse_region
 from fwpy.io.samples import Sample, each_page, image_files, is_image, visible_entries
+
+_log = logging.getLogger(__name__)
+
+_MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
+_UNREAD_SUFFIXES = {
+    ".djvu", ".djv", ".jxl", ".jxr", ".jb2", ".jbig2", ".psd", ".xcf", ".tga", ".pcx", ".dcx",
+    ".eps", ".ps", ".svg", ".xps", ".oxps", ".emf", ".wmf", ".mdi",
+    ".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2",
+}  # fmt: skip
 
 
 def read_dataset(
@@ -17,7 +30,10 @@ def read_dataset(
     *,
     labelled: bool = True,
 ) -> list[Sample]:
-    """List the pages of a folder with one subfolder a label, or of a CSV manifest.
+    """List the pages of a folder with one subfolder a label, or of a manifest.
+
+    A folder that holds a ``manifest.csv`` is read through it. Whatever in a folder looks like a
+    page and is not used is named in a logged warning.
 
     ``label`` chooses the manifest's column of labels; an empty cell is an unlabelled sample.
     ``dpi`` applies where the manifest gives none. With ``labelled=False`` labels may be missing.
@@ -39,11 +55,57 @@ def read_dataset(
         samples = each_page(Sample(source))
     if not samples:
         raise InputError(f"{source}: the dataset holds no images")
+    if dpi and all(sample.dpi for sample in samples):
+        _log.warning("%s: every row has its own dpi, so %g is not used", source, dpi)
     return [sample if sample.dpi or not dpi else replace(sample, dpi=dpi) for sample in samples]
+
+
+def files_of(samples: Iterable[Sample]) -> Iterator[str]:
+    """The files that the samples read: their images, and their regions' masks and layouts."""
+    for sample in samples:
+        region = parse_region(sample.region) if isinstance(sample.region, str) else sample.region
+        for path in (sample.path, region.path if isinstance(region, Zones) else region):
+            if isinstance(path, str):
+                yield path
+
+
+def dataset_files(dataset: Path, samples: Iterable[Sample]) -> list[Path | str]:
+    """All that a dataset is read from, the manifest of a folder included."""
+    manifest = _own_manifest(visible_entries(dataset)) if dataset.is_dir() else dataset
+    return [manifest or dataset, *files_of(samples)]
+
+
+def name_unread(folder: Path) -> None:
+    """Warn of the files that look like pages, but which a listing of the folder passes over."""
+    for parent, folders, names in os.walk(folder):
+        visible = set(visible_entries(Path(parent)))
+        folders[:] = sorted(name for name in folders if Path(parent, name) in visible)
+        for path in sorted(Path(parent, name) for name in names):
+            if path in visible:
+                if path.suffix.lower() in _UNREAD_SUFFIXES and not is_image(path):
+                    name_unused([path], "its format cannot be read; save it as PNG, TIFF or PDF")
+            elif not path.name.startswith("._") and is_image(path):  # those are macOS's notes
+                name_unused([path], "it is hidden")
+
+
+def name_unused(paths: Iterable[object], reason: str) -> None:
+    for path in paths:
+        _log.warning("%s: is not used, since %s", path, reason)
 
 
 def _read_folder(folder: Path, label: str | None, labelled: bool) -> list[Sample]:
     entries = visible_entries(folder)
+    name_unread(folder)
+    if manifest := _own_manifest(entries):
+        samples = read_manifest(manifest, label, labelled)
+        listed = {Path(file).resolve() for file in set(files_of(samples))}
+        unlisted = (path for path in image_files(folder) if path.resolve() not in listed)
+        name_unused(unlisted, f"{manifest.name} does not list it")
+        return samples
+    if label is not None:
+        raise InputError(
+            f"{folder}: a label column needs a manifest; a folder's labels are its subfolders"
+        )
     loose = [path for path in entries if not path.is_dir() and is_image(path)]
     samples = [
         Sample(file, tidy_text(entry.name))
@@ -51,17 +113,41 @@ def _read_folder(folder: Path, label: str | None, labelled: bool) -> list[Sample
         if entry.is_dir()
         for file in image_files(entry)
     ]
-    manifest = folder / "manifest.csv"
-    if (label or (labelled and not samples)) and manifest.exists():
-        return read_manifest(manifest, label, labelled)
-    if label:
-        raise InputError(
-            f"{folder}: a label column needs a manifest; a folder's labels are its subfolders"
-        )
-    if labelled and loose and not samples:
+    if labelled:
+        _check_labels(folder, entries, samples, loose)
+    else:
+        samples += map(Sample, loose)
+    return [page for sample in samples for page in each_page(sample)]
+
+
+def _own_manifest(entries: list[Path]) -> Path | None:
+    named = {path.name.lower(): path for path in entries if not path.is_dir()}
+    found = [named[name] for name in _MANIFESTS if name in named]
+    # Excel saves "Unicode text" under this name, but so does anyone a note.
+    if "manifest.txt" in named and _is_manifest(named["manifest.txt"]):
+        found.append(named["manifest.txt"])
+    if not found:
+        return None
+    name_unused(found[1:], f"{found[0].name} is the folder's manifest")
+    return found[0]
+
+
+def _check_labels(
+    folder: Path, entries: list[Path], samples: list[Sample], loose: list[Path]
+) -> None:
+    # Beside a table of labels, one subfolder is where the images are kept, and not their label.
+    if len({sample.label for sample in samples}) < 2:
+        for table in filter(_is_manifest, entries):
+            raise InputError(f"{folder}: its labels seem to be in {table}; give that file instead")
+    if loose and not samples:
         raise InputError(
             f"{folder}: put each label's images in a subfolder named after it, or give --name"
         )
-    if not labelled:
-        samples += map(Sample, loose)
-    return [page for sample in samples for page in each_page(sample)]
+    name_unused(loose, "it is in no label's subfolder")
+
+
+def _is_manifest(path: Path) -> bool:
+    try:
+        return path.suffix.lower() in _TABLE_SUFFIXES and bool(read_manifest(path, None, True))
+    except FwpyError:
+        return False

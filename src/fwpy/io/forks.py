@@ -5,12 +5,13 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
+from itertools import islice
 from typing import Any, TypeVar
 
 from fwcore._threads import thread_count
-from fwpy.errors import FwpyError
+from fwpy.io.output import unwind
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,24 +21,43 @@ _work: Callable[[Any], Any]
 
 
 def forked_map(
-    work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    n_jobs: int | None,
+    killed: Callable[[Item], Result],
 ) -> Iterator[Result]:
+    """``killed`` gives the result for an item on which a worker dies, as when memory runs out."""
     if (workers := thread_count(n_jobs)) == 1:
         yield from map(work, items)
         return
+    source = iter(items)
+    while unfinished := (yield from _until_broken(work, source, workers)):
+        # Any of these may have been the cause. One at a time, each has all the memory.
+        suspects = iter(unfinished)
+        while fatal := (yield from _until_broken(work, suspects, 1, ahead=1)):
+            yield killed(fatal[0])
+
+
+def _until_broken(
+    work: Callable[[Item], Result], items: Iterator[Item], workers: int, ahead: int = _AHEAD
+) -> Generator[Result, None, list[Item]]:
+    """Yield results until a worker dies, and return the items that were taken and not answered."""
     pool = futures.ProcessPoolExecutor(
         workers, multiprocessing.get_context("fork"), _start, (work,)
     )
+    taken: deque[Item] = deque()
     pending: deque[futures.Future[Result]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(_run, item))
-            if len(pending) > _AHEAD * workers:
-                yield pending.popleft().result()
-        while pending:
+        while True:
+            for item in islice(items, ahead * workers - len(taken)):
+                taken.append(item)
+                pending.append(pool.submit(_run, item))
+            if not pending:
+                return []
             yield pending.popleft().result()
+            taken.popleft()
     except futures.BrokenExecutor:
-        raise FwpyError("a worker process was killed; if memory ran out, use fewer jobs") from None
+        return list(taken)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -47,6 +67,7 @@ def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, unwind)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -57,4 +78,7 @@ def _exit_with_parent() -> None:
 
 
 def _run(item: Any) -> Any:
-    return _work(item)
+    try:
+        return _work(item)
+    except SystemExit:  # the pool would take it for the item's error, and go on
+        os._exit(1)

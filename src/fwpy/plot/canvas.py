@@ -25,7 +25,7 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Figure, path: str | os.PathLike[str], private: bool = False) -> None:
     file = io.BytesIO()
     figure.savefig(file, dpi=110, format="png")
-    save_picture(Image.open(file), path)
+    save_picture(Image.open(file), path, private)

@@ -4,14 +4,17 @@ import base64
 import html
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from PIL import Image
 
-from fwpy.io.output import replacing
-from fwpy.io.overwriting import check_output
+from fwpy.io.output import file_mode, replacing
+from fwpy.io.overwriting import begins_with, check_ours, check_output
+from fwpy.io.pages import Page
 from fwpy.page.pictures import reduced
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -39,6 +42,8 @@ _HEAD = """<!DOCTYPE html>
 <meta name="viewport" content="width=device-width"><title>{title}</title>
 <style>{style}</style></head><body><h1>{title}</h1>
 """
+_START = _HEAD.partition('<meta name="viewport"')[0].format(policy=_POLICY)
+HANDWRITING = '<section class="handwriting">'  # opens a section that makes its report private
 
 
 class Report:
@@ -59,6 +64,8 @@ class Report:
         >>> with open_report(tmp_path / "notes.html", "Notes") as report:
         ...     report.add("<p>Box 12</p>")
         """
+        if HANDWRITING in section:
+            Path(self._file.name).chmod(file_mode(private=True))
         self._file.write(section)
 
 
@@ -66,19 +73,44 @@ class Report:
 def open_report(
     path: str | os.PathLike[str], title: str, *, private: bool = False
 ) -> Iterator[Report]:
-    """Write one HTML file that needs no other. ``private`` makes it readable by its owner alone.
+    """Write one HTML file that needs no other. It replaces no file but an earlier report.
+
+    ``private`` makes it readable by its owner alone, as a ``writer_section`` in it also does.
 
     >>> with open_report(tmp_path / "empty.html", "Nothing yet"):
     ...     pass
     """
-    check_output(path)
+    check_report(path)
     with (
-        replacing(path, 0o600 if private else 0o666) as draft,
+        replacing(path, file_mode(private)) as draft,
         draft.open("w", encoding="utf-8", errors="replace") as file,
     ):
         file.write(_HEAD.format(title=html.escape(title), policy=_POLICY, style=_STYLE))
         yield Report(file)
         file.write("</body></html>\n")
+
+
+def check_report(
+    path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None] = ()
+) -> None:
+    check_output(path, inputs)
+    check_ours(path, "a report of fwpy's", begins_with(_START))
+
+
+def short_path(path: str, folder: Path | None = None) -> str:
+    """A path that says nothing of the machine: from the folder that holds it, or else its name."""
+    written = PureWindowsPath(path)  # it reads either system's paths, and a gallery may hold both
+    if not written.anchor and ".." not in written.parts:
+        return path
+    whole = Path(os.path.abspath(path))  # noqa: PTH100 - Path.resolve would follow links
+    return (
+        whole.relative_to(folder).as_posix() if folder and folder in whole.parents else written.name
+    )
+
+
+def page_heading(page: Page, folder: Path | None) -> str:
+    shown = replace(page, source=page.source and short_path(page.source, folder))
+    return f"<h2>{text(shown.name)}</h2>"
 
 
 def text(value: object) -> str:

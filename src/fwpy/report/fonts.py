@@ -1,13 +1,14 @@
 """A page with its lines coloured by font."""
 
 from itertools import cycle
+from pathlib import Path
 
 from PIL import Image, ImageOps
 
 from fwpy.io.labels import Label
 from fwpy.io.pages import Page
 from fwpy.page.pictures import PALETTE
-from fwpy.report.document import picture, text
+from fwpy.report.document import page_heading, picture, text
 from fwpy.results import FontAnalysis, LineFont
 
 NO_FAMILY = "#777777"
@@ -37,8 +38,10 @@ def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
     return overlay
 
 
-def font_section(page: Page, analysis: FontAnalysis) -> str:
+def font_section(page: Page, analysis: FontAnalysis, folder: Path | None = None) -> str:
     """HTML for a page: the overlay, a legend, and its lines with the doubtful ones first.
+
+    An absolute path is shown from ``folder`` on if it lies there, and otherwise as the file's name.
 
     >>> page = fwpy.read_page("examples/page.png")
     >>> "Nazanin" in font_section(page, fonts.analyze(page))
@@ -56,7 +59,7 @@ def font_section(page: Page, analysis: FontAnalysis) -> str:
     numbered.sort(key=lambda item: min(item[1].probability or 0, DOUBTFUL))
     rows = "".join(_row(number, line, grey, colours[line.family]) for number, line in numbered)
     return (
-        f"<h2>{text(page.name)}</h2><p>{legend or 'No text was found.'}</p>"
+        f"{page_heading(page, folder)}<p>{legend or 'No text was found.'}</p>"
         f'<div class="sides"><div>{overlay}</div><table><tr>{heads}</tr>{rows}</table></div>\n'
     )
 

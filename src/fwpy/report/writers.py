@@ -1,20 +1,25 @@
 """A query beside its best candidates."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from fwpy.page.pictures import used_ink
 from fwpy.page.prepare import PreparedPage
-from fwpy.report.document import picture, text
+from fwpy.report.document import HANDWRITING, page_heading, picture, short_path, text
 from fwpy.results import Candidate, Identification, Provenance
 
 if TYPE_CHECKING:
     from fwpy.writers.model import WriterModel
 
 
-def writer_section(writers: "WriterModel", query: PreparedPage, result: Identification) -> str:
+def writer_section(
+    writers: "WriterModel", query: PreparedPage, result: Identification, folder: Path | None = None
+) -> str:
     """HTML for a query: the ink that was used, and each candidate's closest enrolled page.
+
+    Paths are shortened as in ``font_section``. A report that holds the section is private.
 
     >>> image = "examples/questioned.png"
     >>> "hand-b" in writer_section(writers, writers.prepare(image), writers.identify(image))
@@ -27,8 +32,8 @@ def writer_section(writers: "WriterModel", query: PreparedPage, result: Identifi
     ink = picture(used_ink(query), 1200, "the query")
     figures = "".join(_candidate(writers, *ranked) for ranked in enumerate(result.candidates, 1))
     return (
-        f'<h2>{text(query.page.name)}</h2><p>{answer}</p><div class="sides">'
-        f"<div>{ink}{_note(result.provenance)}</div><div>{figures}</div></div>\n"
+        f'{HANDWRITING}{page_heading(query.page, folder)}<p>{answer}</p><div class="sides">'
+        f"<div>{ink}{_note(result.provenance)}</div><div>{figures}</div></div></section>\n"
     )
 
 
@@ -45,6 +50,8 @@ def _candidate(writers: "WriterModel", rank: int, candidate: Candidate) -> str:
     if candidate.sample is None:
         return f"<p>{caption}</p>"
     ink = picture(Image.fromarray(writers.ink(candidate.sample.id)), 900, "an enrolled page")
-    source = text(candidate.sample.source or f"sample {candidate.sample.id}")
+    source = f"sample {candidate.sample.id}"
+    if candidate.sample.source:
+        source += f", {text(short_path(candidate.sample.source))}"
     caption += f' &emsp; <span class="note">{source}</span>'
     return f"<figure><figcaption>{caption}</figcaption>{ink}</figure>"
