@@ -4,6 +4,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from fwpy.errors import FwpyError, InputError
@@ -27,11 +28,12 @@ def read_families(
         for file in files:
             try:
                 for face in _persian_faces(file):
-                    families[face.family] += [] if face in families[face.family] else [face]
+                    if not any(_same_face(face, known) for known in families[face.family]):
+                        families[face.family].append(face)
             except FwpyError as error:
                 errors.append(error)
         if not files:
-            errors.append(InputError(f"{path}: the folder holds no TTF, OTF or TTC font"))
+            errors.append(InputError(f"{path}: the folder holds no TTF, OTF, TTC or WOFF font"))
         if report is None and len(errors) >= len(files):
             raise errors[0]
         for skipped in errors:
@@ -40,7 +42,18 @@ def read_families(
 
 
 def _persian_faces(file: Path) -> list[Face]:
+    """The faces that have Persian. A collection may hold others beside them."""
     faces = load_faces(file)
-    for face in faces:
-        face.require(PERSIAN_LETTERS)
-    return faces
+    persian = [face for face in faces if not face.missing(PERSIAN_LETTERS)]
+    if not persian:
+        faces[0].require(PERSIAN_LETTERS)
+    return persian
+
+
+def _same_face(first: Face, second: Face) -> bool:
+    """A web font's kit holds each face in several formats, under one name."""
+    same_name = Path(first.path).stem == Path(second.path).stem
+    other_format = Path(first.path).suffix != Path(second.path).suffix
+    return first == second or (
+        same_name and other_format and replace(first, path=second.path) == second
+    )

@@ -1,5 +1,6 @@
 """Font files: their faces, names and styles."""
 
+import io
 import os
 import re
 import unicodedata
@@ -8,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from fwpy.errors import InputError, naming_file
+from fwpy.errors import InputError, naming_file, needs_extra
 from fwpy.io.samples import font_files
 from fwpy.synth.shaper import harfbuzz
 
@@ -16,6 +17,9 @@ PERSIAN_LETTERS = "ابپتثجچحخدذرزژسشصضطظعغفقکگلمنو�
 # Older Persian fonts draw these letters at the Arabic code points.
 _FALLBACKS = {"ک": "ك", "ی": "ي", **dict(zip("۰۱۲۳۴۵۶۷۸۹", "٠١٢٣٤٥٦٧٨٩", strict=True))}
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"ttcf", b"true")
+_WEB_SIGNATURES = (b"wOFF", b"wOF2")
+_BOLD_NAME = re.compile("(?i)bold|ضخ[یي]م|س[یي]اه|توپر|پررنگ|غامق|عريض")
+_ITALIC_NAME = re.compile("(?i)italic|oblique|slanted|[کك]ج|مورب|ا[یي]تال[یي][کك]|ما[یئ]ل")
 _FAMILY_NAMES, _STYLE_NAMES = (16, 1), (17, 2)  # ids in the name table, the preferred first
 _REGULAR, _SEMIBOLD, _BOLD = 400, 600, 700
 
@@ -42,7 +46,7 @@ class Face:
         >>> load_faces(font_file)[0].font().face.upem
         2048
         """
-        font = harfbuzz.Font(_open(self.path, self.index, Path(self.path).stat().st_mtime_ns))
+        font = harfbuzz.Font(_open(self.path, self.index, _version(Path(self.path))))
         if self.weight is not None:
             font.set_variations({"wght": self.weight})
         return font
@@ -83,7 +87,7 @@ class Face:
 
 
 def load_faces(path: str | os.PathLike[str]) -> list[Face]:
-    """The faces of a TTF, OTF or TTC file, or of each such file in a folder.
+    """The faces of a TTF, OTF, TTC, WOFF or WOFF2 file, or of each such file in a folder.
 
     A variable font with a weight axis gives its regular and its bold.
 
@@ -93,32 +97,70 @@ def load_faces(path: str | os.PathLike[str]) -> list[Face]:
     source = Path(path)
     if source.is_dir():
         return [face for file in font_files(source) for face in load_faces(file)]
-    with naming_file(source), source.open("rb") as file:
-        signature = file.read(4)
-        changed = source.stat().st_mtime_ns
-    first = _open(str(source), 0, changed) if signature in _SIGNATURES else None
-    if first is None or not first.glyph_count:
-        raise InputError(f"{source}: not a TTF, OTF or TTC font, or a damaged one")
+    changed = _version(source)
+    first = _open(str(source), 0, changed)
+    if not first.glyph_count:
+        raise _not_a_font(source)
     return [face for index in range(first.count) for face in _faces(source, index, changed)]
 
 
-@lru_cache(maxsize=16)
-def _open(path: str, index: int, _changed: int) -> Any:
-    """``_changed`` only keys the cache, so that a file that was replaced is read again."""
+def _not_a_font(path: object) -> InputError:
+    return InputError(f"{path}: not a TTF, OTF, TTC, WOFF or WOFF2 font, or a damaged one")
+
+
+def _version(path: Path) -> tuple[int, ...]:
     with naming_file(path):
-        return harfbuzz.Face(harfbuzz.Blob(Path(path).read_bytes()), index)
+        status = path.stat()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
-def _faces(path: Path, index: int, changed: int) -> list[Face]:
+@lru_cache(maxsize=16)
+def _open(path: str, index: int, _changed: tuple[int, ...]) -> Any:
+    """``_changed`` only keys the cache, so that a file that was replaced is read again."""
+    with naming_file(path), Path(path).open("rb") as file:
+        signature = file.read(4)
+        if signature not in _SIGNATURES + _WEB_SIGNATURES:
+            raise _not_a_font(path)
+        content = signature + file.read()
+    if signature in _WEB_SIGNATURES:
+        content = _unpacked(content, path)
+    return harfbuzz.Face(harfbuzz.Blob(content), index)
+
+
+def _unpacked(content: bytes, path: str) -> bytes:
+    """A web font as the plain font that it wraps."""
+    plain = io.BytesIO()
+    try:
+        with needs_extra("synth", "reading web fonts"):
+            from fontTools.ttLib import TTFont
+
+            font = TTFont(io.BytesIO(content), recalcBBoxes=False, recalcTimestamp=False)
+        font.flavor = None
+        font.save(plain)
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # a damaged file raises errors of many types
+        raise _not_a_font(path) from error
+    return plain.getvalue()
+
+
+def _name(face: Any, ids: tuple[int, ...]) -> str:
+    """The name in English or, failing that, in Persian or in any other language."""
+    others = sorted({language for _, language in face.list_names() if language})
+    names = (face.get_name(id_, language) for language in ("en", "fa", *others) for id_ in ids)
+    return next(filter(None, names), "").strip()
+
+
+def _faces(path: Path, index: int, changed: tuple[int, ...]) -> list[Face]:
     face = _open(str(path), index, changed)
     font = harfbuzz.Font(face)
-    family = next(filter(None, map(face.get_name, _FAMILY_NAMES)), path.stem).strip()
-    style = next(filter(None, map(face.get_name, _STYLE_NAMES)), "")
-    named_italic = re.search("(?i)italic|oblique|slanted", style)
-    italic = bool(font.get_style_value(harfbuzz.StyleTag.ITALIC) or named_italic)
+    family = _name(face, _FAMILY_NAMES) or path.stem
+    style = _name(face, _STYLE_NAMES)
+    italic = bool(font.get_style_value(harfbuzz.StyleTag.ITALIC) or _ITALIC_NAME.search(style))
     for axis in face.axis_infos:
         if axis.tag == "wght" and axis.min_value < _SEMIBOLD <= axis.max_value:
             weights = max(_REGULAR, axis.min_value), min(_BOLD, axis.max_value)
             return [Face(str(path), family, w >= _SEMIBOLD, italic, index, w) for w in weights]
-    bold = font.get_style_value(harfbuzz.StyleTag.WEIGHT) >= _SEMIBOLD or "bold" in style.lower()
+    heavy = font.get_style_value(harfbuzz.StyleTag.WEIGHT) >= _SEMIBOLD
+    bold = bool(heavy or _BOLD_NAME.search(style))
     return [Face(str(path), family, bold, italic, index)]

@@ -8,7 +8,7 @@ import numpy as np
 from fwcore.runs import Grey
 from fwpy.errors import InputError
 from fwpy.io.pixels import check_size
-from fwpy.synth.faces import Face, load_faces
+from fwpy.synth.faces import PERSIAN_LETTERS, Face, load_faces
 from fwpy.synth.shaper import harfbuzz, visual_runs
 
 FontLike = Face | str | os.PathLike[str]
@@ -16,7 +16,11 @@ Glyph = tuple[int, float, float]  # its id, and its origin in font units with y 
 
 
 def as_face(font: FontLike) -> Face:
-    return font if isinstance(font, Face) else load_faces(font)[0]
+    """The face itself, or a file's first face that has Persian, or else its first."""
+    if isinstance(font, Face):
+        return font
+    faces = load_faces(font)
+    return next((face for face in faces if not face.missing(PERSIAN_LETTERS)), faces[0])
 
 
 def render_line(

@@ -3,17 +3,20 @@
 import unicodedata
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from fwpy.errors import needs_extra
 
 with needs_extra("synth", "rendering text"):
     import uharfbuzz as harfbuzz
     from bidi import algorithm
+    from bidi.mirror import MIRRORED
 
 __all__ = ["harfbuzz", "visual_runs"]
 
 _DROPPED = {"BN", "LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI", "B", ""}
 _FOLLOWS_ITS_NEIGHBOUR = "\u0300"
+_STRONG = {"L": "L", "R": "R", "EN": "R", "AN": "R"}  # numbers count as right to left
 
 
 def visual_runs(text: str) -> list[tuple[str, bool]]:
@@ -46,9 +49,32 @@ def _levels(text: str) -> list[int]:
     algorithm.get_embedding_levels(plain, storage)
     algorithm.explicit_embed_and_overrides(storage)
     algorithm.resolve_weak_types(storage)
+    _resolve_brackets(storage["chars"], storage["base_dir"])
     algorithm.resolve_neutral_types(storage, False)
     algorithm.resolve_implicit_levels(storage, False)
     return [char["level"] for char in storage["chars"]]
+
+
+def _resolve_brackets(chars: list[dict[str, Any]], base: str) -> None:
+    """Give both brackets of a pair one direction: rule N0, which ``bidi.algorithm`` predates."""
+    for start, end in _bracket_pairs("".join(char["ch"] for char in chars)):
+        directions = [_STRONG.get(char["type"]) for char in chars[:end]]
+        inside = set(filter(None, directions[start:]))
+        before = next(filter(None, reversed(directions[:start])), base)
+        if inside:
+            chars[start]["type"] = chars[end]["type"] = base if base in inside else before
+
+
+def _bracket_pairs(text: str) -> list[tuple[int, int]]:
+    opened: list[tuple[str, int]] = []  # the bracket that would close each, and its place
+    pairs = []
+    for place, char in enumerate(text):
+        if unicodedata.category(char) == "Ps" and char in MIRRORED:
+            opened.append((MIRRORED[char], place))
+        elif depths := [depth for depth, (closer, _) in enumerate(opened) if closer == char]:
+            pairs.append((opened[depths[-1]][1], place))
+            del opened[depths[-1] :]
+    return sorted(pairs)
 
 
 def _reversed_from(level: int, runs: list[tuple[int, str]]) -> list[tuple[int, str]]:
