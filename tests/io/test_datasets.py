@@ -61,7 +61,7 @@ def test_an_ambiguous_manifest_is_explained(folder, text, cause):
 
 def test_other_encodings_are_explained(folder):
     with pytest.raises(fwpy.InputError, match="UTF-8"):
-        read(folder, CLEAN, "utf-16")
+        read(folder, CLEAN, "utf-16-le")
 
 
 def test_the_label_column_can_be_chosen(folder):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fwpy.errors import InputError
 from fwpy.io.labels import tidy_text
-from fwpy.io.regions import Polygon, Zones, parse_region
+from fwpy.io.regions import PERSIAN_SIGNS, Polygon, Zones, parse_region
 from fwpy.io.samples import Sample, each_page
 from fwpy.io.spreadsheets import read_table
 
@@ -102,7 +102,7 @@ def _locate(folder: Path, written: str) -> Path:
 
 
 def _number(row: Row, key: str) -> float | None:
-    written = row.get(key)
+    written = row.get(key, "").translate(PERSIAN_SIGNS)
     if not written:
         return None
     well_formed = re.fullmatch(r"\d{1,6}([.,]\d{1,2})?([eE]\+?0?[0-5])?", written)
@@ -116,7 +116,7 @@ def _region(row: Row, folder: Path) -> Polygon | Zones | str | None:
     written = next((row[key] for key in _REGION_COLUMNS if row.get(key)), None)
     region = parse_region(written) if written else None
     if isinstance(region, Zones):
-        names = region.names or tuple(re.findall(r"[^,;\s]+", row.get("zones", "")))
+        names = region.names or tuple(re.findall(r"[^,;،؛\s]+", row.get("zones", "")))
         return Zones(str(_locate(folder, region.path)), names)
     return str(_locate(folder, region)) if isinstance(region, str) else region
 

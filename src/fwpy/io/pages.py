@@ -4,9 +4,9 @@ import hashlib
 import io
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias, cast
 
@@ -16,8 +16,10 @@ from PIL import Image
 
 from fwcore.runs import Grey
 from fwpy.errors import FileError, ImageError, InputError, naming_file
-from fwpy.io.pixels import grey_from_array, grey_from_pillow
-from fwpy.io.raster import RasterDocument, decoding, raster_format
+from fwpy.io.frames import Decoded, Frame
+from fwpy.io.pixels import grey_from_array
+from fwpy.io.raster import RasterDocument, raster_format, read_pillow
+from fwpy.io.recent import RecentDocuments
 
 HEAD_BYTES = 1024
 
@@ -32,6 +34,7 @@ class Page:
     dpi : pixels an inch, or None if unknown.
     source : the file's path, if it had one.
     index : the page's place in that file, from 0.
+    frames : how an OCR engine may have seen the file, by which a layout's boxes are placed.
 
     >>> read_page(np.ones((2, 3)), dpi=300).pixels.tolist()
     [[255, 255, 255], [255, 255, 255]]
@@ -41,6 +44,7 @@ class Page:
     dpi: float | None = None
     source: str | None = None
     index: int = 0
+    frames: tuple[Frame, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pixels", grey_from_array(np.asarray(self.pixels), self.name))
@@ -72,15 +76,26 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | N
 
 class _Document(Protocol):
     def __len__(self) -> int: ...
-    def read(self, index: int, dpi: float | None) -> tuple[Grey, float | None]: ...
-    def close(self) -> None: ...
+    def read(self, file: IO[bytes], index: int, dpi: float | None) -> Decoded: ...
+
+
+_recent: RecentDocuments[_Document] = RecentDocuments()
 
 
 def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
     """Read one page, counted from 0, of a path, bytes, a file object, a PIL image or an array.
 
-    PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF and HEIC are told apart by their content.
-    ``dpi`` replaces the resolution that the file states.
+    Parameters
+    ----------
+    source : PNG, JPEG, TIFF, JPEG 2000, WebP, AVIF, GIF, BMP, PNM, PDF and HEIC are told apart by
+        their content.
+    page : the page's index in the file.
+    dpi : the pixels to an inch of paper. It replaces the resolution that an image states, and a
+        PDF is drawn at it.
+
+    Returns
+    -------
+    The page, upright and in grey.
 
     >>> page = read_page("examples/page.png")
     >>> page.pixels.dtype, page.dpi
@@ -91,12 +106,12 @@ def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
         if page:
             raise InputError(f"a decoded image has only page 0, not page {page}")
         return _decoded(source, dpi)
-    with _opened(source) as (document, path):
+    with _opened(source) as (document, file, path):
         if not 0 <= page < len(document):
             raise InputError(
                 f"{path or 'the image'}: has {len(document)} pages, so none at index {page}"
             )
-        return Page(*document.read(page, dpi), path, page)
+        return _page(document.read(file, page, dpi), path, page)
 
 
 def read_pages(source: Source, dpi: float | None = None) -> Iterator[Page]:
@@ -109,15 +124,15 @@ def read_pages(source: Source, dpi: float | None = None) -> Iterator[Page]:
     if isinstance(source, Page | np.ndarray | Image.Image):
         yield _decoded(source, dpi)
         return
-    with _opened(source) as (document, path):
+    with _opened(source) as (document, file, path):
         for index in range(len(document)):
-            yield Page(*document.read(index, dpi), path, index)
+            yield _page(document.read(file, index, dpi), path, index)
 
 
 def count_pages(source: Source) -> int:
     if isinstance(source, Page | np.ndarray | Image.Image):
         return 1
-    with _opened(source) as (document, _):
+    with _opened(source) as (document, _, _):
         return len(document)
 
 
@@ -142,14 +157,15 @@ def _decoded(source: "Page | NDArray[Any] | Image.Image", dpi: float | None) -> 
     if isinstance(source, np.ndarray):
         return Page(source, dpi)
     path = os.fsdecode(getattr(source, "filename", "")) or None
-    name = path or "the image"
-    with decoding(name):
-        pixels, stated = grey_from_pillow(source, name)
-    return Page(pixels, dpi or stated, path)
+    return _page(read_pillow(source, path or "the image", dpi), path, 0)
+
+
+def _page(decoded: Decoded, path: str | None, index: int) -> Page:
+    return Page(decoded.pixels, decoded.dpi, path, index, decoded.frames)
 
 
 @contextmanager
-def _opened(source: object) -> Iterator[tuple[_Document, str | None]]:
+def _opened(source: object) -> Iterator[tuple[_Document, IO[bytes], str | None]]:
     with ExitStack() as stack:
         named = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
         path = os.fsdecode(named) if isinstance(named, str | os.PathLike) else None
@@ -160,8 +176,10 @@ def _opened(source: object) -> Iterator[tuple[_Document, str | None]]:
             file = _seekable(source, stack)
             head = file.read(HEAD_BYTES)
             file.seek(0)
-        with closing(_document(file, head, name)) as document:
-            yield document, path
+        open_document = partial(_document, file, head, name)
+        # A caller's file object may hold anything, whatever its name.
+        on_disk = named is source and not isinstance(file, io.BytesIO)
+        yield _recent.get(name, file, open_document) if on_disk else open_document(), file, path
 
 
 def _document(file: IO[bytes], head: bytes, name: str) -> _Document:
@@ -169,7 +187,7 @@ def _document(file: IO[bytes], head: bytes, name: str) -> _Document:
         raise ImageError(f"{name}: the file is empty")
     kind = file_format(head)
     if kind is None:
-        known = "PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PDF or HEIC"
+        known = "PNG, JPEG, TIFF, JPEG 2000, WebP, AVIF, GIF, BMP, PNM, PDF or HEIC"
         raise ImageError(f"{name}: not an image ({known})")
     if kind == "PDF":
         from fwpy.io.pdf import PdfDocument

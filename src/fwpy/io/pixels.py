@@ -8,6 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from fwcore.runs import Grey
 from fwpy.errors import ImageError
+from fwpy.io.frames import IDENTITY, Affine, Decoded, Frame
 
 MAX_PIXELS = 160_000_000
 MAX_SIDE = 65_535
@@ -15,7 +16,25 @@ MIN_DPI, MAX_DPI = 50, 20_000
 # What cameras and programs write when they know no resolution.
 PLACEHOLDER_DPI = (72, 96)
 _MIN_IS_WHITE = 0
-_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
+# Where each EXIF orientation takes the stored pixels, in shares of the width and the height.
+_TURNS: dict[int, Affine] = {
+    2: (-1, 0, 0, 1, 1, 0),
+    3: (-1, 0, 0, -1, 1, 1),
+    4: (1, 0, 0, -1, 0, 1),
+    5: (0, 1, 1, 0, 0, 0),
+    6: (0, 1, -1, 0, 1, 0),
+    7: (0, -1, -1, 0, 1, 1),
+    8: (0, -1, 1, 0, 0, 1),
+}
+_SIDEWAYS = (5, 6, 7, 8)
+_NO_UNIT = 1
+_EXPOSURE_TAGS = (
+    ExifTags.Base.ExposureTime,
+    ExifTags.Base.FNumber,
+    ExifTags.Base.FocalLength,
+    ExifTags.Base.ISOSpeedRatings,
+)
+_CAMERA_DPI = (180, 314, 350)  # which cameras write and scanners hardly offer
 
 
 def check_size(width: float, height: float, name: str) -> None:
@@ -43,12 +62,13 @@ def grey_from_array(array: NDArray[Any], name: str) -> Grey:
     return levels if levels.ndim == 2 else _flatten(Image.fromarray(levels))
 
 
-def grey_from_pillow(image: Image.Image, name: str) -> tuple[Grey, float | None]:
+def grey_from_pillow(image: Image.Image, name: str) -> Decoded:
     """The image upright and with square pixels, and its resolution if it states a real one."""
     check_size(*image.size, name)
     across, down = _stated_dpi(image)
     tags = getattr(image, "tag_v2", {})
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    photographed = _is_photograph(image, across)
     if orientation in _SIDEWAYS:
         across, down = down, across
     image.load()
@@ -57,25 +77,42 @@ def grey_from_pillow(image: Image.Image, name: str) -> tuple[Grey, float | None]
         pixels = _deep_grey(upright, tags, name)
     else:
         pixels = _flatten(upright)
-    if not (across and down):
-        return pixels, None
     dpi = max(across, down)
+    size = upright.size
+    frames = [Frame(size, IDENTITY, dpi)]
+    if orientation in _TURNS:
+        stored = size[::-1] if orientation in _SIDEWAYS else size
+        frames.append(Frame(stored, _TURNS[orientation], dpi))
     if dpi > 1.02 * min(across, down):
-        size = round(pixels.shape[1] * dpi / across), round(pixels.shape[0] * dpi / down)
+        size = round(size[0] * dpi / across), round(size[1] * dpi / down)
         check_size(*size, name)
         pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
-    return pixels, None if round(dpi) in PLACEHOLDER_DPI else tidy_dpi(dpi)
+    return Decoded(pixels, None if photographed else real_dpi(dpi), tuple(frames))
 
 
-def tidy_dpi(dpi: float) -> float:
-    """Undo the rounding of formats that count pixels by the metre or pages by the point."""
+def real_dpi(dpi: float) -> float | None:
+    """None for a placeholder. Formats that count by the metre or the point leave a rounding."""
+    if dpi < MIN_DPI or round(dpi) in PLACEHOLDER_DPI:
+        return None
     return float(round(dpi)) if abs(dpi - round(dpi)) < 0.15 else dpi
 
 
 def _stated_dpi(image: Image.Image) -> tuple[float, float]:
+    # Pillow leaves an earlier page's resolution on a TIFF page that has no unit.
+    if getattr(image, "tag_v2", {}).get(ExifTags.Base.ResolutionUnit) == _NO_UNIT:
+        return 0, 0
     across, down = (float(value) for value in image.info.get("dpi", (0, 0)))
     plausible = MIN_DPI <= across <= MAX_DPI and MIN_DPI <= down <= MAX_DPI
     return (across, down) if plausible else (0, 0)
+
+
+def _is_photograph(image: Image.Image, dpi: float) -> bool:
+    """A camera writes one resolution whatever its distance. Scanners record no exposure."""
+    exif = image.getexif()
+    tags = {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
+    from_exif = image.info.get("jfif_unit") not in (1, 2) and "exif" in image.info
+    branded = ExifTags.Base.Make in tags and from_exif and dpi in _CAMERA_DPI
+    return branded or not tags.isdisjoint(_EXPOSURE_TAGS)
 
 
 def _deep_grey(image: Image.Image, tiff_tags: Any, name: str) -> Grey:

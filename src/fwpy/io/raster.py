@@ -8,9 +8,10 @@ from typing import IO, Any
 
 from PIL import Image
 
-from fwcore.runs import Grey
 from fwpy.errors import FwpyError, ImageError, needs_extra
+from fwpy.io.frames import Decoded
 from fwpy.io.pixels import check_size, grey_from_pillow
+from fwpy.io.tiff import open_page, page_offsets
 
 # Only these decoders ever see a file: EPS, for one, would run Ghostscript.
 _PLUGINS = {
@@ -19,11 +20,11 @@ _PLUGINS = {
     "TIFF": "Tiff",
     "JPEG2000": "Jpeg2K",
     "WEBP": "WebP",
+    "GIF": "Gif",
     "BMP": "Bmp",
     "PPM": "Ppm",
 }
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
-_SUBFILE_TYPE, _THUMBNAIL = 254, 1
 
 
 def raster_format(head: bytes) -> str | None:
@@ -33,41 +34,60 @@ def raster_format(head: bytes) -> str | None:
         accepts = Image.OPEN[name][1]
         if accepts and accepts(head[:16]) is True:
             return name
-    return "HEIC" if head[4:8] == b"ftyp" and head[8:12] in _HEIC_BRANDS else None
+    if head[4:8] != b"ftyp":
+        return None
+    # AVIF and HEIC share a container, whose first box lists the brands that can read it.
+    brands = head[8 : int.from_bytes(head[:4], "big")]
+    if b"avif" in brands or b"avis" in brands:
+        return "AVIF"
+    return "HEIC" if head[8:12] in _HEIC_BRANDS else None
 
 
 class RasterDocument:
     """The pages of an image file. Only TIFF has several; others' extra frames are previews."""
 
     def __init__(self, file: IO[bytes], kind: str, name: str) -> None:
+        self._kind = kind
         self._name = name
         with decoding(name):
-            # Image.open would apply Pillow's pixel limit, which is the host's setting, before ours.
-            self._image: Any = _open_heic(file) if kind == "HEIC" else Image.OPEN[kind][0](file, "")
-            self._frames = [0]
-            if kind == "TIFF":
-                frames = range(getattr(self._image, "n_frames", 1))
-                self._frames = [frame for frame in frames if not self._is_thumbnail(frame)] or [0]
+            self._offsets = page_offsets(file, name) if kind == "TIFF" else [0]
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return len(self._offsets)
 
-    def read(self, index: int, dpi: float | None) -> tuple[Grey, float | None]:
-        with decoding(self._name), ExitStack() as stack:
-            self._image.seek(self._frames[index])
-            check_size(self._image.width, self._image.height, self._name)
-            if self._image.width * self._image.height > (Image.MAX_IMAGE_PIXELS or float("inf")):
-                stack.enter_context(warnings.catch_warnings())
-                warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            pixels, stated = grey_from_pillow(self._image, self._name)
-        return pixels, dpi or stated
+    def read(self, file: IO[bytes], index: int, dpi: float | None) -> Decoded:
+        name = self._name + (f", page {index + 1}" if index else "")
+        with decoding(name):
+            return _decode(self._open(file, index), name, dpi)
 
-    def close(self) -> None:
-        self._image = None
+    def _open(self, file: IO[bytes], index: int) -> Any:
+        if self._kind == "TIFF":
+            return open_page(file, self._offsets[index])
+        file.seek(0)
+        if self._kind == "HEIC":
+            return _open_heic(file)
+        if self._kind == "AVIF":
+            import_module("PIL.AvifImagePlugin")
+        # Image.open would apply Pillow's pixel limit, which is the host's setting, before ours.
+        return Image.OPEN[self._kind][0](file, "")
 
-    def _is_thumbnail(self, frame: int) -> bool:
-        self._image.seek(frame)
-        return bool(self._image.tag_v2.get(_SUBFILE_TYPE, 0) & _THUMBNAIL)
+
+def read_pillow(image: Any, name: str, dpi: float | None) -> Decoded:
+    """A TIFF that is not yet loaded is read as its file would be, past Pillow's slips."""
+    with decoding(name):
+        if image.format == "TIFF" and image.tile and image.fp:
+            image = open_page(image.fp, image.tag_v2.offset)
+        return _decode(image, name, dpi)
+
+
+def _decode(image: Image.Image, name: str, dpi: float | None) -> Decoded:
+    check_size(image.width, image.height, name)
+    with ExitStack() as stack:
+        if image.width * image.height > (Image.MAX_IMAGE_PIXELS or float("inf")):
+            stack.enter_context(warnings.catch_warnings())
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+        decoded = grey_from_pillow(image, name)
+    return decoded._replace(dpi=dpi or decoded.dpi)
 
 
 @contextmanager

@@ -14,12 +14,13 @@ from fwpy.io.pages import Page, read_page
 Polygon = NDArray[np.float64]  # rows of (x, y)
 
 MAX_COORDINATE = 1e7
+PERSIAN_SIGNS = str.maketrans("،؛٫", ",;.")
 _NUMBERS = re.compile(r"[-\d\s,;.()\[\]]+")
 
 
 @dataclass(frozen=True)
 class Zones:
-    """The zones of an ALTO or PAGE file, as a region.
+    """The zones of an ALTO, PAGE or hOCR file, as a region.
 
     ``names`` chooses zones by type or id; without it, those typed MainZone or else all but stamps.
 
@@ -33,16 +34,16 @@ class Zones:
 
 def parse_region(text: str) -> Polygon | Zones | str:
     """Read ``x0,y0,x1,y1``, corners ``x,y x,y ...``, ``layout.xml#Zone,Zone`` or a mask's path."""
-    if _NUMBERS.fullmatch(text):
+    if _NUMBERS.fullmatch(plain := text.translate(PERSIAN_SIGNS)):
         try:
-            numbers = np.array([float(n) for n in re.findall(r"[-\d.]+", text)])
+            numbers = np.array([float(n) for n in re.findall(r"[-\d.]+", plain)])
             return numbers if len(numbers) == 4 else numbers.reshape(-1, 2)
         except ValueError:
             raise InputError(
                 f"the region {text!r} is neither x0,y0,x1,y1 nor pairs of x,y"
             ) from None
-    if match := re.fullmatch(r"(.*\.xml)(?:#(.*))?", text, re.IGNORECASE):
-        return Zones(match[1], tuple(re.findall(r"[^,\s]+", match[2] or "")))
+    if match := re.fullmatch(r"(.*\.(?:xml|alto|page|hocr|x?html))(?:#(.*))?", text, re.IGNORECASE):
+        return Zones(match[1], tuple(re.findall(r"[^,،\s]+", match[2] or "")))
     return text
 
 
@@ -56,9 +57,9 @@ def region_mask(region: Any, page: Page) -> NDArray[np.bool_]:
     if isinstance(region, str | Image.Image):
         region = read_page(region).pixels > 127
     if isinstance(region, Zones):
-        from fwpy.io.layouts import read_layout
+        from fwpy.io.layouts import zone_outlines
 
-        polygons = read_layout(region.path).zones(page, region.names)
+        polygons = zone_outlines(region.path, page, region.names)
         return _polygon_mask(polygons, shape)
     values = np.asarray(region)
     if values.shape == shape:

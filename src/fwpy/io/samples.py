@@ -14,8 +14,8 @@ from fwpy.io.labels import Label
 from fwpy.io.pages import Page, Source, count_pages, file_format, file_head, read_page
 
 _SUFFIXES = {
-    ".png", ".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".jp2", ".j2k", ".jpx",
-    ".webp", ".bmp", ".pnm", ".pbm", ".pgm", ".ppm", ".pdf", ".heic", ".heif",
+    ".png", ".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".jp2", ".j2k", ".jpx", ".jfif",
+    ".webp", ".bmp", ".pnm", ".pbm", ".pgm", ".ppm", ".pdf", ".heic", ".heif", ".avif", ".gif",
 }  # fmt: skip
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
 _SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "~$", "$RECYCLE.BIN")

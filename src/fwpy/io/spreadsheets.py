@@ -1,5 +1,6 @@
-"""Tables as spreadsheets save them: with any separator, and perhaps a title above the header."""
+"""Tables as spreadsheets save them: workbooks, or text with any separator, perhaps titled."""
 
+import codecs
 import csv
 import io
 import re
@@ -11,15 +12,22 @@ from pathlib import Path
 from fwpy.errors import InputError, naming_file
 from fwpy.io.output import FORMULA_STARTS
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t|؛،"
 _TITLE_ROWS = 30
+_ZIP, _OLD_EXCEL = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
 
 
 def read_table(path: Path, is_heading: Callable[[str], bool]) -> tuple[list[str], Rows] | None:
     """The header and the rows below it, unless no row has a cell that ``is_heading``."""
-    text = _text(path)
+    with naming_file(path):
+        content = path.read_bytes()
+    if content.startswith(_OLD_EXCEL):
+        raise InputError(f"{path}: is an old or encrypted workbook; save it as a plain .xlsx")
+    if content.startswith(_ZIP):
+        return _workbook_table(path, content, is_heading)
+    text = _text(path, content)
     candidates = []
     for delimiter in _DELIMITERS:
         rows = _rows(path, text, delimiter, strict=False)
@@ -34,14 +42,31 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> tuple[list[str]
     return header, islice(_rows(path, text, delimiter, strict=True), index + 1, None)
 
 
-def _text(path: Path) -> str:
-    with naming_file(path):
-        content = path.read_bytes()
-    # UTF-16 can pass for UTF-8 with zero bytes in it.
-    if b"\0" not in content:
-        with suppress(UnicodeDecodeError):
-            return content.decode("utf-8-sig")
-    raise InputError(f'{path}: a manifest must be UTF-8 text; save it as "CSV UTF-8"')
+def _workbook_table(
+    path: Path, content: bytes, is_heading: Callable[[str], bool]
+) -> tuple[list[str], Rows] | None:
+    from fwpy.io.workbooks import read_sheets
+
+    for sheet in read_sheets(path, content):
+        rows = [[_unguarded(cell.strip()) for cell in cells] for cells in sheet]
+        headers = [
+            (sum(map(bool, cells)) < 2, index)
+            for index, cells in enumerate(rows[:_TITLE_ROWS])
+            if any(map(is_heading, cells))
+        ]
+        if headers:
+            _, index = min(headers)
+            return rows[index], enumerate(rows[index + 1 :], index + 2)
+    return None
+
+
+def _text(path: Path, content: bytes) -> str:
+    marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    with suppress(UnicodeDecodeError):
+        text = content.decode("utf-16" if marked else "utf-8-sig")
+        if "\0" not in text:  # UTF-16 without its mark can pass for UTF-8 with zeros in it
+            return text
+    raise InputError(f'{path}: a manifest must be UTF-8 or UTF-16 text; save it as "CSV UTF-8"')
 
 
 def _rows(path: Path, text: str, delimiter: str, strict: bool) -> Rows:

@@ -10,18 +10,17 @@ import numpy as np
 from fwpy.errors import InputError
 from fwpy.fonts.model import FontModel
 from fwpy.io.layouts import read_layout
+from fwpy.io.layouts.placing import place
 from fwpy.io.output import replacing
 from fwpy.io.overwriting import check_output
 from fwpy.io.pages import Source, count_pages, read_pages
 from fwpy.io.samples import image_files, visible_files
-from fwpy.ocr.alto import write_alto
-from fwpy.ocr.hocr import write_hocr
-from fwpy.ocr.pagexml import write_page
+from fwpy.ocr import alto, hocr, pagexml
 from fwpy.ocr.styles import Mark, marks
 from fwpy.results import FontAnalysis
 
 PathLike = str | os.PathLike[str]
-_WRITERS = {"hocr": write_hocr, "alto": write_alto, "page": write_page}
+_FORMATS = {"hocr": hocr, "alto": alto, "page": pagexml}
 _LAYOUT_SUFFIXES = (".xml", ".hocr", ".html", ".xhtml", ".alto", ".page")
 
 
@@ -36,8 +35,18 @@ def annotate(
 ) -> list[FontAnalysis]:
     """Write ``layout`` to ``output`` with each line's family, weight, slant and size in points.
 
-    The layout is hOCR, ALTO 2 to 4 or PAGE, and its pages pair in order with those of ``image``.
-    Everything else in it is kept. ``output`` may be the layout itself only with ``in_place``.
+    Parameters
+    ----------
+    layout : an hOCR, ALTO 2 to 4 or PAGE file. Everything else in it is kept, and so are the family
+        and the size that it states for a line on which the model abstains.
+    image : its pages pair in order with the layout's.
+    output : may be the layout itself only with ``in_place``.
+    model : the shipped one by default.
+    dpi : the pixels to an inch of paper, if the files state none or a wrong one.
+
+    Returns
+    -------
+    An analysis for each page, with its boxes in the pixels that ``read_page`` gives.
 
     >>> pages = annotate("examples/page.hocr", "examples/page.png", tmp_path / "fonts.hocr")
     >>> pages[0].lines[0].family
@@ -47,19 +56,22 @@ def annotate(
     document, fonts = read_layout(layout), model or FontModel.pretrained()
     if (count := count_pages(image)) != len(document.pages):
         raise InputError(f"{layout}: has {len(document.pages)} pages, but its image has {count}")
+    if any(sheet.unplaced and not sheet.lines for sheet in document.pages):
+        raise InputError(f"{layout}: its lines have no boxes or polygons")
+    writer = _FORMATS[document.kind]
     found: list[Mark] = []
     analyses = []
     for sheet, page in zip(document.pages, read_pages(image, dpi), strict=True):
-        scale = sheet.scale_to(page, layout)
+        placement = place(sheet, page, layout)
         # A stated size has been checked, so a box that strays is the host's slip and not a misfit.
         corner = np.array(page.pixels.shape[::-1]) if sheet.size else None
-        boxes = [(line.polygon * scale).clip(0, corner) for line in sheet.lines]
-        words = [[word.polygon * scale for word in line.parts] for line in sheet.lines]
-        analysis = fonts.analyze(replace(page, dpi=page.dpi or sheet.dpi_at(scale)), boxes, words)
+        boxes = [placement(line.polygon).clip(0, corner) for line in sheet.lines]
+        words = [[placement(word.polygon) for word in line.parts] for line in sheet.lines]
+        analysis = fonts.analyze(replace(page, dpi=page.dpi or placement.dpi(sheet)), boxes, words)
         analyses.append(analysis)
         for line, font in zip(sheet.lines, analysis.lines, strict=True):
-            found += marks(line, font)
-    content = _WRITERS[document.kind](document, found)
+            found += marks(line, font, writer.has_style)
+    content = writer.write(document, found)
     with replacing(output) as draft:
         draft.write_bytes(content)
     return analyses

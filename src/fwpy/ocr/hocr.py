@@ -3,48 +3,70 @@
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from fwpy.io.layouts import Layout
 from fwpy.io.layouts.hocr import title_properties
 from fwpy.io.markup import etree, named, xml_text
-from fwpy.ocr.styles import Mark, TextStyle
+from fwpy.ocr.styles import Mark, TextStyle, nearest
 
 _OUR_PROPERTIES = ("x_font", "x_fsize")
 _OUR_CSS = re.compile(r"\s*font-(weight|style)\s*:[^;]*;?")
+_FAMILY_CSS = re.compile(r"\s*font-family\s*:[^;]*;?")
+_SIZE_CSS = re.compile(r"\s*font-size\s*:[^;]*pt\b[^;]*;?")  # other units are for the screen
 # Digits that follow would be read as part of the reference, so they become references too.
 _ENDS_PROPERTY = re.compile(r'(["\\;]|&(?=#))\d*')
 _NOT_PLAIN = re.compile(r"[^ -~]|[&<>']")
 
 
-def write_hocr(layout: Layout, marks: Sequence[Mark]) -> bytes:
+def has_style(element: Any) -> bool:
+    titled = any(name in _OUR_PROPERTIES for name, _ in title_properties(element))
+    return titled or "font-" in element.get("style", "")
+
+
+def write(layout: Layout, marks: Sequence[Mark]) -> bytes:
     # lxml would escape a character reference, so each name goes in as a token and is put in last.
     secret = secrets.token_hex(12)
-    families = {mark.style.family for mark in marks if mark.style}
+    families = {mark.style.family for mark in marks}
     tokens = {name: f"{secret}n{index}e" for index, name in enumerate(families) if name is not None}
     for mark in marks:
-        if not mark.is_word:
-            _set_title(mark.element, mark.style, tokens)
-        if mark.style:
-            _set_css(mark.element, mark.style)
+        style = replace(mark.style, size=mark.style.size_over(nearest(mark.element, _stated_size)))
+        _set_title(mark, style, tokens)
+        _set_css(mark.element, style)
     _declare_capability(layout.markup.root)
     return layout.markup.to_bytes({token: _referenced(name) for name, token in tokens.items()})
 
 
-def _set_title(element: Any, style: TextStyle | None, tokens: dict[str, str]) -> None:
-    title = [text for name, text in title_properties(element) if name not in _OUR_PROPERTIES]
-    if style and style.family is not None:
-        title.append(f'x_font "{tokens[style.family]}"')
-    if style and style.size:
-        title.append(f"x_fsize {max(1, round(style.size))}")
-    element.set("title", xml_text("; ".join(title)))
+def _stated_size(element: Any) -> str | None:
+    titled = dict(title_properties(element)).get("x_fsize")
+    styled = _SIZE_CSS.search(element.get("style", ""))
+    return titled or (styled[0] if styled else None)
+
+
+def _set_title(mark: Mark, style: TextStyle, tokens: dict[str, str]) -> None:
+    """A word inherits from its line, so only the properties that it has are replaced."""
+    found = {}
+    if style.family is not None:
+        found["x_font"] = f'x_font "{tokens[style.family]}"'
+    if style.size:
+        found["x_fsize"] = f"x_fsize {max(1, round(style.size))}"
+    properties = title_properties(mark.element)
+    title = [found.get(name, text) for name, text in properties]
+    if mark.is_line:
+        title += [text for name, text in found.items() if name not in dict(properties)]
+    if title:
+        mark.element.set("title", xml_text("; ".join(title)))
 
 
 def _set_css(element: Any, style: TextStyle) -> None:
     weight = "bold" if style.bold else "normal"
     slant = "italic" if style.italic else "normal"
     ours = f"font-weight: {weight}; font-style: {slant}"
-    kept = _OUR_CSS.sub("", xml_text(element.get("style", ""))).strip("; ")
+    kept = xml_text(element.get("style", ""))
+    for pattern, known in ((_OUR_CSS, True), (_FAMILY_CSS, style.family), (_SIZE_CSS, style.size)):
+        if known:
+            kept = pattern.sub("", kept).strip("; ")
     element.set("style", f"{kept}; {ours}" if kept else ours)
 
 

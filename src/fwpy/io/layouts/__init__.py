@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwpy.errors import InputError
+from fwpy.errors import InputError, naming_file
 from fwpy.io.layouts import alto, hocr, pagexml
 from fwpy.io.layouts.areas import Area, LayoutPage
+from fwpy.io.layouts.placing import place
 from fwpy.io.markup import Markup, local_name
 from fwpy.io.pages import Page
+from fwpy.io.recent import RecentDocuments
 from fwpy.io.regions import Polygon
 from fwpy.io.samples import is_image
 
@@ -24,22 +26,37 @@ class Layout:
     markup: Markup
     pages: list[LayoutPage]
 
+    def __len__(self) -> int:
+        return len(self.pages)
+
     def zones(self, page: Page, names: Sequence[str]) -> list[Polygon]:
         """The named zones or, by default, those marked as main, and else all but stamps."""
-        if page.index >= len(self.pages):
-            raise InputError(f"{self.path}: has no page {page.index + 1}")
-        sheet = self.pages[page.index]
+        # A file of one page describes whichever page it is given for.
+        index = page.index if len(self.pages) > 1 else 0
+        if index >= len(self.pages):
+            raise InputError(f"{self.path}: has no page {index + 1}")
+        sheet = self.pages[index]
         chosen = _called(sheet.zones, names or ["MainZone"])
         if not chosen and not names:
-            chosen = [zone for zone in sheet.zones if not _is_stamp(zone)]
+            chosen = [zone for zone in sheet.zones or sheet.lines if not _is_stamp(zone)]
         if not chosen:
             wanted = " or ".join(names) or "of text"
             known = sorted({name for zone in sheet.zones for name in zone.names[1:] or zone.names})
             raise InputError(
                 f"{self.path}: has no zone {wanted}; it has {', '.join(known) or 'none'}"
             )
-        scale = sheet.scale_to(page, self.path)
-        return [zone.polygon * scale for zone in chosen]
+        placement = place(sheet, page, self.path)
+        return [placement(zone.polygon) for zone in chosen]
+
+
+_recent: RecentDocuments[Layout] = RecentDocuments()
+
+
+def zone_outlines(path: str, page: Page, names: Sequence[str]) -> list[Polygon]:
+    """A page's zones in its pixels. A book's layout is parsed once for all of its pages."""
+    with naming_file(path), Path(path).open("rb") as file:
+        layout = _recent.get(path, file, lambda: read_layout(path))
+    return layout.zones(page, names)
 
 
 def read_layout(path: str | os.PathLike[str]) -> Layout:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fwpy.io.layouts.areas import LayoutPage, read_areas, read_attributes, real_size
+from fwpy.io.layouts.areas import LayoutPage, read_attributes, read_lines, read_zones, real_size
 from fwpy.io.markup import named
 from fwpy.io.regions import Polygon, box_corners
 
@@ -17,15 +17,18 @@ def layout_pages(root: Any) -> list[LayoutPage]:
         tags = zone.get("TAGREFS", "").split()
         return zone.get("ID", ""), *(labels.get(tag, tag) for tag in tags)
 
-    return [
-        LayoutPage(
+    def read_page(page: Any) -> LayoutPage:
+        elements = named(page, "TextLine")
+        lines = read_lines(elements, _outline, lambda line: named(line, "String"))
+        return LayoutPage(
             size=real_size(read_attributes(page, "WIDTH", "HEIGHT")),
             units_an_inch=_UNITS_AN_INCH.get(unit),
-            lines=read_areas(named(page, "TextLine"), _outline, lambda line: named(line, "String")),
-            zones=read_areas(named(page, "TextBlock"), _outline, names=names),
+            lines=lines,
+            zones=read_zones(named(page, "TextBlock"), _outline, lines, names),
+            unplaced=len(elements) - len(lines),
         )
-        for page in named(root, "Page")
-    ]
+
+    return [read_page(page) for page in named(root, "Page")]
 
 
 def _outline(element: Any) -> Polygon | None:

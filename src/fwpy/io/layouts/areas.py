@@ -2,28 +2,23 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.errors import InputError
-from fwpy.io.pages import Page, file_format, file_head
-from fwpy.io.regions import MAX_COORDINATE, Polygon
+from fwpy.io.regions import MAX_COORDINATE, Polygon, box_corners
 
 _PLACEHOLDER_DPI = 96  # and below; Tesseract writes 70 when it knows none
-_ASPECT_TOLERANCE = 0.015
-_SIZE_TOLERANCE = 2  # pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Area:
     element: Any
     polygon: Polygon
-    parts: list["Area"]  # a line's words
-    names: tuple[str, ...]  # a zone's id and types
+    parts: list["Area"] = field(default_factory=list)  # a line's words
+    names: tuple[str, ...] = ()  # a zone's id and types
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,51 +28,48 @@ class LayoutPage:
     size: tuple[float, float] | None  # width and height, in the layout's units
     dpi: float | None = None
     units_an_inch: int | None = None  # None for pixels
-
-    def scale_to(self, page: Page, name: object) -> NDArray[np.float64]:
-        """What multiplies the layout's x and y to give the page's pixels."""
-        if self.size is None:
-            return np.full(2, self._pixels_a_unit(page, name))
-        pixels = np.array(page.pixels.shape[::-1], float)
-        scale: NDArray[np.float64] = pixels / self.size
-        # A PDF has no pixels of its own: the host may have drawn it at any resolution.
-        if self.units_an_inch or _is_pdf(page):
-            fits = abs(np.log(scale[0] / scale[1])) < _ASPECT_TOLERANCE
-        else:
-            fits = np.abs(pixels - self.size).max() <= _SIZE_TOLERANCE
-        if not fits:
-            raise InputError(
-                f"{name}: the layout is {self.size[0]:g} × {self.size[1]:g}, "
-                f"but {page.name} is {pixels[0]:g} × {pixels[1]:g} pixels"
-            )
-        return scale
-
-    def dpi_at(self, scale: NDArray[np.float64]) -> float | None:
-        stated = self.units_an_inch or self.dpi
-        return stated * float(scale[0]) if stated else None
-
-    def _pixels_a_unit(self, page: Page, name: object) -> float:
-        if not self.units_an_inch:
-            return 1.0
-        if not page.dpi:
-            raise InputError(f"{name}: has physical units and no page size; give the image's --dpi")
-        return page.dpi / self.units_an_inch
+    unplaced: int = 0  # lines without an outline
 
 
-def read_areas(
-    elements: list[Any],
-    outline: Callable[[Any], Polygon | None],
-    parts: Callable[[Any], list[Any]] = lambda _: [],
-    names: Callable[[Any], tuple[str, ...]] = lambda _: (),
+Outline = Callable[[Any], Polygon | None]
+
+
+def read_lines(
+    elements: list[Any], outline: Outline, words: Callable[[Any], list[Any]]
 ) -> list[Area]:
-    """An area for each element that has an outline."""
-    areas = []
+    """An area for each line that has an outline, or words that have."""
+    lines = []
     for element in elements:
-        polygon = outline(element)
-        if polygon is not None and len(polygon) >= 3:
-            words = read_areas(parts(element), outline)
-            areas.append(Area(element, polygon, words, names(element)))
-    return areas
+        parts = _outlined(words(element), outline)
+        if own := _outlined([element], outline):
+            lines.append(Area(element, own[0].polygon, parts))
+        elif parts:
+            corners = np.concatenate([part.polygon for part in parts])
+            lines.append(Area(element, box_corners(*corners.min(0), *corners.max(0)), parts))
+    return lines
+
+
+def read_zones(
+    elements: list[Any],
+    outline: Outline,
+    lines: list[Area],
+    names: Callable[[Any], tuple[str, ...]],
+) -> list[Area]:
+    """An area for each zone or, if it has no outline of its own, for each of its lines."""
+    line_of = {line.element: line for line in lines}
+    zones = []
+    for element in elements:
+        own = [area for area in _outlined([element], outline) if np.ptp(area.polygon, axis=0).all()]
+        areas = own or [line_of[inner] for inner in element.iter() if inner in line_of]
+        zones += [Area(element, area.polygon, names=names(element)) for area in areas]
+    return zones
+
+
+def _outlined(elements: list[Any], outline: Outline) -> list[Area]:
+    pairs = ((element, outline(element)) for element in elements)
+    return [
+        Area(element, found) for element, found in pairs if found is not None and len(found) > 2
+    ]
 
 
 def read_numbers(text: str) -> NDArray[np.float64]:
@@ -96,11 +88,5 @@ def real_size(values: NDArray[np.float64]) -> tuple[float, float] | None:
     return (float(values[0]), float(values[1])) if len(values) == 2 and values.min() >= 1 else None
 
 
-def real_dpi(values: NDArray[np.float64]) -> float | None:
+def stated_dpi(values: NDArray[np.float64]) -> float | None:
     return float(values[0]) if len(values) and values[0] > _PLACEHOLDER_DPI else None
-
-
-def _is_pdf(page: Page) -> bool:
-    if page.source is None or not Path(page.source).is_file():
-        return False
-    return file_format(file_head(Path(page.source))) == "PDF"

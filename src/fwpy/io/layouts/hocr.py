@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.io.layouts.areas import LayoutPage, read_areas, read_numbers, real_dpi, real_size
+from fwpy.io.layouts.areas import (
+    LayoutPage,
+    read_lines,
+    read_numbers,
+    read_zones,
+    real_size,
+    stated_dpi,
+)
 from fwpy.io.markup import etree
 from fwpy.io.regions import Polygon, box_corners
 
@@ -27,12 +34,14 @@ def title_properties(element: Any) -> list[tuple[str, str]]:
 
 def _page(page: Any) -> LayoutPage:
     innermost = [line for line in _classed(page, _LINES) if len(_classed(line, _LINES)) == 1]
-    blocks = _classed(page, {"ocr_carea"})
+    blocks = _classed(page, {"ocr_carea", "ocrx_block"})
+    lines = read_lines(innermost, _outline, lambda line: _classed(line, {"ocrx_word"}))
     return LayoutPage(
         size=real_size(_numbers(page, "bbox")[2:]),
-        dpi=real_dpi(_numbers(page, "scan_res")),
-        lines=read_areas(innermost, _outline, parts=lambda line: _classed(line, {"ocrx_word"})),
-        zones=read_areas(blocks, _outline, names=lambda zone: (zone.get("id", ""),)),
+        dpi=stated_dpi(_numbers(page, "scan_res")),
+        lines=lines,
+        zones=read_zones(blocks, _outline, lines, lambda zone: (zone.get("id", ""),)),
+        unplaced=len(innermost) - len(lines),
     )
 
 
