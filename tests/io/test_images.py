@@ -147,3 +147,25 @@ def test_a_book_is_opened_once_and_again_when_it_changes(tmp_path, name, monkeyp
         write_book(path, levels)
         os.utime(path, ns=(10**18 + 1, 10**18 + 1))
         assert samples[0].read().pixels[9, 9] == pytest.approx(levels[0], abs=1)
+
+
+@pytest.mark.parametrize("compression", ["group4", "jpeg", "tiff_lzw", "packbits", "tiles"])
+def test_a_later_page_reads_as_it_would_alone(grey, compression, tmp_path):
+    def written(*arrays):
+        if compression == "tiles":
+            tags = {"tile": (64, 64), "compression": "zlib", "predictor": True}
+            return tiff(*((array, tags) for array in arrays), bigtiff=True)
+        mode = {"group4": "1", "jpeg": "RGB", "tiff_lzw": "P"}.get(compression, "L")
+        first, *rest = (Image.fromarray(array).convert(mode) for array in arrays)
+        file = io.BytesIO()
+        first.save(file, "TIFF", save_all=True, append_images=rest, compression=compression)
+        return file.getvalue()
+
+    (tmp_path / "a.tif").write_bytes(written(~grey, grey, ~grey))
+    expected = Image.open(io.BytesIO(written(grey))).convert("L")
+    assert_array_equal(fwpy.read_page(tmp_path / "a.tif", 1).pixels, expected)
+
+
+def test_a_big_endian_bigtiff_is_refused_by_name(grey):
+    with pytest.raises(fwpy.ImageError, match="big-endian BigTIFF"):
+        fwpy.read_page(tiff((grey, {}), bigtiff=True, byteorder=">"))

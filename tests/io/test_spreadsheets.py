@@ -29,7 +29,7 @@ def test_text_as_persian_windows_saves_it(tmp_path, separator, encoding):
 
 
 def test_persian_signs_in_numbers(tmp_path):
-    (tmp_path / "m.csv").write_text("path؛label؛dpi؛box\na.png؛x؛۲۰۰٫۵؛۱،۲،۳۰،۴۰", "utf-8")
+    (tmp_path / "m.csv").write_text("path؛label؛dpi؛box\na.png؛x؛۲٫۰۰۵E+02؛۱،۲،۳۰،۴۰", "utf-8")
     (sample,) = fwpy.read_dataset(tmp_path / "m.csv")
     assert (sample.dpi, sample.region.tolist()) == (200.5, [1, 2, 30, 40])
 

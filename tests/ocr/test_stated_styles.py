@@ -77,3 +77,8 @@ def test_abstaining_erases_nothing(examples, tmp_path, template, box):
 def test_without_a_dpi_the_stated_size_stays(examples, tmp_path, template):
     pixels = fwpy.read_page(examples / "page.png").pixels
     assert annotated(tmp_path, template, BODY, pixels)[1] == {("Nazanin", "9")}
+
+
+def test_a_tag_does_not_make_a_plain_word_bold(examples, tmp_path):
+    annotated(tmp_path, HOCR.replace(">a<", "><strong>a</strong><"), BODY, examples / "page.png")
+    assert "font-weight: normal" in etree.parse(tmp_path / "once").find(".//strong").get("style")

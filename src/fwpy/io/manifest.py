@@ -105,7 +105,7 @@ def _number(row: Row, key: str) -> float | None:
     written = row.get(key, "").translate(PERSIAN_SIGNS)
     if not written:
         return None
-    well_formed = re.fullmatch(r"\d{1,6}([.,]\d{1,2})?([eE]\+?0?[0-5])?", written)
+    well_formed = re.fullmatch(r"\d{1,6}([.,]\d{1,2})?|\d{1,6}([.,]\d+)?[eE]\+?0?[0-5]", written)
     value = float(written.replace(",", ".")) if well_formed else 0
     if not value:
         raise InputError(f"{key} must be a positive number, not {written!r}")

@@ -1,5 +1,6 @@
 """Any decoded image as 8-bit grey."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,9 @@ def _stated_dpi(image: Image.Image) -> tuple[float, float]:
 def _is_photograph(image: Image.Image, dpi: float) -> bool:
     """A camera writes one resolution whatever its distance. Scanners record no exposure."""
     exif = image.getexif()
-    tags = {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
+    tags = set(exif)
+    with suppress(ValueError, OSError):  # broken metadata does not spoil the picture
+        tags.update(exif.get_ifd(ExifTags.IFD.Exif))
     from_exif = image.info.get("jfif_unit") not in (1, 2) and "exif" in image.info
     branded = ExifTags.Base.Make in tags and from_exif and dpi in _CAMERA_DPI
     return branded or not tags.isdisjoint(_EXPOSURE_TAGS)

@@ -20,6 +20,9 @@ _MASK_PHOTOMETRIC = 4
 _PLANAR = 2
 _THUMBNAIL_SIDE = 320  # pixels
 _INTEGERS = {1: "B", 3: "H", 4: "I", 13: "I", 16: "Q", 18: "Q"}  # by TIFF's number of the type
+_TYPE_BYTES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8), 1)) | {16: 8, 17: 8}
+_BYTE_COUNTS = {Tag.StripOffsets: Tag.StripByteCounts, Tag.TileOffsets: Tag.TileByteCounts}
+_OLD_JPEG = 6  # a compression whose tags point all over the file
 _MOST_ENTRIES = 65_535
 _WANTED = {
     Tag.NewSubfileType, Tag.SubfileType, Tag.ImageWidth, Tag.ImageLength, Tag.SubIFDs,
@@ -70,9 +73,10 @@ class _Structure:
         self.pointer = struct.Struct(self.order + ("Q" if big else "I"))
         self._count = struct.Struct(self.order + ("Q" if big else "H"))
         self._entry = struct.Struct(self.order + ("HHQ8s" if big else "HHI4s"))
+        (self.first,) = self.pointer.unpack(self._bytes(self.pointer.size, self.pointer.size))
 
     def chain(self) -> Iterator[_Directory]:
-        (offset,) = self.pointer.unpack(self._bytes(self.pointer.size, self.pointer.size))
+        offset = self.first
         seen = set()
         while offset and offset not in seen:
             seen.add(offset)
@@ -84,10 +88,9 @@ class _Structure:
         """One that is cut off counts as an image, so that reading it reports the damage."""
         values, places = {}, {}
         try:
-            (count,) = self._count.unpack(self._bytes(offset, self._count.size))
+            entries = self._entries(offset)
             start = offset + self._count.size
-            length = min(count, _MOST_ENTRIES) * self._entry.size
-            entries = self._entry.iter_unpack(self._bytes(start, length))
+            length = len(entries) * self._entry.size
             for index, (tag, kind, number, held) in enumerate(entries, 1):
                 if tag in _WANTED and kind in _INTEGERS:
                     values[tag] = self._integers(kind, min(number, 64), held)
@@ -96,6 +99,46 @@ class _Structure:
         except (struct.error, OverflowError, ValueError, OSError):
             following = 0
         return _Directory(offset, values, places, following)
+
+    def alone(self, offset: int, tags: Any, pieces: int) -> bytes:
+        """A TIFF of one image. ``pieces`` is the tag that points to its strips or tiles."""
+        size, pointer = self._file.seek(0, io.SEEK_END), self.pointer
+        content = bytearray(self._bytes(0, 2 * pointer.size))
+
+        def append(start: int, length: int) -> int:
+            place = len(content)
+            content.extend(self._bytes(start, min(length, size)))
+            return place
+
+        spans = list(zip(tags[pieces], tags[_BYTE_COUNTS[Tag(pieces)]], strict=False))
+        start = min(at for at, length in spans if length)
+        end = max(at + length for at, length in spans)
+        if end > size:
+            raise EOFError("the file ends within the page")
+        shift = append(start, end - start) - start
+        entries = []
+        for tag, kind, number, held in self._entries(offset):
+            length = _TYPE_BYTES.get(kind, 0) * number
+            if tag == pieces:
+                kind, number = (16 if pointer.size == 8 else 4), len(spans)
+                held = b"".join(pointer.pack(max(at + shift, 0)) for at, _ in spans)
+                if number > 1:
+                    content += held
+                    held = pointer.pack(len(content) - len(held))
+            elif tag not in tags or not length:
+                continue
+            elif length > pointer.size:
+                held = pointer.pack(append(pointer.unpack(held)[0], length))
+            entries.append(self._entry.pack(tag, kind, number, held))
+        pointer.pack_into(content, pointer.size, len(content))
+        return b"".join([content, self._count.pack(len(entries)), *entries, pointer.pack(0)])
+
+    def _entries(self, offset: int) -> list[tuple[int, int, int, bytes]]:
+        """Each tag, with its type, its number of values, and those values or their place."""
+        (count,) = self._count.unpack(self._bytes(offset, self._count.size))
+        return list(
+            self._entry.iter_unpack(self._file.read(min(count, _MOST_ENTRIES) * self._entry.size))
+        )
 
     def _integers(self, kind: int, number: int, held: bytes) -> tuple[int, ...]:
         layout = f"{self.order}{number}{_INTEGERS[kind]}"
@@ -111,6 +154,8 @@ class _Structure:
 def page_offsets(file: IO[bytes], name: str) -> list[int]:
     """Where each page's directory lies. Thumbnails and transparency masks are not pages."""
     structure = _Structure(file)
+    if structure.pointer.format == ">Q":
+        raise ImageError(f"{name}: a big-endian BigTIFF cannot be read; save it as a plain TIFF")
     images = [_full_size(structure, found) for found in structure.chain() if not found.is_mask]
     pages = [image for image in images if not image.is_reduced]
     if len(pages) > 1 and pages[0].previews(pages[1]):
@@ -149,6 +194,15 @@ def open_page(file: IO[bytes], offset: int) -> Any:
     if planar and 16 in image.tag_v2.get(Tag.BitsPerSample, ()):
         depth = ";16L" if structure.order == "<" else ";16B"
         image.tile = [_deepened(tile, depth) for tile in image.tile]
+    tags = image.tag_v2
+    pieces = next((tag for tag, counts in _BYTE_COUNTS.items() if any(tags.get(counts, ()))), None)
+    later = offset != structure.first
+    if later and image.use_load_libtiff and pieces and tags[Tag.Compression] != _OLD_JPEG:
+        # libtiff would count every directory in the file before it read this one.
+        content = structure.alone(offset, tags, pieces)
+        view.getvalue = lambda: content
+        vars(view).pop("fileno", None)
+        image.tile = [tile._replace(args=(*tile.args[:-1], 0)) for tile in image.tile]
     return image
 
 
@@ -167,7 +221,7 @@ class _Patched:
         self._patches = patches
         self.seek = file.seek
         self.tell = file.tell
-        # libtiff goes straight to a page through either. A gzip file's descriptor would mislead it.
+        # Pillow hands libtiff either of these. A gzip file's descriptor would mislead it.
         if isinstance(file, io.BytesIO):
             self.getvalue = file.getvalue
         elif isinstance(getattr(file, "raw", file), io.FileIO):

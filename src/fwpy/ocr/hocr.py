@@ -8,10 +8,11 @@ from typing import Any
 
 from fwpy.io.layouts import Layout
 from fwpy.io.layouts.hocr import title_properties
-from fwpy.io.markup import etree, named, xml_text
+from fwpy.io.markup import etree, local_name, named, xml_text
 from fwpy.ocr.styles import Mark, TextStyle, nearest
 
 _OUR_PROPERTIES = ("x_font", "x_fsize")
+_STYLING_TAGS = ("strong", "em", "b", "i")
 _OUR_CSS = re.compile(r"\s*font-(weight|style)\s*:[^;]*;?")
 _FAMILY_CSS = re.compile(r"\s*font-family\s*:[^;]*;?")
 _SIZE_CSS = re.compile(r"\s*font-size\s*:[^;]*pt\b[^;]*;?")  # other units are for the screen
@@ -22,7 +23,7 @@ _NOT_PLAIN = re.compile(r"[^ -~]|[&<>']")
 
 def has_style(element: Any) -> bool:
     titled = any(name in _OUR_PROPERTIES for name, _ in title_properties(element))
-    return titled or "font-" in element.get("style", "")
+    return titled or local_name(element) in _STYLING_TAGS or "font-" in element.get("style", "")
 
 
 def write(layout: Layout, marks: Sequence[Mark]) -> bytes:
