@@ -1,11 +1,12 @@
 """Our integer network beside ONNX Runtime on the same weights, on one thread.
 
-With FWCORE_SIMD=avx2, ONNX Runtime is held to AVX2 as well. It looks at the CPU once, so run this
-file by itself.
+With FWCORE_SIMD=avx2, ONNX Runtime is held to AVX2 as well. It looks at the CPU once, so nothing
+may have loaded it before.
 """
 
 import ctypes
 import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,8 @@ PAGES = [(640, 480), (1760, 1248), (2368, 1696)]
 def graphs(tmp_path_factory):
     shim = None
     if fwcore.simd_target() == "avx2":
+        if "onnxruntime" in sys.modules:
+            pytest.skip("ONNX Runtime has already seen the CPU; run this file by itself")
         source = Path(__file__).with_name("only_avx2.c")
         library = tmp_path_factory.mktemp("shim") / "only_avx2.so"
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)

@@ -1,4 +1,7 @@
+import os
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -106,6 +109,18 @@ def test_the_largest_sums_are_exact(weight):
     assert found[:, 1, 1].tolist() == list(range(128, 144))
 
 
+@pytest.mark.parametrize(
+    "taps", [(127, 0, -127), (64, 0, 63), (0, -127, 0), (64, 0, 64), (32, -64, 32), (127, 127, 127)]
+)
+def test_rows_made_in_pairs_are_exact_up_to_the_limit_and_past_it(rng, taps):
+    copy = Layer(np.ones((16, 1, 1, 1), int), np.zeros(16, int), np.full(16, ONE))
+    weights = np.zeros((2, 16, 3, 3), int)
+    weights[:, 0, :, 1] = [taps, np.negative(taps)]
+    layers = [copy, Layer(weights, np.zeros(2, int), np.full(2, ONE // 400), shuffle=1)]
+    image = rng.choice(np.uint8([0, 2, 252, 255]), (21, 150))
+    assert_same(Network(layers)(image), reference.network(layers, image))
+
+
 @pytest.mark.parametrize("multiplier", [1, 3, ONE // 2, ONE - 1, ONE + 1, 3 * ONE, 4 * ONE])
 def test_rescaling_rounds_half_up_and_never_overflows(multiplier):
     edges = np.array([-128.5, -127.5, -0.5, 0.5, 126.5, 127.5]) * ONE / multiplier
@@ -123,6 +138,23 @@ def test_rescaling_rounds_half_up_and_never_overflows(multiplier):
 def test_threads_change_no_bit(rng, shape):
     network, image = Network(u_net(rng)), noise(rng, *shape)
     assert_same(network(image, n_jobs=3), network(image))
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or "LD_PRELOAD" in os.environ, reason="needs a limit on address space"
+)
+@pytest.mark.parametrize("shape", [(4000, 1000), (40, 100_000)])
+def test_allocation_stays_within_four_copies_of_the_page(rng, target, shape):
+    code = f"""
+import pickle, resource, sys, numpy
+network, image = pickle.load(sys.stdin.buffer), numpy.ones({shape}, numpy.uint8)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 4 * image.size,) * 2)
+network(image)
+"""
+    network = pickle.dumps(Network(u_net(rng)))
+    environment = {**os.environ, "FWCORE_SIMD": target}
+    subprocess.run([sys.executable, "-c", code], input=network, env=environment, check=True)
 
 
 def test_a_strided_image_gives_the_same(rng):

@@ -14,12 +14,17 @@
 #include "scratch.h"
 #include "simd.h"
 
+/* A tile is as large as the registers allow. */
+#if LANES == 16
+enum { TILE_BLOCKS = 3, TILE_PIXELS = 8 };
+#elif LANES == 8
+enum { TILE_BLOCKS = 1, TILE_PIXELS = 6 };
+#else
+enum { TILE_BLOCKS = 1, TILE_PIXELS = REGISTERS / 8 };
+#endif
+
 enum {
-    VECTORS = BLOCK / LANES, /* of a block */
-    TILE_BLOCKS = LANES == 16 ? 3 : 1,
-    TILE_PIXELS = LANES == 16 ? 8
-    : LANES == 8              ? 6
-                              : REGISTERS / 8,
+    VECTORS = BLOCK / LANES,              /* of a block */
     TILE_VECTORS = TILE_PIXELS * VECTORS, /* of a block, by pixel and then by channel */
     /* A pair of rows is mixed a stretch at a time, so that the mixtures stay in the first cache. */
     STRETCH = 6 * TILE_PIXELS,
@@ -49,9 +54,9 @@ INLINE vint lanes_of(const void *values, int vector) {
     return ((const vint *)values)[vector % VECTORS];
 }
 
-/* Sum quads [first, stop), starting from one block of lanes in `starts`. */
-INLINE void sum_quads_from(const filter *taps, const void *starts, const uint8_t *input,
-                           int64_t step, int blocks, int64_t first, int64_t stop, tile sums) {
+/* Sum quads [first, stop) onto `starts`. With WHOLE_QUADS, all the quads make one spell. */
+INLINE void sum_spell(const filter *taps, const void *starts, const uint8_t *input, int64_t step,
+                      int blocks, int64_t first, int64_t stop, tile sums) {
     UNROLL
     for (int b = 0; b < blocks; b++) {
         UNROLL
@@ -87,7 +92,7 @@ INLINE void sum_quads_from(const filter *taps, const void *starts, const uint8_t
 INLINE void sum_tile(filter taps, const uint8_t *input, int64_t step, int blocks, tile out) {
     tile sums;
     if (WHOLE_QUADS) {
-        sum_quads_from(&taps, taps.bias, input, step, blocks, 0, taps.quads, sums);
+        sum_spell(&taps, taps.bias, input, step, blocks, 0, taps.quads, sums);
         UNROLL
         for (int b = 0; b < blocks; b++) {
             UNROLL
@@ -102,7 +107,7 @@ INLINE void sum_tile(filter taps, const uint8_t *input, int64_t step, int blocks
     const char *block = taps.weights - weights_at(0), *starts = block + starts_at(taps.quads);
     const int32_t *stop = (const int32_t *)(block + stops_at(taps.quads));
     for (int64_t first = 0; first < taps.quads; first = *stop++, starts += QUAD_WEIGHTS) {
-        sum_quads_from(&taps, starts, input, step, 1, first, *stop, sums);
+        sum_spell(&taps, starts, input, step, 1, first, *stop, sums);
         UNROLL
         for (int i = 0; i < TILE_VECTORS; i++)
             out[0][i] = add_pair_products(out[0][i], sums[0][i], (vint){0} + 0x10001);

@@ -36,7 +36,7 @@ typedef struct {
     uint8_t *mixtures;
 } pass;
 
-static int paired(const stage *layer) { return WHOLE_QUADS && layer->paired; }
+static int paired(const stage *layer) { return UNSIGNED_QUADS && layer->paired; }
 
 static int empty(const span *spans) {
     return spans[ROWS].first >= spans[ROWS].stop || spans[COLUMNS].first >= spans[COLUMNS].stop;
@@ -198,13 +198,22 @@ static void clear_margin(const map *own, int64_t y) {
 }
 
 /* Join `each` signed bytes of every pixel into a row of `count` logits. */
-INLINE void join(const uint8_t *restrict from, int each, int64_t count, uint8_t *restrict to) {
-    int64_t pixels = count / each;
-    for (int64_t x = 0; x < pixels; x++)
-        memcpy(to + x * each, from + x * BLOCK, (size_t)each);
-    memcpy(to + pixels * each, from + pixels * BLOCK, (size_t)(count % each));
-    for (int64_t x = 0; x < count; x++)
-        to[x] ^= 128;
+INLINE void join(const uint8_t *from, int each, int64_t count, uint8_t *to) {
+    int64_t x = 0;
+    for (; each == QUAD && x + BYTES <= count; x += BYTES) {
+        const vint *four = (const vint *)(from + x * (BLOCK / QUAD));
+        vint first = SHUFFLE(four[0], four[1], EVEN_LANES);
+        vint second = SHUFFLE(four[2], four[3], EVEN_LANES);
+        *(vbyte *)(to + x) = (vbyte)SHUFFLE(first, second, EVEN_LANES) ^ 128;
+    }
+    for (int64_t pixel = x / each; x + each <= count; x += each, pixel++) {
+        uint8_t bytes[BLOCK];
+        memcpy(bytes, from + pixel * BLOCK, (size_t)each);
+        for (int i = 0; i < each; i++)
+            to[x + i] = bytes[i] ^ 128;
+    }
+    for (; x < count; x++)
+        to[x] = from[x / each * BLOCK + x % each] ^ 128;
 }
 
 static void write_row(const pass *run, int64_t index, int64_t y) {

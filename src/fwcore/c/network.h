@@ -7,7 +7,7 @@
  * widening those sums costs as much as making them. So the quads are cut into spells, each as long
  * as its weights prove that no input can overflow, and sums are widened once a spell.
  *
- * A CPU that has the instruction makes two rows of a 3x3 layer from four terms instead of six, by
+ * With AVX-512, two rows of a 3x3 layer are made from four terms instead of six, by
  * Winograd's F(2, 3). For the filter's rows a, b, c and the input's rows p, q, r, s:
  *
  *     t0 = a . (p - r)    t1 = (a + b + c) . (q + r)    upper = t0 + (t1 + t2) / 2

@@ -192,9 +192,15 @@ INLINE vint splat_quad(const uint8_t *from) {
     return (vint){0} + four;
 }
 
-/* Add the products of a lane's four bytes, unsigned in `a` and signed in `b`. With WHOLE_QUADS a
- * lane is one sum. Without, it is two int16 sums of two products each, and `a` is at most 127. */
-#define WHOLE_QUADS (LANES == 16)
+/* Add the products of a lane's four bytes. Those of `b` are signed, and those of `a` at most 127,
+ * or 255 with UNSIGNED_QUADS. With WHOLE_QUADS a lane is one sum. Without, it is two int16 sums,
+ * of two products each. */
+#define UNSIGNED_QUADS (LANES == 16)
+#ifdef __ARM_FEATURE_DOTPROD
+#define WHOLE_QUADS 1
+#else
+#define WHOLE_QUADS UNSIGNED_QUADS
+#endif
 INLINE vint add_quad_products(vint sum, vint a, vint b) {
 #if LANES == 16
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
@@ -207,6 +213,8 @@ INLINE vint add_quad_products(vint sum, vint a, vint b) {
     vword even = (vword)_mm_srai_epi16((__m128i)((vword)b << 8), 8);
     vword odd = (vword)_mm_srai_epi16((__m128i)b, 8);
     return (vint)((vword)sum + ((vword)a & 255) * even + ((vword)a >> 8) * odd);
+#elif WHOLE_QUADS
+    return vdotq_s32(sum, (int8x16_t)a, (int8x16_t)b);
 #else
     int8x16_t x = (int8x16_t)a, y = (int8x16_t)b;
     int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y));
