@@ -155,3 +155,9 @@ def test_the_slower_of_two_commands_that_create_one_model_says_so(call, overtake
     overtake("font add fonts/Homa --name Second -o m.db")
     assert "created meanwhile" in call("font add fonts/Zar --name First -o m.db", status=2)
     assert taught("m.db") == {"Second"}
+
+
+@pytest.mark.parametrize("command", ["font cluster fonts -o", "font evaluate fonts --scores"])
+def test_an_output_without_a_folder_fails_before_the_work(call, command):
+    Path("fonts/Zar/broken.png").write_bytes(b"")
+    assert call(command, "nowhere/out.csv", status=1) == "fwpy: nowhere: no such file or folder\n"

@@ -56,3 +56,9 @@ def test_sigterm_leaves_no_draft(work, whole_group):
         _, errors = process.communicate(timeout=60)
     assert list(work.rglob(".*")) == []
     assert (process.returncode, errors) == (143, b"")
+
+
+def test_an_error_among_threads_is_one_line():
+    command = "writer verify missing.png writers -j 2"
+    done = subprocess.run([*FWPY, *command.split()], capture_output=True)
+    assert done.stderr == b"fwpy: missing.png: no such file or folder\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 from fwpy.cli.printing import Columns, Printer, note
 from fwpy.cli.running import where
 from fwpy.io.output import path_from, write_csv
-from fwpy.io.overwriting import check_ours, check_output
+from fwpy.io.overwriting import check_folder, check_ours, check_output
 from fwpy.io.samples import Sample
 
 _FIELDS = ["path", "page", "label", "region"]
@@ -27,6 +27,7 @@ class Groups:
     def check(self, inputs: Iterable[Path | str]) -> None:
         """They may replace an earlier run's manifest, unless someone has worked on it."""
         if self.output:
+            check_folder(self.output)
             check_output(self.output, inputs)
             what = "a clustering's manifest, or holds other labels than it was written with"
             check_ours(self.output, what, self._is_untouched)

@@ -18,7 +18,7 @@ from fwpy.evaluate import Scores, export_scores, font_learning_curves
 from fwpy.evaluate.scores import check_export
 from fwpy.io.dataset import dataset_files
 from fwpy.io.output import make_folder
-from fwpy.io.overwriting import check_outputs
+from fwpy.io.overwriting import check_folder, check_outputs
 from fwpy.io.samples import Sample
 
 TOPS = (1, 2, 3, 5)
@@ -56,7 +56,7 @@ class Evaluation:
         results = evaluate(
             self.samples, models, vectors=vectors, split=self.split, n_jobs=self.jobs
         )
-        widths = {"method": 22, "queries": 7, **dict.fromkeys(FIGURES, 17), "refused": 7}
+        widths = {"method": 22, "queries": 7, **dict.fromkeys(FIGURES, 19), "refused": 7}
         printer = Printer(self.style, Columns(widths, ("labels",) if counts else (), _in_per_cent))
         for name, result in results.items():
             printer.write({"method": name, **_record(result)})
@@ -115,6 +115,8 @@ class Evaluation:
         if self.plots:
             import_module("fwpy.plot")
             make_folder(self.plots)
+        if self.scores:
+            check_folder(self.scores)
 
     def _save(self, figure: Any, path: Path) -> None:
         fwpy.plot.canvas.save_figure(figure, path, self.private)

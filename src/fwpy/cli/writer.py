@@ -49,6 +49,8 @@ def enroll(
     from fwpy.cli.writer_pages import open_gallery
 
     writers = open_gallery(gallery, create=True, **parameters)
+    if writers.list() and writers.keep_print != open_gallery(gallery).keep_print:
+        raise click.UsageError(f"--keep-print does not apply: {gallery} was made without it")
     samples = labelled_pages(datasets, label, name, dpi) + unlabelled_pages(unlabeled, dpi)
     if region:
         samples = within(samples, region)

@@ -53,6 +53,12 @@ def check_ours(output: PathLike, what: str, is_ours: Callable[[Path], bool]) -> 
             raise InputError(f"{output}: exists, and is not {what}; choose another output")
 
 
+def check_folder(output: Path) -> None:
+    """An output that is written last must not find only then that it has no folder."""
+    with naming_file(output.parent):
+        output.parent.stat()
+
+
 def begins_with(start: str) -> Callable[[Path], bool]:
     def test(path: Path) -> bool:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
