@@ -11,14 +11,14 @@ import numpy as np
 import fwpy
 from bench.hands import figures
 from bench.tables import each, table
-from fwpy.describe.hands import LEGS, Hand, describe_hand
-from fwpy.describe.shapes import DIRECTIONS, ShapeDescriptor
+from fwpy.encode.handwriting import LEGS, Hand, describe_hand
+from fwpy.encode.shapes import DIRECTIONS, ShapeDescriptor
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_answers
 from fwpy.features import GaborMoments
 from fwpy.learn.metric import LearnedMetric
-from fwpy.learn.whitening import group_means, unit_rows
-from fwpy.page.textures import handwriting_blocks
+from fwpy.papers.textures import handwriting_blocks
+from fwpy.vectors import group_means, unit_rows
 from fwpy.writers.prior import shipped_prior
 from scripts import corpus
 

@@ -89,7 +89,7 @@ def changed_entry(model, change, sample):
         page = model.prepare(sample)
         longest = int(np.argmax([len(line.runs) for line in page.lines]))
         first = max(0, min(longest, len(page.lines) - change))
-        page = page.only_lines(slice(first, first + change))
+        page = page.with_lines(page.lines[first : first + change])
     else:
         page = model.prepare(change(sample.read().pixels))
     if not len(page.runs):  # a query that lost all its ink still counts, as a wrong answer

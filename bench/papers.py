@@ -13,7 +13,7 @@ from bench.tables import each, percent, picture, run_sections, table
 from fwpy import features, plot, synth
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
-from fwpy.page.textures import handwriting_blocks, print_textures
+from fwpy.papers.textures import handwriting_blocks, print_textures
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Entry
 from fwpy.store.vectors import pack_floats

@@ -20,8 +20,8 @@ from bench.hands import SETS, figures, folds
 from bench.tables import calibration_error, each, picture, run_sections, table
 from fwpy import plot, synth
 from fwpy.evaluate.writers import score_answers, score_entries
-from fwpy.learn.whitening import unit_rows
 from fwpy.synth.degrade import compress, rule, shade, skew
+from fwpy.vectors import unit_rows
 from fwpy.writers.clustering import cluster_hands
 from fwpy.writers.evidence import pair_measures
 from fwpy.writers.model import DOUBTFUL

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed, dump, load
 
+from fwpy.encode.standard import LineShape
 from fwpy.fonts.pooling import image_shapes
 from fwpy.fonts.space import font_descriptor, line_weights
 from fwpy.fonts.specimens import Variant, draw_specimen, variants
-from fwpy.page.normalize import LineShape
-from fwpy.page.prepare import prepare_page
+from fwpy.segment.prepare import prepare_page
 from fwpy.synth import Face
 from scripts import corpus
 

@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from fwpy.fonts.calibration import FontCalibration, doubt_terms
 from fwpy.fonts.prototypes import BOLD, ITALIC, Prototypes
 from fwpy.fonts.space import FULL_AMOUNT, Embedded
-from fwpy.learn.whitening import group_means
+from fwpy.vectors import group_means
 from scripts import corpus
 from scripts.font_lines import DESIGNS, LABELS, Lines, cached_lines
 

@@ -16,12 +16,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from fwcore.runs import Grey
+from fwpy.arrays import Values
 from fwpy.fonts.specimens import Specimen, Variant, draw_specimen
+from fwpy.io.pages import Page
 from fwpy.io.samples import Sample
-from fwpy.page.components import Values
-from fwpy.page.handwriting import describe_phrases
-from fwpy.page.prepare import prepare_page
-from fwpy.page.upright import upright_features
+from fwpy.segment.heuristics.handwriting import describe_phrases
+from fwpy.segment.heuristics.stages import find_text
+from fwpy.segment.heuristics.upright import upright_features
 from fwpy.synth import Face, degrade
 from fwpy.synth.degrade import warp
 from scripts import corpus
@@ -84,8 +85,10 @@ def printed(
         bold = face.bold or rng.random() < 0.15
         italic = face.italic or rng.random() < 0.1
         specimen = draw_specimen(text, Variant(face, bold, italic), rng)
-        page = prepare_page(worn(specimen, rng) if rng.random() < 0.4 else specimen.pixels, angle=0)
-        if page.lines:
+        page = find_text(
+            Page(worn(specimen, rng) if rng.random() < 0.4 else specimen.pixels), angle=0
+        )
+        if len(page.runs):
             upright.append(upright_features(page.pieces)[0])
             # The words of a stamp lie at any angle.
             tilt = rng.normal(0, 0.25) if rng.random() < 0.15 else 0
@@ -109,15 +112,15 @@ def handwritten(sample: Sample, seed: int) -> Features:
     rng = np.random.default_rng(seed)
     upright, phrases = [], []
     for index, pixels in enumerate(pen_variants(sample.read().pixels, rng)):
-        page = prepare_page(pixels, angle=0)
-        if not page.lines:
+        page = find_text(Page(pixels), angle=0)
+        if not len(page.runs):
             continue
         upright.append(upright_features(page.pieces)[0])
         # Mirrored and turned pages stand in for scripts that we have no samples of.
         if index and rng.random() < 0.5:
             axes = (0, 1, (0, 1))[rng.integers(3)]
-            page = prepare_page(np.flip(pixels, axes), angle=0)
-        if page.lines:
+            page = find_text(Page(np.flip(pixels, axes)), angle=0)
+        if len(page.runs):
             phrases.append(describe_phrases(page)[2])
     return Features(np.array(upright), np.vstack(phrases))
 

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from fwpy.describe.hands import Hand, describe_hand, hand_descriptor
+from fwpy.encode.handwriting import Hand, describe_hand, hand_descriptor
 from fwpy.io.samples import Sample
-from fwpy.learn.whitening import Whitener, group_means
-from fwpy.page.lines import level_frame
-from fwpy.page.prepare import prepare_page
+from fwpy.learn.whitening import Whitener
+from fwpy.segment.frames import level_frame
+from fwpy.segment.prepare import prepare_page
+from fwpy.vectors import group_means
 from fwpy.writers.calibration import Calibration, Population, ratio_bounds
 from fwpy.writers.evidence import COHORT_MEASURES, PAIR_MEASURES
 from fwpy.writers.population import excerpts, population_of

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fwpy.learn.rbf import RBFNetworkClassifier
     from fwpy.learn.targets import LabelledKFold
     from fwpy.learn.vote import MajorityVoteSelfTraining
-    from fwpy.page.prepare import prepare_page
+    from fwpy.segment.prepare import prepare_page
     from fwpy.writers.identifier import WriterIdentifier
 
 __version__ = "0.1.0"
@@ -65,7 +65,7 @@ _MODULES = {
     "WriterIdentifier": "writers.identifier",
     "Zones": "io.regions",
     "find_pages": "io.samples",
-    "prepare_page": "page.prepare",
+    "prepare_page": "segment.prepare",
     "process_pages": "io.batch",
     "read_dataset": "io.dataset",
     "read_page": "io.pages",

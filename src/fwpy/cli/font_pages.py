@@ -9,6 +9,7 @@ import numpy as np
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
+from fwpy.encode.standard import standard_line
 from fwpy.errors import FileError, InputError
 from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.context import LEAST_AMOUNT
@@ -18,10 +19,9 @@ from fwpy.io.dataset import name_unread, name_unused
 from fwpy.io.output import drafting, file_mode, make_folder, publish
 from fwpy.io.overwriting import check_ours
 from fwpy.io.samples import Sample, image_files
-from fwpy.page.normalize import standard_lines
-from fwpy.page.prepare import prepare_page
 from fwpy.report import font_overlay, font_section
 from fwpy.results import FontAnalysis
+from fwpy.segment.prepare import prepare_page
 from fwpy.store.model import existing
 
 ADD_TO_IT = "give it as --model too to add to it, or another name"
@@ -111,7 +111,7 @@ LINE_COLUMNS = Columns(
 def embed_lines(sample: Sample) -> tuple[list[Sample], Impressions]:
     """The page's lines that have text enough: each as a region, and their places."""
     page = prepare_page(sample)
-    lines = Impressions.of(shipped_judge().space, standard_lines(page))
+    lines = Impressions.of(shipped_judge().space, [standard_line(line) for line in page.lines])
     enough = lines.amount >= LEAST_AMOUNT
     boxes = np.array([line.box for line in page.lines], int).reshape(-1, 4)[enough]
     boxes = np.maximum(boxes + BOX_MARGIN * np.array([-1, -1, 1, 1]), 0)

@@ -16,7 +16,7 @@ from fwpy.errors import NoInkError
 from fwpy.fonts.model import FontModel
 from fwpy.io.pages import Page
 from fwpy.io.samples import Sample
-from fwpy.page.prepare import prepare_page
+from fwpy.segment.prepare import prepare_page
 from fwpy.writers.model import WriterModel
 
 SECONDS = 0.25

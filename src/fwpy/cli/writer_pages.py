@@ -13,9 +13,9 @@ from fwpy.io.dataset import dataset_files, read_dataset
 from fwpy.io.labels import Label
 from fwpy.io.overwriting import is_database
 from fwpy.io.samples import Sample
-from fwpy.page.pictures import used_ink
 from fwpy.report import writer_section
 from fwpy.results import Candidate, EnrolledSample, Match
+from fwpy.segment.pictures import used_ink
 from fwpy.store.model import existing
 from fwpy.writers.model import WriterModel
 

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.preprocessing import StandardScaler
 
+from fwpy.arrays import Indices, Rows, Values
+from fwpy.encode.standard import LineShape
 from fwpy.errors import InputError
-from fwpy.evaluate.scores import Scores, Values
+from fwpy.evaluate.scores import Scores
 from fwpy.evaluate.splits import (
     Dataset,
     Fold,
-    Indices,
     Split,
     Table,
     check_names,
@@ -31,8 +32,6 @@ from fwpy.io.dataset import name_unused
 from fwpy.io.labels import label_codes
 from fwpy.io.samples import Sample
 from fwpy.learn.svm import GaussianSVM
-from fwpy.learn.whitening import Rows
-from fwpy.page.normalize import LineShape
 from fwpy.store.contents import Entry
 
 _log = logging.getLogger(__name__)

@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.arrays import Indices, Values
 from fwpy.io.labels import Label
 from fwpy.io.output import write_csv
 from fwpy.io.overwriting import begins_with, check_ours, check_output
 from fwpy.io.samples import Sample
 
-Values = NDArray[np.float64]
-Indices = NDArray[np.intp]
 RESAMPLES = 1000
 _FIELDS = ["method", "file", "page", "truth", "answer", "rank"]
 

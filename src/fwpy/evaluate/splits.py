@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from fwpy.arrays import Indices, Values
 from fwpy.errors import InputError
-from fwpy.evaluate.scores import Scores, Values
+from fwpy.evaluate.scores import Scores
 from fwpy.io.batch import page_name
 from fwpy.io.dataset import name_unused, read_dataset
 from fwpy.io.labels import Label, distinct_labels, label_codes, tidy_text
@@ -21,7 +22,6 @@ from fwpy.store.contents import Entry
 
 _log = logging.getLogger(__name__)
 
-Indices = NDArray[np.intp]
 Fold = tuple[Indices, Indices]  # training and test rows
 Dataset = str | os.PathLike[str] | Sequence[Sample]
 Split = str | Iterable[tuple[ArrayLike, ArrayLike]] | None

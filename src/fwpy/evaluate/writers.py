@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fwpy.arrays import Indices, Rows, Values
 from fwpy.errors import InputError
-from fwpy.evaluate.scores import Scores, Values, average_precision, ranks_of
+from fwpy.evaluate.scores import Scores, average_precision, ranks_of
 from fwpy.evaluate.splits import (
     Dataset,
-    Indices,
     Split,
     Table,
     check_names,
@@ -22,8 +22,8 @@ from fwpy.evaluate.splits import (
 )
 from fwpy.io.batch import try_pages
 from fwpy.io.labels import label_codes
-from fwpy.learn.whitening import Rows, unit_rows
 from fwpy.store.contents import Entry
+from fwpy.vectors import unit_rows
 from fwpy.writers.model import WriterModel
 from fwpy.writers.paper import BlockMethod, WriterMeans
 

@@ -1,7 +1,8 @@
 """Pages to textures, as a step of a pipeline."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,15 @@ from numpy.typing import NDArray
 from fwpy.errors import InputError
 from fwpy.features.transformer import Stateless
 from fwpy.io.batch import map_pages
-from fwpy.io.samples import ImageLike, as_samples
-from fwpy.page.prepare import prepare_page
-from fwpy.page.textures import handwriting_blocks, print_textures
+from fwpy.io.samples import ImageLike, Sample, as_samples
+from fwpy.papers.textures import handwriting_blocks, print_textures
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.prepare import find_handwriting, prepare_page
 
-_CUTTERS = {"handwriting": handwriting_blocks, "print": print_textures}
+_STEPS: dict[str, tuple[Callable[[Sample], PreparedPage], Callable[[PreparedPage], Any]]] = {
+    "handwriting": (partial(find_handwriting, keep_print=True), handwriting_blocks),
+    "print": (prepare_page, print_textures),
+}
 
 
 class TextureBlocks(Stateless):
@@ -33,9 +38,9 @@ class TextureBlocks(Stateless):
 
     def transform(self, X: Iterable[ImageLike]) -> list[NDArray[np.uint8]]:
         """A stack of textures for each image."""
-        if self.kind not in _CUTTERS:
+        if self.kind not in _STEPS:
             raise InputError(f"kind must be 'handwriting' or 'print', not {self.kind!r}")
-        cut = _CUTTERS[self.kind]
+        segment, cut = _STEPS[self.kind]
         return map_pages(
-            lambda sample: cut(prepare_page(sample).require_ink()), as_samples(X), self.n_jobs
+            lambda sample: cut(segment(sample).require_ink()), as_samples(X), self.n_jobs
         )

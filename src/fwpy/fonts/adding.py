@@ -15,8 +15,8 @@ from fwpy.fonts.specimens import Variant, draw_specimen, variants
 from fwpy.fonts.teaching import FAMILY, SIZE, STYLE, VARIANT, extended
 from fwpy.io.labels import Label
 from fwpy.io.samples import Sample
-from fwpy.page.prepare import prepare_page
 from fwpy.results import AddedFont
+from fwpy.segment.prepare import prepare_page
 from fwpy.store.contents import Entry
 from fwpy.synth import Face, random_text
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from fwpy.fonts.prototypes import USUAL_LOOSENESS, Prototypes, Values
+from fwpy.arrays import Rows, Values
+from fwpy.fonts.prototypes import USUAL_LOOSENESS, Prototypes
 from fwpy.fonts.space import FULL_AMOUNT, Embedded
-from fwpy.learn.whitening import Rows
 
 SHARP_EM = 50.0  # pixels; smaller type strays further from its font
 

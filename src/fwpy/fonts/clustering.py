@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwpy.fonts.prototypes import Indices
+from fwpy.arrays import Indices, Rows
+from fwpy.encode.standard import LineShape
 from fwpy.fonts.space import Columns, FontSpace, line_weights
 from fwpy.learn.clusters import link_clusters, renumbered
-from fwpy.learn.whitening import Rows, group_means, principal_axes, row_dots, unit_rows
-from fwpy.page.normalize import LineShape
+from fwpy.learn.whitening import principal_axes
+from fwpy.vectors import group_means, row_dots, unit_rows
 
 MOST_LINKED = 3000
 LONG_ENOUGH = 0.5  # of a full line; shorter ones join the groups that the long ones make

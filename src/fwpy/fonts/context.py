@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
+from fwpy.arrays import Flags, Indices, Values
 from fwpy.fonts import usage
 from fwpy.fonts.judge import Verdicts
-from fwpy.fonts.prototypes import BOLD, ITALIC, NO_STYLE, Indices, Values
+from fwpy.fonts.prototypes import BOLD, ITALIC, NO_STYLE
 from fwpy.fonts.space import Embedded
-from fwpy.learn.whitening import unit_rows
-from fwpy.page.components import Flags
 from fwpy.results import Box, LineFont
+from fwpy.vectors import unit_rows
 
 LEAST_AMOUNT = 150  # outline points: about three letters
 POINTS_A_LETTER = 60

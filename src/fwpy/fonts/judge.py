@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
+from fwpy.arrays import Indices, Rows, Values
+from fwpy.encode.standard import LineShape
 from fwpy.errors import InputError
 from fwpy.fonts.calibration import FontCalibration
-from fwpy.fonts.prototypes import Indices, Prototypes, Values
+from fwpy.fonts.prototypes import Prototypes
 from fwpy.fonts.space import Embedded, FontSpace
 from fwpy.io.labels import Label, label_key
 from fwpy.io.weights import load_weights
-from fwpy.learn.whitening import Rows
-from fwpy.page.normalize import LineShape
 
 CERTAINLY_KNOWN = -30.0  # log odds
 

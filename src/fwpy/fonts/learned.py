@@ -6,12 +6,11 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from fwpy.fonts.prototypes import Indices, Values
+from fwpy.arrays import Flags, Indices, Rows, Values
+from fwpy.encode.standard import LineShape
 from fwpy.learn.adaptive import Discriminant, learn_projection, self_train
-from fwpy.learn.whitening import Rows, group_means, row_dots, unit_rows
-from fwpy.page.components import Flags
-from fwpy.page.normalize import LineShape
 from fwpy.store.vectors import PackedVectors
+from fwpy.vectors import group_means, row_dots, unit_rows
 
 MOST_FITTED = 1500  # lines that the projection learns from
 USUAL_SHARPNESS = 8.0

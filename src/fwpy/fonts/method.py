@@ -6,7 +6,8 @@ from fwpy.fonts.judge import Judge
 from fwpy.fonts.teaching import extended, learned
 from fwpy.io.labels import Label, distinct_labels
 from fwpy.io.samples import Sample
-from fwpy.page.prepare import PreparedPage, prepare_page
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.prepare import prepare_page
 from fwpy.store.contents import Contents
 from fwpy.store.gallery import EXTENDS
 from fwpy.store.method import Method

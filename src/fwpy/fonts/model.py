@@ -8,19 +8,20 @@ from typing import Any, ClassVar, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.encode.standard import standard_line
 from fwpy.errors import InputError
-from fwpy.fonts.boxes import cut_line, word_styles
 from fwpy.fonts.clustering import Impressions, cluster_lines
 from fwpy.fonts.context import line_fonts
 from fwpy.fonts.judge import Judge, shipped_judge
 from fwpy.fonts.method import FontMethod, ShapeMethod
 from fwpy.fonts.pooling import image_shapes, image_verdict, ranked_candidates
+from fwpy.fonts.words import word_styles
 from fwpy.io.batch import map_pages
 from fwpy.io.labels import Label, label_array
-from fwpy.io.samples import ImageLike, Sample, as_sample, as_samples
-from fwpy.page.normalize import standard_lines
-from fwpy.page.prepare import prepare_page
+from fwpy.io.samples import ImageLike, Sample, as_samples
 from fwpy.results import FontAnalysis, FontIdentification, Provenance
+from fwpy.segment.prepare import prepare_page
+from fwpy.segment.selection import select_lines
 from fwpy.store.collection import Collection
 from fwpy.store.gallery import EXTENDS
 from fwpy.store.model import Images, StoredModel, check_top, model_version
@@ -82,13 +83,21 @@ class FontModel(StoredModel[Judge]):
         ('Titr', True, False)
         """
         judge = self.gallery.fitted()[1].among(among)
-        if boxes is not None:
-            return _analyze_boxes(judge, as_sample(page), boxes, words)
-        if words is not None:
+        if boxes is None and words is not None:
             raise InputError("word boxes need the boxes of their lines")
         prepared = prepare_page(page)
-        verdicts, dpi = judge(standard_lines(prepared)), prepared.page.dpi
-        return FontAnalysis(line_fonts(verdicts, [line.box for line in prepared.lines], dpi), dpi)
+        lines = (prepared if boxes is None else select_lines(prepared, boxes)).lines
+        verdicts, dpi = judge([standard_line(line) for line in lines]), prepared.page.dpi
+        fonts = line_fonts(verdicts, [line.box for line in lines], dpi)
+        if words is None:
+            return FontAnalysis(fonts, dpi)
+        if len(lists := list(words)) != len(lines):
+            raise InputError(f"{len(lines)} lines need as many lists of words, not {len(lists)}")
+        marked = (
+            replace(font, words=word_styles(judge.space, line, font, own))
+            for font, line, own in zip(fonts, lines, lists, strict=True)
+        )
+        return FontAnalysis(tuple(marked), dpi)
 
     def identify(
         self, image: ImageLike, top: int = 5, *, among: Among = None
@@ -185,21 +194,3 @@ class FontModel(StoredModel[Judge]):
         from fwpy.fonts.paper import TextureMethod  # it needs scikit-learn
 
         return TextureMethod(self.method, base, final)
-
-
-def _analyze_boxes(
-    judge: Judge, sample: Sample, boxes: Iterable[Any], words: Iterable[Sequence[Any]] | None
-) -> FontAnalysis:
-    page = sample.read()
-    lines = [cut_line(page, box) for box in boxes]
-    verdicts = judge([line.shape for line in lines])
-    fonts = line_fonts(verdicts, [line.box for line in lines], page.dpi)
-    if words is None:
-        return FontAnalysis(fonts, page.dpi)
-    if len(lists := list(words)) != len(lines):
-        raise InputError(f"{len(lines)} lines need as many lists of words, not {len(lists)}")
-    marked = (
-        replace(font, words=word_styles(judge.space, line, font, own))
-        for font, line, own in zip(fonts, lines, lists, strict=True)
-    )
-    return FontAnalysis(tuple(marked), page.dpi)

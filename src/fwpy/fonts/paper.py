@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.preprocessing import StandardScaler
 
+from fwpy.arrays import Indices, Rows
+from fwpy.encode.standard import LineShape
 from fwpy.errors import InputError
 from fwpy.features import SobelRoberts, WaveletEnergy
 from fwpy.features.transformer import TextureTransformer
 from fwpy.fonts.judge import Judge
 from fwpy.fonts.method import FontMethod
-from fwpy.fonts.prototypes import Indices, Prototypes
+from fwpy.fonts.prototypes import Prototypes
 from fwpy.learn.vote import MajorityVoteSelfTraining
-from fwpy.learn.whitening import Rows
-from fwpy.page.normalize import LineShape
-from fwpy.page.prepare import PreparedPage
-from fwpy.page.textures import line_texture, print_textures
+from fwpy.papers.textures import line_texture, print_textures
+from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Contents
 from fwpy.store.vectors import float_rows, pack_floats
 

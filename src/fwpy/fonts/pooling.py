@@ -5,20 +5,17 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
-from fwpy.fonts.boxes import main_runs
+from fwpy.encode.standard import LineShape, standard_line
 from fwpy.fonts.judge import Judge, Verdicts
 from fwpy.fonts.prototypes import NO_STYLE
-from fwpy.page.normalize import LineShape, standard_line, standard_lines
-from fwpy.page.prepare import PreparedPage
 from fwpy.results import Candidate
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.selection import as_one_line
 
 
 def image_shapes(page: PreparedPage) -> list[LineShape]:
     """The lines of a page, or the one line of a crop with all its parts."""
-    boxes = np.array([line.box for line in page.lines])
-    if abs(page.angle) < 0.1 and boxes[:, 1].max() < boxes[:, 3].min():
-        return [standard_line(page.outlines(main_runs(page)), page.angle)]
-    return standard_lines(page)
+    return [standard_line(line) for line in as_one_line(page).lines]
 
 
 def image_verdict(judge: Judge, shapes: list[LineShape]) -> Verdicts:

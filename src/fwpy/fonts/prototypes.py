@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.arrays import Indices, Rows, Values
 from fwpy.fonts.space import FULL_AMOUNT, Columns, Embedded
 from fwpy.io.labels import Label, distinct_labels, label_codes
-from fwpy.learn.whitening import Rows, group_means, row_dots, unit_rows
-
-Values = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from fwpy.vectors import group_means, row_dots, unit_rows
 
 AMOUNT_EXPONENT = 0.6  # how a line's distance from its font grows as its text shrinks
 USUAL_LOOSENESS = 0.12  # of a font that the projection has not seen

@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwcore.outlines import Outlines
-from fwpy.describe.shapes import ShapeDescriptor, halves, select_curves, stored_codebooks
-from fwpy.learn.whitening import Rows
-from fwpy.page.components import weighted_quantile
-from fwpy.page.normalize import LineShape, standard_lines
-from fwpy.page.prepare import PreparedPage
+from fwpy.arrays import Rows
+from fwpy.encode.shapes import ShapeDescriptor, halves, stored_codebooks
+from fwpy.encode.standard import LineShape, standard_line
+from fwpy.segment.curves import select_curves
+from fwpy.segment.page import PreparedPage
 from fwpy.store.vectors import PackedVectors, pack_vectors
+from fwpy.vectors import weighted_quantile
 
 Self = TypeVar("Self", bound="Columns")
 
@@ -112,7 +113,7 @@ class FontSpace:
 
     def describe(self, page: PreparedPage) -> bytes:
         """Each line's descriptor, and half the difference of its halves': what its text does."""
-        lines = standard_lines(page)
+        lines = [standard_line(line) for line in page.lines]
         parts = self._halves_vectors(lines)
         numbers = [(line.amount, line.unit) for line in lines]
         return pack_vectors(self._vectors(lines), (parts[:, 0] - parts[:, 1]) / 2, numbers)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from fwpy.arrays import Indices
 from fwpy.errors import StoreError
 from fwpy.fonts.judge import Judge
-from fwpy.fonts.prototypes import NO_STYLE, Indices, Prototypes
+from fwpy.fonts.prototypes import NO_STYLE, Prototypes
 from fwpy.fonts.space import FontSpace
 from fwpy.io.labels import Label
 from fwpy.results import EnrolledSample

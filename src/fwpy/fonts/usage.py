@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fwpy.arrays import Flags, Indices, Values
 from fwpy.fonts.judge import Verdicts
-from fwpy.fonts.prototypes import Indices, Values
 from fwpy.fonts.space import Embedded
-from fwpy.page.components import Flags, weighted_quantile
+from fwpy.vectors import weighted_quantile
 
 FAMILIAR = 15.0  # how much likelier a font is if all the page's other text is in it
 TRUST, MOST_TRUST = 5.0, 2.2  # log odds, for each share of the page, and at most

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 import fwcore
+from fwpy.arrays import Indices, Rows
 from fwpy.learn.rbf import RBFNetworkClassifier
 from fwpy.learn.vote import majority
-from fwpy.learn.whitening import Rows, Whitener, group_means, principal_axes, unit_rows
-
-Indices = NDArray[np.intp]
+from fwpy.learn.whitening import Whitener, principal_axes
+from fwpy.vectors import group_means, unit_rows
 
 TEXT_SOFTNESS, TEXT_RANK = 0.05, 600
 DIMENSIONS = 40

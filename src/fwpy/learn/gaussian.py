@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fwpy.learn.whitening import row_dots
+from fwpy.vectors import row_dots
 
 BLOCK = 1 << 22  # kernel values computed at a time
 

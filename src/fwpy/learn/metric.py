@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.learn.whitening import Rows, Whitener, group_means, unit_rows
+from fwpy.arrays import Rows
+from fwpy.learn.whitening import Whitener
+from fwpy.vectors import group_means, unit_rows
 
 RANK = 320
 PRIOR_SAMPLES = 2.0  # the origin counts as so many samples in the mean

@@ -12,10 +12,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fwcore
+from fwpy.arrays import Rows
 from fwpy.errors import InputError
 from fwpy.learn.gaussian import Centring, gaussian_kernel, row_blocks
 from fwpy.learn.targets import LabelledScoreMixin
-from fwpy.learn.whitening import Rows, group_means, row_dots
+from fwpy.vectors import group_means, row_dots
 
 LLOYD_STEPS = 8
 MOST_PROTOTYPES = 2000

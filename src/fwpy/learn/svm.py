@@ -15,8 +15,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from fwcore.margin import TOLERANCE, solve_margin
+from fwpy.arrays import Rows
 from fwpy.learn.gaussian import Centring, gaussian_kernel, gaussian_matrix, row_blocks
-from fwpy.learn.whitening import Rows, row_dots
+from fwpy.vectors import row_dots
 
 PAIR_ROWS = 11_000  # solved at once; their kernel takes under 500 MB
 KEPT_VALUES = 100_000_000  # of the classes' own blocks, from one pair to the next: 400 MB

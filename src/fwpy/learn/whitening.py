@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-Rows = NDArray[np.float32]
+from fwpy.arrays import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +42,3 @@ def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
     if wide:
         axes = (axes / np.sqrt(values)[:, None]) @ deviations
     return values, np.ascontiguousarray(axes)
-
-
-def row_dots(first: Rows, second: Rows) -> Rows:
-    return np.asarray(np.einsum("...i,...i", first, second))
-
-
-def unit_rows(rows: Rows) -> Rows:
-    return np.asarray(rows / (np.sqrt(row_dots(rows, rows))[..., None] + np.float32(1e-12)))
-
-
-def group_means(rows: Rows, groups: NDArray[np.integer], weights: Rows | None = None) -> Rows:
-    """The mean row of each group, numbered from 0."""
-    shares = np.ones(len(rows), rows.dtype) if weights is None else weights
-    shares = (shares / np.bincount(groups, shares)[groups]).astype(rows.dtype)
-    return np.asarray(scipy.sparse.csr_matrix((shares, (groups, np.arange(len(rows))))) @ rows)

@@ -4,9 +4,10 @@ import numpy as np
 from PIL import Image
 
 from fwpy.io.samples import ImageLike
-from fwpy.page.pictures import coloured_lines, painted, reduced, used_ink
-from fwpy.page.prepare import PreparedPage, prepare_page
 from fwpy.plot.canvas import Figure, new_figure
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.pictures import coloured_lines, painted, reduced, used_ink
+from fwpy.segment.prepare import prepare_page
 
 SIDE = 1400  # pixels
 
@@ -20,7 +21,7 @@ def stages(image: ImageLike | PreparedPage) -> Figure:
     page = image if isinstance(image, PreparedPage) else prepare_page(image)
     pictures = {
         "As read": Image.fromarray(page.page.pixels).convert("RGB"),
-        "Binarised": painted(page, [([page.found.runs], "black")]),
+        "Binarised": painted(page, [([page.marks], "black")]),
         "Cleaned (red is left out)": used_ink(page),
         f"{len(page.lines)} lines at {np.degrees(page.angle):.1f}°": coloured_lines(page),
     }

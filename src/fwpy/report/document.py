@@ -15,7 +15,7 @@ from PIL import Image
 from fwpy.io.output import file_mode, replacing
 from fwpy.io.overwriting import begins_with, check_ours, check_output
 from fwpy.io.pages import Page
-from fwpy.page.pictures import reduced
+from fwpy.segment.pictures import reduced
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """

@@ -7,9 +7,9 @@ from PIL import Image, ImageOps
 
 from fwpy.io.labels import Label
 from fwpy.io.pages import Page
-from fwpy.page.pictures import PALETTE
 from fwpy.report.document import page_heading, picture, text
 from fwpy.results import FontAnalysis, LineFont
+from fwpy.segment.pictures import PALETTE
 
 NO_FAMILY = "#777777"
 TINT = 0.13

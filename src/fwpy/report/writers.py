@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from fwpy.page.pictures import used_ink
-from fwpy.page.prepare import PreparedPage
 from fwpy.report.document import HANDWRITING, page_heading, picture, short_path, text
 from fwpy.results import Candidate, Identification, Provenance
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.pictures import used_ink
 
 if TYPE_CHECKING:
     from fwpy.writers.model import WriterModel

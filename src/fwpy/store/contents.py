@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fwpy.errors import InputError
 from fwpy.io.labels import Label, distinct_labels, label_codes, label_key
 from fwpy.io.samples import Sample
-from fwpy.page.prepare import PreparedPage
 from fwpy.results import EnrolledSample
+from fwpy.segment.page import PreparedPage
 from fwpy.store.ink import pack_ink
 
 

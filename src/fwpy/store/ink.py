@@ -9,7 +9,8 @@ import numpy as np
 from fwcore.runs import Grey, Runs, label_runs, paint_runs
 from fwpy.errors import StoreError
 from fwpy.io.pixels import MAX_PIXELS
-from fwpy.page.prepare import PreparedPage, prepare_page
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.prepare import prepare_page
 
 _HEADER = struct.Struct("<IIId")  # height, width, runs, angle
 

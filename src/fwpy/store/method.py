@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from fwpy.io.labels import Label
 from fwpy.io.samples import Sample
-from fwpy.page.prepare import PreparedPage
+from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Contents, Entry
 
 Fitted = TypeVar("Fitted")

@@ -5,12 +5,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from fwpy.arrays import Rows
 from fwpy.errors import StoreError
-
-Rows = NDArray[np.float32]
-
 
 _WRONG_SIZE = "a stored descriptor is damaged: it has the wrong size"
 

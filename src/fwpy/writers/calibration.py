@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 from scipy.special import expit, log_softmax
 
+from fwpy.arrays import Indices, Rows
 from fwpy.errors import StoreError
 from fwpy.learn.metric import LearnedMetric
-from fwpy.learn.whitening import Rows
 from fwpy.writers.evidence import (
     COHORT_MEASURES,
     PAIR_MEASURES,
@@ -26,7 +25,6 @@ from fwpy.writers.evidence import (
     pair_measures,
 )
 
-Indices = NDArray[np.intp]
 Trial = tuple[Table, Indices]  # measures by query and candidate, and each query's writer or −1
 
 MOST_PAIRED, LARGEST_TRIAL = 1500, 100

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fwpy.errors import InputError
 from fwpy.learn.clusters import link_clusters
-from fwpy.learn.whitening import group_means
+from fwpy.vectors import group_means
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.evidence import Hands, pair_measures
 from fwpy.writers.prior import HandPrior

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from fwpy.learn.whitening import Rows
-from fwpy.page.prepare import PreparedPage
+from fwpy.arrays import Rows
+from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Contents
 from fwpy.writers.matcher import HandMatcher
 from fwpy.writers.method import Matcher, WriterMethod

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.learn.whitening import Rows, group_means, row_dots
+from fwpy.arrays import Rows
+from fwpy.vectors import group_means, row_dots
 
 Table = NDArray[np.float64]
 

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 import fwcore
+from fwpy.arrays import Indices, Rows
 from fwpy.learn.metric import LearnedMetric
-from fwpy.learn.whitening import Rows, principal_axes, unit_rows
+from fwpy.learn.whitening import principal_axes
+from fwpy.vectors import unit_rows
 from fwpy.writers.calibration import Calibration, log_posteriors
 from fwpy.writers.evidence import Hands, cohort_measures, pair_measures
 from fwpy.writers.prior import HandPrior
-from fwpy.writers.roster import Indices, Ranking, Roster
+from fwpy.writers.roster import Ranking, Roster
 
 ALWAYS_REFITTED = 400  # samples, like the next three
 MOST_FITTED = 1000

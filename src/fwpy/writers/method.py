@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from fwpy.describe.hands import Hand
+from fwpy.arrays import Indices, Rows
+from fwpy.encode.handwriting import Hand
 from fwpy.errors import NoInkError
 from fwpy.io.samples import Sample
-from fwpy.learn.whitening import Rows
-from fwpy.page.handwriting import only_handwriting
-from fwpy.page.prepare import PreparedPage, prepare_page
+from fwpy.segment.page import PreparedPage
+from fwpy.segment.prepare import find_handwriting
 from fwpy.store.method import Method
 from fwpy.writers.calibration import Calibration
-from fwpy.writers.roster import Indices, Ranking
+from fwpy.writers.roster import Ranking
 
 Distance = Literal["chi2", "weighted-euclidean"]
 
@@ -45,20 +45,15 @@ class WriterMethod(Method[Matcher]):
     def vectors(self, descriptors: Sequence[bytes]) -> Rows: ...
 
     def handwriting(self, sample: Sample) -> Handwriting:
-        whole = prepare_page(sample)
-        page = whole if self.keep_print else only_handwriting(whole)
-        if not len(whole.runs):
-            return Handwriting(page, "no text was found")
-        if not len(page.runs):
-            return Handwriting(
-                page, "it holds only print (keep_print, or --keep-print, judges that too)"
-            )
+        page = find_handwriting(sample, self.keep_print)
+        if not page.lines:
+            return Handwriting(page, page.problem)
         if Hand.of(page).amount < LEAST_AMOUNT:
             return Handwriting(page, "there is too little handwriting")
         return Handwriting(page, None)
 
     def prepare(self, sample: Sample) -> PreparedPage:
         page, problem = self.handwriting(sample)
-        if not len(page.runs):
+        if not page.lines:
             raise NoInkError(f"{page.page.name}: {problem}")
         return page

@@ -10,8 +10,8 @@ from fwpy.errors import InputError
 from fwpy.io.batch import map_pages
 from fwpy.io.labels import label_array
 from fwpy.io.samples import ImageLike, as_sample, as_samples
-from fwpy.page.prepare import PreparedPage
 from fwpy.results import Candidate, Identification, Match, Provenance, Verification
+from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Change, Contents
 from fwpy.store.model import Images, StoredModel, check_top, labelled_samples, model_version
 from fwpy.writers.calibration import Calibration

@@ -8,15 +8,16 @@ from scipy.special import softmax
 
 import fwcore
 from fwpy import features
+from fwpy.arrays import Indices, Rows
 from fwpy.errors import InputError
 from fwpy.features.transformer import TextureTransformer
-from fwpy.learn.whitening import Rows, group_means, row_dots
-from fwpy.page.prepare import PreparedPage
-from fwpy.page.textures import handwriting_blocks
+from fwpy.papers.textures import handwriting_blocks
+from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Contents
 from fwpy.store.vectors import float_rows, pack_floats
+from fwpy.vectors import group_means, row_dots
 from fwpy.writers.method import Distance, Matcher, WriterMethod
-from fwpy.writers.roster import Indices, Ranking, Roster
+from fwpy.writers.roster import Ranking, Roster
 
 BLOCKS = 6
 FEATURE_SETS: dict[str, type[TextureTransformer]] = {

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fwpy.arrays import Indices
 from fwpy.errors import InputError
 from fwpy.io.batch import map_pages
 from fwpy.io.labels import Label, label_key
 from fwpy.io.samples import Sample
-from fwpy.page.prepare import PreparedPage
+from fwpy.segment.page import PreparedPage
 from fwpy.writers.calibration import Calibration, Population
 from fwpy.writers.default import HandMethod
 from fwpy.writers.prior import HandPrior
-from fwpy.writers.roster import Indices
 
 FEWEST_WRITERS = 5
 TRIALS = 80
@@ -24,7 +24,7 @@ def excerpts(page: PreparedPage) -> list[PreparedPage]:
     """The page, then one of its lines and some of them, since queries come in every length."""
     count = len(page.lines)
     sizes = [size for size in (1, 3) if count > size]
-    parts = [page.only_lines(slice((count - size) // 2, (count + size) // 2)) for size in sizes]
+    parts = [page.with_lines(page.lines[(count - size) // 2 :][:size]) for size in sizes]
     return [page, *(part for part in parts if len(part.runs) > len(page.runs) / (3 * count))]
 
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.arrays import Indices
 from fwpy.store.contents import Contents
-
-Indices = NDArray[np.intp]
 
 
 class Ranking(NamedTuple):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from fwcore.runs import mask_runs
-from fwpy.page.components import run_area, run_centres
+from fwpy.segment.components import run_area, run_centres
 
 
 def test_the_area_of_runs_is_their_masks(rng):

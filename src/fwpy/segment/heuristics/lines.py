@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from fwpy.page import gutters
-from fwpy.page.components import (
-    MIN_TEXT_HEIGHT,
-    Components,
-    Flags,
-    Indices,
-    Values,
-    run_centres,
-    sort_key,
-)
-from fwpy.page.pruning import MAX_GAP, prune_ridges
-from fwpy.page.ridges import COLUMN, ROWS, GridPieces, Ridges, trace_ridges
+from fwpy.arrays import Flags, Indices, Values
+from fwpy.segment.components import MIN_TEXT_HEIGHT, Components, run_centres, sort_key
+from fwpy.segment.frames import level_frame
+from fwpy.segment.heuristics import gutters
+from fwpy.segment.heuristics.pruning import MAX_GAP, prune_ridges
+from fwpy.segment.heuristics.ridges import COLUMN, ROWS, GridPieces, Ridges, trace_ridges
 
 # Lengths are in text heights.
 MARGIN = 3.0
@@ -55,11 +49,6 @@ def find_lines(pieces: Components, rules: Values) -> tuple[Indices, int]:
         moved = (ridge >= 0) & (ridge != ridge_of_line[line_of_run[shared]])
         line_of_run[shared[moved]] = _line_at(ridge, x, lines, ridge_of_line, placed)[moved]
     return line_of_run, len(ridge_of_line) - 1
-
-
-def level_frame(angle: float) -> Values:
-    """The rotation that takes page coordinates to those in which lines at ``angle`` are level."""
-    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
 def _letter_height(pieces: Components) -> float:

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from fwpy.page.components import Flags, Values, expand
-from fwpy.page.ridges import COLUMN, GridPieces
+from fwpy.arrays import Flags, Values
+from fwpy.segment.components import expand
+from fwpy.segment.heuristics.ridges import COLUMN, GridPieces
 
 MIN_WIDTH = 0.8  # in text heights, like the rest
 MAX_SPACE = 4.0  # between words

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fwcore.runs import Runs
-from fwpy.page.components import Flags, Values
-from fwpy.page.lines import level_frame
-from fwpy.page.prepare import PreparedPage
+from fwpy.arrays import Flags, Values
+from fwpy.segment.frames import level_frame
+from fwpy.segment.heuristics.stages import Stages
 
 LEAST_BREADTH = 2.5  # in letter sizes
 MOST_OVAL = 2.2  # length over breadth
@@ -17,7 +17,7 @@ RIM_SHARE, SECTOR_SHARE = 0.55, 0.6  # that must lie on the ellipse
 FRAMED_SHARE = 0.7  # a ring around this much of the ink is a frame for it
 
 
-def in_stamps(page: PreparedPage) -> Flags:
+def in_stamps(page: Stages) -> Flags:
     """Which of the page's pieces lie inside a stamp."""
     pieces, rings = page.pieces, page.unruled
     rounded = rings.breadth > np.maximum(LEAST_BREADTH * pieces.size, rings.length / MOST_OVAL)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fwpy.page.components import Components, Indices, Values
+from fwpy.arrays import Indices, Values
+from fwpy.segment.components import Components
 
 MAX_DEPTH = 24
 

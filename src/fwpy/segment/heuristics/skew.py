@@ -3,7 +3,7 @@
 import numpy as np
 
 from fwcore.runs import Runs
-from fwpy.page.components import Values
+from fwpy.arrays import Values
 
 MAX_SKEW = np.radians(16.25)
 COARSE_STEP = np.radians(1.25)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 import fwcore
-from fwpy.page.components import Flags, Indices, Values, sort_key
-from fwpy.page.ridges import COLUMN, ROWS, GridPieces, Ridges, linked_groups
+from fwpy.arrays import Flags, Indices, Values
+from fwpy.segment.components import sort_key
+from fwpy.segment.heuristics.ridges import COLUMN, ROWS, GridPieces, Ridges, linked_groups
 
 ROUNDS = 2
 EXPLAINED = 0.6  # of a ridge's ink lies by a stronger line, for the ridge to go

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwcore.outlines import Outlines
-from fwpy.describe.shapes import ShapeDescriptor, Vector, halves, stored_codebooks
-from fwpy.page.components import Values, run_area
-from fwpy.page.normalize import hand_height, level_matrix
-from fwpy.page.prepare import PreparedPage
+from fwpy.arrays import Indices, Rows, Values
+from fwpy.encode.shapes import ShapeDescriptor, halves, stored_codebooks
+from fwpy.segment.components import run_area
+from fwpy.segment.frames import level_matrix
+from fwpy.segment.page import PreparedPage
 
 HEIGHT = 32.0  # of the letters, in the outlines' units
 STROKE = 2.5  # every pen is redrawn this wide
@@ -32,8 +33,12 @@ class Hand:
 
     @classmethod
     def of(cls, page: PreparedPage) -> "Hand":
-        scale = min(HEIGHT / hand_height(page.pieces), MOST_ENLARGED)
-        return cls(page.outlines(), level_matrix(page.angle, scale), run_area(page.runs))
+        scale = min(HEIGHT / page.mean_height, MOST_ENLARGED)
+        return cls(
+            page.outlines,
+            level_matrix(page.angle, scale),
+            sum(run_area(line.runs) for line in page.lines),
+        )
 
     @property
     def magnification(self) -> float:
@@ -52,7 +57,7 @@ def hand_descriptor(arrays: Mapping[str, NDArray[Any]]) -> ShapeDescriptor:
 
 def describe_hand(
     hand: Hand, descriptor: ShapeDescriptor, stroke: float = STROKE
-) -> tuple[Vector, Vector, int]:
+) -> tuple[Rows, Rows, int]:
     """The descriptor, half the difference of its left and right halves', and the amount of text.
 
     The difference is a free sample of how this writer varies. The amount is the outlines' length in
@@ -62,7 +67,7 @@ def describe_hand(
     amount = len(plain.points)
     width = 2 * hand.area * hand.magnification / max(amount, 1)
 
-    def count(curves: NDArray[np.intp], scale: float) -> Vector:
+    def count(curves: Indices, scale: float) -> Rows:
         spread = scale * (stroke - width) / 2
         return descriptor.count(plain.resample(level_matrix(0, scale), curves, spread))
 

@@ -10,9 +10,10 @@ from scipy import ndimage
 
 from fwcore.outlines import Outlines
 from fwcore.runs import Grey
-from fwpy.page.components import Flags
-from fwpy.page.normalize import hand_height, level_matrix, standard_line
-from fwpy.page.prepare import PreparedPage
+from fwpy.arrays import Flags
+from fwpy.encode.standard import standard_line
+from fwpy.segment.frames import level_matrix
+from fwpy.segment.page import PreparedPage
 
 BLOCK = 128
 HAND_HEIGHT = 13.0  # pixels: handwriting at about 75 dpi, which the paper's wavelengths suit
@@ -27,8 +28,8 @@ SUPERSAMPLING = 4
 
 def handwriting_blocks(page: PreparedPage) -> NDArray[np.uint8]:
     """Shahabi and Rahmati's six blocks of a page, as (6, 128, 128)."""
-    scale = SUPERSAMPLING * HAND_HEIGHT / hand_height(page.pieces)
-    grey = _coverage(page.outlines().resample(level_matrix(page.angle, scale)))
+    scale = SUPERSAMPLING * HAND_HEIGHT / page.mean_height
+    grey = _coverage(page.outlines.resample(level_matrix(page.angle, scale)))
     height, width = (BLOCK * count for count in HAND_BLOCKS)
     rows = []
     for band in np.split(grey, _line_borders(grey)):
@@ -45,17 +46,16 @@ def print_textures(page: PreparedPage) -> NDArray[np.uint8]:
     """A texture of each of the page's longest lines, as (lines, 128, 128)."""
     lines = sorted(page.lines, key=lambda line: -len(line.runs))[:MOST_PRINT_TEXTURES]
     lines = [line for line in lines if 4 * len(line.runs) > len(lines[0].runs)]
-    shapes = (standard_line(page.outlines(line.runs), page.angle) for line in lines)
-    return np.array([line_texture(shape.outlines) for shape in shapes])
+    return np.array([line_texture(standard_line(line).outlines) for line in lines])
 
 
 def line_texture(standard: Outlines) -> NDArray[np.uint8]:
     """A standard line with its gaps closed, wrapped into 128 × 128 and repeated to fill it."""
     grey = _coverage(standard.resample(level_matrix(0, SUPERSAMPLING * PRINT_SCALE)))
-    line = _close_gaps(grey > PRINT_INK, PRINT_GAP)
-    if not line.size:
+    ink = _close_gaps(grey > PRINT_INK, PRINT_GAP)
+    if not ink.size:
         return np.zeros((BLOCK, BLOCK), np.uint8)
-    return _stacked((_repeated(line, BLOCK * row, BLOCK) for row in range(BLOCK)), BLOCK)
+    return _stacked((_repeated(ink, BLOCK * row, BLOCK) for row in range(BLOCK)), BLOCK)
 
 
 def _coverage(outlines: Outlines) -> Grey:

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import ndimage
 
 from fwcore.runs import CELL, Grey
-from fwpy.page.binarize import Shades
-from fwpy.page.components import Components, Flags
+from fwpy.arrays import Flags
+from fwpy.segment.components import Components
+from fwpy.segment.heuristics.binarize import Shades
 
 SPECK_AREA = 0.16  # in squared stroke widths; a dot has about 1
 HUGE = 9.0  # in letter sizes, both ways

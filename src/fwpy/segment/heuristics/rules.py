@@ -8,8 +8,9 @@ strokes that cross it, and stay.
 import numpy as np
 
 from fwcore.runs import Runs, label_runs, measure_runs, transpose_runs
-from fwpy.page.components import Components, Flags, Indices, Values
-from fwpy.page.skew import line_direction
+from fwpy.arrays import Flags, Indices, Values
+from fwpy.segment.components import Components
+from fwpy.segment.heuristics.skew import line_direction
 
 LENGTH_IN_SIZES = 7.0
 LENGTH_IN_STROKES = 45.0

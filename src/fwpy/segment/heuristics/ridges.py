@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, sparse
 
-from fwpy.page.components import Flags, Indices, Values, expand, sort_key
+from fwpy.arrays import Flags, Indices, Values
+from fwpy.segment.components import expand, sort_key
 
 COLUMN = 0.75
 ROWS = 6  # to a text height

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
 from PIL import Image, ImageColor
 
 from fwcore.runs import Runs, paint_runs
-from fwpy.page.prepare import PreparedPage
+from fwpy.segment.page import PreparedPage, join_runs
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then two more.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#8c6d31")
@@ -16,18 +15,16 @@ LEFT_OUT = "#f4a6a0"
 def painted(page: PreparedPage, layers: Iterable[tuple[Sequence[Runs], str]]) -> Image.Image:
     """The page faded, with each layer's runs in its colour."""
     height, width = page.page.pixels.shape
-    picture = Image.fromarray(page.grey[0] // 6 + 213).convert("RGB")
+    picture = Image.fromarray(page.page.pixels // 6 + 213).convert("RGB")
     for parts, colour in layers:
-        runs = np.vstack([np.empty((0, 3), np.int32), *parts])
-        runs = runs[np.lexsort((runs[:, 1], runs[:, 0]))]
-        mask = Image.fromarray(paint_runs(runs, (height, width)))
+        mask = Image.fromarray(paint_runs(join_runs(parts), (height, width)))
         picture.paste(ImageColor.getrgb(colour), mask=mask)
     return picture
 
 
 def used_ink(page: PreparedPage) -> Image.Image:
     """The ink that is judged in blue, and what was left out in pale red."""
-    return painted(page, [([page.found.runs], LEFT_OUT), ([page.runs], PALETTE[0])])
+    return painted(page, [([page.marks], LEFT_OUT), ([page.runs], PALETTE[0])])
 
 
 def coloured_lines(page: PreparedPage) -> Image.Image:

@@ -1,16 +1,13 @@
-"""Printed lines and handwritten pages as level outlines of a standard size."""
+"""Printed lines as level outlines of a standard size."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fwcore.outlines import Outlines
-from fwpy.page.components import Components, Values
-from fwpy.page.lines import level_frame
-
-if TYPE_CHECKING:
-    from fwpy.page.prepare import PreparedPage
+from fwpy.arrays import Values
+from fwpy.segment.frames import level_frame
+from fwpy.segment.page import Line
 
 SPREAD = 6.0  # the outlines' mean distance from their middle height; an em is then about 36 units
 STRIDE = 3
@@ -30,9 +27,10 @@ class LineShape:
         return len(self.outlines.points)
 
 
-def standard_line(traced: Outlines, angle: float, unit: float | None = None) -> LineShape:
+def standard_line(line: Line, unit: float | None = None) -> LineShape:
     """Level, straighten and scale a line, to ``unit`` pixels a unit or by its own height."""
-    frame = level_frame(angle)
+    traced = line.outlines
+    frame = level_frame(line.angle)
     if not len(traced.points):
         return LineShape(traced, 1.0)
     x, y = frame @ traced.points[::STRIDE].T
@@ -46,21 +44,6 @@ def standard_line(traced: Outlines, angle: float, unit: float | None = None) -> 
         spread = _spread(points[::STRIDE, 1])
     unit = unit or max(spread / SPREAD, 1 / MOST_ENLARGED)
     return LineShape(traced.resample(np.column_stack([frame / unit, [0, 0]])), unit)
-
-
-def standard_lines(page: "PreparedPage") -> list[LineShape]:
-    return [standard_line(page.outlines(line.runs), page.angle) for line in page.lines]
-
-
-def hand_height(pieces: Components) -> float:
-    """The size of handwriting in pixels: the geometric mean height of its letters, by their ink."""
-    letters = pieces.letters
-    return float(np.exp(np.average(np.log(pieces.height[letters]), weights=pieces.area[letters])))
-
-
-def level_matrix(angle: float, scale: float) -> Values:
-    """The map that levels lines at ``angle`` and scales them."""
-    return np.column_stack([level_frame(angle) * scale, [0, 0]])
 
 
 def _bend(x: Values, y: Values, spread: float) -> Values | None:

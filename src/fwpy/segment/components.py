@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fwcore.runs import Runs, label_runs, measure_runs
-
-Values = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.integer[Any]]
+from fwpy.arrays import Flags, Indices, Values
+from fwpy.vectors import weighted_quantile
 
 ELONGATED = 3.8  # a letter is longer than this many of its own stroke widths; a dot is not
 MIN_TEXT_HEIGHT = 4.0  # pixels
@@ -22,7 +18,7 @@ class Components:
     """Runs grouped into pieces, measured in the frame where lines at ``angle`` are level."""
 
     runs: Runs
-    labels: NDArray[np.int32]
+    labels: Indices
     angle: float
     left: Values
     top: Values
@@ -116,6 +112,14 @@ class Components:
         """A typical letter's height in pixels: about two thirds of the font size in print."""
         return self.typical(self.height, 0.7)
 
+    @cached_property
+    def mean_height(self) -> float:
+        """The geometric mean of the letters' heights, weighted by their ink, or 0 for none."""
+        if not len(self):
+            return 0.0
+        logs = np.log(self.height[self.letters])
+        return float(np.exp(np.average(logs, weights=self.area[self.letters])))
+
 
 def run_area(runs: Runs) -> int:
     """How many pixels the runs cover."""
@@ -130,16 +134,6 @@ def run_centres(runs: Runs) -> Values:
 def sort_key(groups: Indices, positions: Values) -> Values:
     """One number that orders by group, then by position, and puts groups far apart."""
     return groups * 1e6 + positions
-
-
-def weighted_quantile(
-    values: NDArray[np.floating], weights: NDArray[np.floating], share: float
-) -> float:
-    if not len(values):
-        return 0.0
-    order = values.argsort()
-    totals = weights[order].cumsum()
-    return float(values[order[totals.searchsorted(totals[-1] * share)]])
 
 
 def expand(starts: Indices, counts: Indices) -> tuple[Indices, Indices]:

@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import expit
 
 import fwcore
+from fwpy.arrays import Flags, Indices, Values
 from fwpy.io.weights import load_weights
-from fwpy.page.components import MIN_TEXT_HEIGHT, Components, Flags, Indices, Values, sort_key
-from fwpy.page.normalize import level_matrix
-from fwpy.page.prepare import PreparedPage
-from fwpy.page.stamps import in_stamps
+from fwpy.segment.components import MIN_TEXT_HEIGHT, Components, sort_key
+from fwpy.segment.frames import level_matrix
+from fwpy.segment.heuristics.stages import Stages
+from fwpy.segment.heuristics.stamps import in_stamps
 
 GAP = 0.3  # between words, in the line's heights, like the next two
 WIDE_GAP = 2.0  # ends a phrase however short
@@ -28,7 +29,7 @@ LINE_WEIGHT = 0.8  # of a line's odds in each of its phrases'
 LEAST_LEFT, MOST_LEFT = 0.02, 0.8  # shares of the ink, between which a page is a filled-in form
 
 
-def only_handwriting(page: PreparedPage) -> PreparedPage:
+def only_handwriting(page: Stages) -> Stages:
     """The page without its printed text and its stamps."""
     kept, plainly_other = _judged(page)
     left = page.pieces.run_count[kept].sum() / max(page.pieces.run_count.sum(), 1)
@@ -40,7 +41,7 @@ def only_handwriting(page: PreparedPage) -> PreparedPage:
     return page.keeping(kept)
 
 
-def _judged(page: PreparedPage) -> tuple[Flags, Flags]:
+def _judged(page: Stages) -> tuple[Flags, Flags]:
     """Which pieces are handwriting, and which are not whatever the rest of the page is."""
     if not len(page.runs):
         return np.ones(len(page.pieces), bool), np.zeros(len(page.pieces), bool)
@@ -54,12 +55,12 @@ def _judged(page: PreparedPage) -> tuple[Flags, Flags]:
     return ~(dropped | stamped), plainly_printed | stamped
 
 
-def describe_phrases(page: PreparedPage) -> tuple[Indices, Indices, Values, Values]:
+def describe_phrases(page: Stages) -> tuple[Indices, Indices, Values, Values]:
     """Each piece's phrase or −1, and each phrase's line, features and length of outline."""
     phrase_of_piece, lines, heights = _cut_phrases(page)
     count = len(lines)
-    outlines, piece_of_curve = page.traced
-    phrase_of_curve = phrase_of_piece[piece_of_curve]
+    outlines, owners = page.traced
+    phrase_of_curve = phrase_of_piece[page.pieces.labels[owners]]
     curves = np.argsort(phrase_of_curve, kind="stable")
     bounds = np.searchsorted(phrase_of_curve[curves], np.arange(count + 1))
 
@@ -76,7 +77,7 @@ def describe_phrases(page: PreparedPage) -> tuple[Indices, Indices, Values, Valu
     return phrase_of_piece, lines, features, amounts
 
 
-def _cut_phrases(page: PreparedPage) -> tuple[Indices, Indices, Values]:
+def _cut_phrases(page: Stages) -> tuple[Indices, Indices, Values]:
     """Each piece's phrase or −1, and each phrase's line and height in pixels."""
     pieces = page.pieces
     line_of_piece = np.full(len(pieces), -1)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 import fwcore
 from fwcore.outlines import Outlines
-
-Vector = NDArray[np.float32]
+from fwpy.arrays import Indices, Rows
+from fwpy.vectors import row_dots
 
 DIRECTIONS = 16
 PATCH_STEP = 3  # outline points between patches
@@ -30,7 +30,7 @@ class ShapeDescriptor:
     codebooks: tuple[fwcore.PatchCodebook, ...]
     weight: float
 
-    def count(self, outlines: Outlines) -> Vector:
+    def count(self, outlines: Outlines) -> Rows:
         every = max(PATCH_STEP, len(outlines.points) // MOST_PATCHES)
         parts = [
             fwcore.hinge_histograms(outlines, self.legs, DIRECTIONS),
@@ -39,7 +39,7 @@ class ShapeDescriptor:
         parts += [book.encode(outlines, every)[:, :-1] * every for book in self.codebooks]
         return np.concatenate([part.ravel() for part in parts])
 
-    def finish(self, counts: Vector) -> Vector:
+    def finish(self, counts: Rows) -> Rows:
         """Vectors from counts, along the last axis."""
         shapes = [(len(self.legs), DIRECTIONS**2), (len(self.radii), 512)]
         shapes += [book.centres.T.shape for book in self.codebooks]
@@ -51,7 +51,7 @@ class ShapeDescriptor:
                 block = np.sqrt(block / (block.sum(-1, keepdims=True) * rows + 1)) * self.weight
             else:
                 # A shape that is merely frequent must not drown the others.
-                lengths = np.sqrt(np.einsum("...i,...i", block, block))[..., None]
+                lengths = np.sqrt(row_dots(block, block))[..., None]
                 block = block / np.sqrt((lengths + 1e-6) * (lengths.sum(-2, keepdims=True) + 1e-6))
             vectors[place] = block.reshape(*counts.shape[:-1], rows * columns)
             start += rows * columns
@@ -65,13 +65,7 @@ def stored_codebooks(arrays: Mapping[str, NDArray[Any]]) -> tuple[fwcore.PatchCo
     )
 
 
-def select_curves(outlines: Outlines, curves: NDArray[np.intp]) -> Outlines:
-    sizes, chosen = np.diff(outlines.starts), np.isin(np.arange(len(outlines)), curves)
-    points = outlines.points.compress(chosen.repeat(sizes), 0)
-    return Outlines(points, np.append(0, sizes[chosen].cumsum()))
-
-
-def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
+def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Rows:
     if not (radii and len(outlines.points)):
         return np.zeros((len(radii), 512), np.float32)
     x, y = outlines.points.T.copy()
@@ -83,7 +77,7 @@ def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Vector:
     return counts
 
 
-def halves(outlines: Outlines) -> list[NDArray[np.intp]]:
+def halves(outlines: Outlines) -> list[Indices]:
     """The indices of the curves on the left and on the right, about equally long in all."""
     sizes = np.diff(outlines.starts)
     curves = np.flatnonzero(sizes)

@@ -9,9 +9,10 @@ import numpy as np
 
 import fwcore
 from fwcore.outlines import trace_runs
+from fwpy.arrays import Values
 from fwpy.io.weights import load_weights
-from fwpy.page.components import MIN_TEXT_HEIGHT, Components, Values
-from fwpy.page.normalize import level_matrix
+from fwpy.segment.components import MIN_TEXT_HEIGHT, Components
+from fwpy.segment.frames import level_matrix
 
 HEIGHT = 20.0  # of the text, in the outlines' units
 LEGS = (2, 5, 10)

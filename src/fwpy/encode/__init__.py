@@ -1,0 +1,1 @@
+"""From lines and pages to vectors."""

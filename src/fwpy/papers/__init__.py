@@ -1,0 +1,1 @@
+"""The methods of the two papers, and the textures that they start from."""

@@ -1,0 +1,1 @@
+"""Finding the lines by thresholds, connected pieces and rules about their sizes."""

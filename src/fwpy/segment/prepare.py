@@ -1,0 +1,60 @@
+"""The segmenters: one for all of a page's text, and one for its handwriting."""
+
+from dataclasses import replace
+from typing import Any
+
+from fwpy.io.regions import region_mask
+from fwpy.io.samples import ImageLike, Sample, as_sample
+from fwpy.segment.heuristics.handwriting import only_handwriting
+from fwpy.segment.heuristics.stages import Stages, find_text
+from fwpy.segment.page import PreparedPage
+
+ONLY_PRINT = "it holds only print (keep_print, or --keep-print, judges that too)"
+
+
+def prepare_page(
+    image: ImageLike, region: Any = None, *, angle: float | None = None
+) -> PreparedPage:
+    """Find the lines of text on a page.
+
+    Parameters
+    ----------
+    image : a path, bytes, a PIL image, an array, a ``Page`` or a ``Sample``.
+    region : limits the work to a box (x0, y0, x1, y1), a polygon, a mask or ``Zones``.
+    angle : which way up the text is, in radians clockwise; only the skew around it is then sought.
+
+    Returns
+    -------
+    The page with its lines in reading order.
+
+    >>> len(prepare_page("examples/page.png").lines)
+    9
+    """
+    return _stages(as_sample(image, region), angle).prepared()
+
+
+def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage:
+    """Find the handwritten lines on a page.
+
+    Parameters
+    ----------
+    image : a path, bytes, a PIL image, an array, a ``Page`` or a ``Sample``.
+    keep_print : take all the text for handwriting; by default print and stamps are left out.
+
+    Returns
+    -------
+    The page with its lines in reading order. If it has none, its ``problem`` says why.
+
+    >>> [len(find_handwriting(f"examples/{name}.png").lines) for name in ("questioned", "page")]
+    [4, 0]
+    """
+    whole = _stages(as_sample(image), None)
+    kept = whole if keep_print else only_handwriting(whole)
+    page = kept.prepared(cut=False)
+    return replace(page, problem=ONLY_PRINT) if len(whole.runs) and not page.lines else page
+
+
+def _stages(sample: Sample, angle: float | None) -> Stages:
+    page = sample.read()
+    inside = None if sample.region is None else region_mask(sample.region, page)
+    return find_text(page, inside, angle)

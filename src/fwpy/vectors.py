@@ -1,0 +1,32 @@
+"""Arithmetic on arrays that hold a vector in each row."""
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from fwpy.arrays import Indices, Rows
+
+
+def row_dots(first: Rows, second: Rows) -> Rows:
+    return np.asarray(np.einsum("...i,...i", first, second))
+
+
+def unit_rows(rows: Rows) -> Rows:
+    return np.asarray(rows / (np.sqrt(row_dots(rows, rows))[..., None] + np.float32(1e-12)))
+
+
+def group_means(rows: Rows, groups: Indices, weights: Rows | None = None) -> Rows:
+    """The mean row of each group, numbered from 0."""
+    shares = np.ones(len(rows), rows.dtype) if weights is None else weights
+    shares = (shares / np.bincount(groups, shares)[groups]).astype(rows.dtype)
+    return np.asarray(scipy.sparse.csr_matrix((shares, (groups, np.arange(len(rows))))) @ rows)
+
+
+def weighted_quantile(
+    values: NDArray[np.floating], weights: NDArray[np.floating], share: float
+) -> float:
+    if not len(values):
+        return 0.0
+    order = values.argsort()
+    totals = weights[order].cumsum()
+    return float(values[order[totals.searchsorted(totals[-1] * share)]])
