@@ -14,11 +14,11 @@ from sklearn.cluster import MiniBatchKMeans
 import fwcore
 from fwcore.outlines import Outlines
 from fwcore.runs import Grey
-from fwpy.io.dataset import read_dataset
-from fwpy.io.samples import Sample
-from fwpy.io.weights import FOLDER
 from fwpy.learn.whitening import principal_axes
+from fwpy.read.dataset import read_dataset
+from fwpy.read.samples import Sample
 from fwpy.synth import Face, load_faces
+from fwpy.weights import FOLDER
 
 TRAINING_HANDS = ("ahawp", "csafe")  # the sets whose terms allow shipped weights
 HELD_OUT_TEXT = 0.1  # the end of each text file is never trained on

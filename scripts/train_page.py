@@ -18,8 +18,8 @@ from sklearn.neural_network import MLPClassifier
 from fwcore.runs import Grey
 from fwpy.arrays import Values
 from fwpy.fonts.specimens import Specimen, Variant, draw_specimen
-from fwpy.io.pages import Page
-from fwpy.io.samples import Sample
+from fwpy.read.pages import Page
+from fwpy.read.samples import Sample
 from fwpy.segment.heuristics.handwriting import describe_phrases
 from fwpy.segment.heuristics.stages import find_text
 from fwpy.segment.heuristics.upright import upright_features

@@ -13,8 +13,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from fwpy.encode.handwriting import Hand, describe_hand, hand_descriptor
-from fwpy.io.samples import Sample
 from fwpy.learn.whitening import Whitener
+from fwpy.read.samples import Sample
 from fwpy.segment.frames import level_frame
 from fwpy.segment.prepare import prepare_page
 from fwpy.vectors import group_means

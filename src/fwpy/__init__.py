@@ -14,15 +14,15 @@ if TYPE_CHECKING:
         StoreError,
     )
     from fwpy.fonts.recognizer import FontRecognizer
-    from fwpy.io.batch import process_pages
-    from fwpy.io.dataset import read_dataset
-    from fwpy.io.pages import Page, read_page, read_pages
-    from fwpy.io.regions import Zones
-    from fwpy.io.samples import Sample, find_pages
     from fwpy.learn.neighbors import KNNClassifier
     from fwpy.learn.rbf import RBFNetworkClassifier
     from fwpy.learn.targets import LabelledKFold
     from fwpy.learn.vote import MajorityVoteSelfTraining
+    from fwpy.parallel.batch import process_pages
+    from fwpy.read.dataset import read_dataset
+    from fwpy.read.pages import Page, read_page, read_pages
+    from fwpy.read.regions import Zones
+    from fwpy.read.samples import Sample, find_pages
     from fwpy.segment.prepare import prepare_page
     from fwpy.writers.identifier import WriterIdentifier
 
@@ -59,17 +59,17 @@ _MODULES = {
     "KNNClassifier": "learn.neighbors",
     "LabelledKFold": "learn.targets",
     "MajorityVoteSelfTraining": "learn.vote",
-    "Page": "io.pages",
+    "Page": "read.pages",
     "RBFNetworkClassifier": "learn.rbf",
-    "Sample": "io.samples",
+    "Sample": "read.samples",
     "WriterIdentifier": "writers.identifier",
-    "Zones": "io.regions",
-    "find_pages": "io.samples",
+    "Zones": "read.regions",
+    "find_pages": "read.samples",
     "prepare_page": "segment.prepare",
-    "process_pages": "io.batch",
-    "read_dataset": "io.dataset",
-    "read_page": "io.pages",
-    "read_pages": "io.pages",
+    "process_pages": "parallel.batch",
+    "read_dataset": "read.dataset",
+    "read_page": "read.pages",
+    "read_pages": "read.pages",
 }
 _PACKAGES = ("evaluate", "features", "ocr", "plot", "report", "results", "synth")
 

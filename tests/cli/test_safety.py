@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from fwpy.cli import program
-from fwpy.io.overwriting import save_picture
+from fwpy.write.overwriting import save_picture
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from fwpy.cli.printing import Notes
 from fwpy.cli.system import bench, info, stages
 from fwpy.cli.writer import writer
 from fwpy.errors import FileError, FwpyError, InputError
-from fwpy.io.output import unwind
+from fwpy.write.files import unwind
 
 
 class _Program(click.Group):

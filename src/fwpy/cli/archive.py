@@ -16,8 +16,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from fwpy.cli.printing import Columns, Printer, Record, note
-from fwpy.io.output import drafting, file_mode, make_folder, open_text, path_from, publish
-from fwpy.io.samples import Sample
+from fwpy.read.samples import Sample
+from fwpy.write.files import drafting, file_mode, make_folder, open_text, path_from, publish
 
 
 @dataclass(frozen=True)

@@ -76,8 +76,8 @@ def train(
     """Learn fonts from scans alone: a folder with one subfolder a font, or a manifest."""
     from fwpy.cli.running import enroll_all, labelled_pages, unlabelled_pages
     from fwpy.fonts.model import FontModel
-    from fwpy.io.dataset import files_of
-    from fwpy.io.overwriting import check_output
+    from fwpy.read.dataset import files_of
+    from fwpy.write.overwriting import check_output
 
     if method == "auto":
         options.refuse_unused("does not apply to the method auto", final=final_estimator)
@@ -116,10 +116,10 @@ def add(
     from fwpy.cli.font_pages import ADD_TO_IT, save_new
     from fwpy.cli.running import enroll_all, labelled_pages
     from fwpy.fonts.model import FontModel
-    from fwpy.io.dataset import files_of, name_unused
-    from fwpy.io.overwriting import check_output
-    from fwpy.io.samples import image_files, is_font_source
+    from fwpy.read.dataset import files_of
+    from fwpy.read.samples import image_files, is_font_source, name_unused
     from fwpy.store.model import existing
+    from fwpy.write.overwriting import check_output
 
     in_place = bool(model and model.exists() and output.exists() and model.samefile(output))
     if output.exists() and not in_place:
@@ -181,7 +181,7 @@ def annotate(
     """Write fonts into hOCR, ALTO or PAGE: one file, or a folder paired by name with its images."""
     from fwpy.cli.font_pages import Annotate, load_model
     from fwpy.cli.running import each_result
-    from fwpy.io.overwriting import check_output
+    from fwpy.write.overwriting import check_output
 
     if in_place and skip_existing:
         raise click.UsageError("--skip-existing needs -o")
@@ -211,8 +211,9 @@ def cluster(
     from fwpy.cli.groups import Groups
     from fwpy.cli.running import each_result, pages_of
     from fwpy.fonts.clustering import Impressions, cluster_lines
-    from fwpy.io.batch import page_name
-    from fwpy.io.dataset import files_of, name_unused
+    from fwpy.parallel.batch import page_name
+    from fwpy.read.dataset import files_of
+    from fwpy.read.samples import name_unused
 
     pages = pages_of(images, dpi)
     groups = Groups(output, style, "typeface")

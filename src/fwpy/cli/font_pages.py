@@ -15,14 +15,13 @@ from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.context import LEAST_AMOUNT
 from fwpy.fonts.judge import shipped_judge
 from fwpy.fonts.model import FontModel
-from fwpy.io.dataset import name_unread, name_unused
-from fwpy.io.output import drafting, file_mode, make_folder, publish
-from fwpy.io.overwriting import check_ours
-from fwpy.io.samples import Sample, image_files
+from fwpy.read.samples import Sample, image_files, name_unread, name_unused
 from fwpy.report import font_overlay, font_section
 from fwpy.results import FontAnalysis
 from fwpy.segment.prepare import prepare_page
 from fwpy.store.model import existing
+from fwpy.write.files import drafting, file_mode, make_folder, publish
+from fwpy.write.overwriting import check_ours
 
 ADD_TO_IT = "give it as --model too to add to it, or another name"
 _TEXT = ".//text() | .//@CONTENT"  # ALTO keeps its words in attributes
@@ -175,7 +174,7 @@ class Annotate:
 
 def _has_same_lines(target: Path, layout: Path) -> bool:
     """Annotating changes no line's outline or text, so these show whose annotation a file is."""
-    from fwpy.io.layouts import read_layout
+    from fwpy.layout import read_layout
 
     def lines(path: Path) -> list[object]:
         return [

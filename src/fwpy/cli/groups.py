@@ -8,9 +8,9 @@ from pathlib import Path
 
 from fwpy.cli.printing import Columns, Printer, note
 from fwpy.cli.running import where
-from fwpy.io.output import path_from, write_csv
-from fwpy.io.overwriting import check_folder, check_ours, check_output
-from fwpy.io.samples import Sample
+from fwpy.read.samples import Sample
+from fwpy.write.files import path_from, write_csv
+from fwpy.write.overwriting import check_folder, check_ours, check_output
 
 _FIELDS = ["path", "page", "label", "region"]
 

@@ -14,11 +14,11 @@ from fwpy.cli.archive import Archive, shared_depth
 from fwpy.cli.printing import Columns, Printer, Record, note
 from fwpy.cli.running import each_result
 from fwpy.errors import InputError
-from fwpy.io.dataset import files_of
-from fwpy.io.overwriting import check_outputs, save_picture
-from fwpy.io.samples import Sample
+from fwpy.read.dataset import files_of
+from fwpy.read.samples import Sample
 from fwpy.report import Report, open_report
 from fwpy.report.document import check_report
+from fwpy.write.overwriting import check_outputs, save_picture
 
 
 @dataclass(frozen=True)

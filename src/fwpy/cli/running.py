@@ -12,10 +12,10 @@ from tqdm import tqdm
 from fwcore._threads import thread_count
 from fwpy.cli.printing import Record, fail
 from fwpy.errors import FwpyError, InputError, StoreError
-from fwpy.io.batch import CAN_FORK, Workers, process_pages
-from fwpy.io.dataset import name_unread, read_dataset
-from fwpy.io.regions import parse_region
-from fwpy.io.samples import Sample, find_pages
+from fwpy.parallel.batch import CAN_FORK, Workers, process_pages
+from fwpy.read.dataset import read_dataset
+from fwpy.read.regions import parse_region
+from fwpy.read.samples import Sample, find_pages
 from fwpy.store.contents import Entry
 from fwpy.store.gallery import Gallery
 from fwpy.store.model import labelled_samples
@@ -33,8 +33,6 @@ def pages_of(paths: Iterable[Path], dpi: float | None, region: str | None = None
         parse_region(region)  # a mistake in it is one error, and not one for each page
     for path in paths:
         try:
-            if path.is_dir():
-                name_unread(path)
             pages += [replace(sample, region=region) for sample in find_pages([path], dpi)]
         except FwpyError as error:
             fail(error)

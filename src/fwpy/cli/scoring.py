@@ -16,10 +16,10 @@ from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.errors import InputError, naming_file
 from fwpy.evaluate import Scores, export_scores, font_learning_curves
 from fwpy.evaluate.scores import check_export
-from fwpy.io.dataset import dataset_files
-from fwpy.io.output import make_folder
-from fwpy.io.overwriting import check_folder, check_outputs
-from fwpy.io.samples import Sample
+from fwpy.read.dataset import dataset_files
+from fwpy.read.samples import Sample
+from fwpy.write.files import make_folder
+from fwpy.write.overwriting import check_folder, check_outputs
 
 TOPS = (1, 2, 3, 5)
 FIGURES = (*(f"top{k}" for k in TOPS), "map")

@@ -34,7 +34,7 @@ def _named_values(record: Record) -> list[Record]:
 
 def _installation_record() -> Record:
     import fwcore
-    from fwpy.io.weights import load_weights
+    from fwpy.weights import load_weights
 
     return {
         "version": __version__,
@@ -78,8 +78,8 @@ def bench(images: tuple[Path, ...], jobs: int, style: str | None) -> None:
 def stages(image: Path, output: Path, page: int, region: str | None) -> None:
     """Draw each stage of a page's preparation, to see why it failed."""
     from fwpy import Sample, plot
-    from fwpy.io.dataset import files_of
-    from fwpy.io.overwriting import check_output
+    from fwpy.read.dataset import files_of
+    from fwpy.write.overwriting import check_output
 
     sample = Sample(image, page=page - 1, region=region)
     check_output(output, files_of([sample]), "picture")

@@ -14,8 +14,8 @@ from fwpy.cli.printing import Record, note
 from fwpy.cli.running import each_result
 from fwpy.errors import NoInkError
 from fwpy.fonts.model import FontModel
-from fwpy.io.pages import Page
-from fwpy.io.samples import Sample
+from fwpy.read.pages import Page
+from fwpy.read.samples import Sample
 from fwpy.segment.prepare import prepare_page
 from fwpy.writers.model import WriterModel
 

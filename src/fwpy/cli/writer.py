@@ -134,13 +134,10 @@ def verify(
     """
     from fwpy.cli.running import each_result, pages_of, where
     from fwpy.cli.writer_pages import calibrated
-    from fwpy.io.dataset import name_unread
-    from fwpy.io.samples import find_pages
+    from fwpy.read.samples import find_pages
 
     writers = calibrated(**calibration)
     pages, samples = pages_of([questioned], dpi, region), list(find_pages(known, dpi))
-    for folder in filter(Path.is_dir, known):
-        name_unread(folder)
     columns = Columns({"status": 15, "log10_lr": 8, "page": 4, "file": 30, "reason": 0})
     printer = Printer(style, columns)
     # The model spreads each comparison over the cores.
@@ -262,7 +259,7 @@ def cluster(
     from fwpy.cli.groups import Groups
     from fwpy.cli.running import each_result, pages_of
     from fwpy.cli.writer_pages import calibrated, reference_files
-    from fwpy.io.dataset import files_of
+    from fwpy.read.dataset import files_of
     from fwpy.writers.clustering import check_page_count, cluster_hands
     from fwpy.writers.prior import shipped_prior
 

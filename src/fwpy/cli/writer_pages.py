@@ -9,14 +9,14 @@ from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record
 from fwpy.cli.running import where
 from fwpy.errors import InputError
-from fwpy.io.dataset import dataset_files, read_dataset
-from fwpy.io.labels import Label
-from fwpy.io.overwriting import is_database
-from fwpy.io.samples import Sample
+from fwpy.labels import Label
+from fwpy.read.dataset import dataset_files, read_dataset
+from fwpy.read.samples import Sample
 from fwpy.report import writer_section
 from fwpy.results import Candidate, EnrolledSample, Match
 from fwpy.segment.pictures import used_ink
 from fwpy.store.model import existing
+from fwpy.write.overwriting import is_database
 from fwpy.writers.model import WriterModel
 
 

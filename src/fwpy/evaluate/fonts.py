@@ -27,11 +27,10 @@ from fwpy.evaluate.splits import (
 )
 from fwpy.fonts.model import FontModel
 from fwpy.fonts.pooling import image_shapes, image_verdict
-from fwpy.io.batch import page_name, try_pages
-from fwpy.io.dataset import name_unused
-from fwpy.io.labels import label_codes
-from fwpy.io.samples import Sample
+from fwpy.labels import label_codes
 from fwpy.learn.svm import GaussianSVM
+from fwpy.parallel.batch import page_name, try_pages
+from fwpy.read.samples import Sample, name_unused
 from fwpy.store.contents import Entry
 
 _log = logging.getLogger(__name__)

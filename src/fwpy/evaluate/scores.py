@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwpy.arrays import Indices, Values
-from fwpy.io.labels import Label
-from fwpy.io.output import write_csv
-from fwpy.io.overwriting import begins_with, check_ours, check_output
-from fwpy.io.samples import Sample
+from fwpy.labels import Label
+from fwpy.read.samples import Sample
+from fwpy.write.files import write_csv
+from fwpy.write.overwriting import begins_with, check_ours, check_output
 
 RESAMPLES = 1000
 _FIELDS = ["method", "file", "page", "truth", "answer", "rank"]

@@ -13,11 +13,11 @@ from scipy import sparse
 from fwpy.arrays import Indices, Values
 from fwpy.errors import InputError
 from fwpy.evaluate.scores import Scores
-from fwpy.io.batch import page_name
-from fwpy.io.dataset import name_unused, read_dataset
-from fwpy.io.labels import Label, distinct_labels, label_codes, tidy_text
-from fwpy.io.manifest import column_key
-from fwpy.io.samples import Sample
+from fwpy.labels import Label, distinct_labels, label_codes, tidy_text
+from fwpy.parallel.batch import page_name
+from fwpy.read.dataset import read_dataset
+from fwpy.read.manifest import column_key
+from fwpy.read.samples import Sample, name_unused
 from fwpy.store.contents import Entry
 
 _log = logging.getLogger(__name__)

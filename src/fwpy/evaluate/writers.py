@@ -20,8 +20,8 @@ from fwpy.evaluate.splits import (
     reusable,
     without_conflicts,
 )
-from fwpy.io.batch import try_pages
-from fwpy.io.labels import label_codes
+from fwpy.labels import label_codes
+from fwpy.parallel.batch import try_pages
 from fwpy.store.contents import Entry
 from fwpy.vectors import unit_rows
 from fwpy.writers.model import WriterModel

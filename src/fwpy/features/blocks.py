@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fwpy.errors import InputError
 from fwpy.features.transformer import Stateless
-from fwpy.io.batch import map_pages
-from fwpy.io.samples import ImageLike, Sample, as_samples
 from fwpy.papers.textures import handwriting_blocks, print_textures
+from fwpy.parallel.batch import map_pages
+from fwpy.read.samples import ImageLike, Sample, as_samples
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import find_handwriting, prepare_page
 

@@ -13,8 +13,8 @@ from fwpy.fonts.judge import Judge
 from fwpy.fonts.method import FontMethod, ShapeMethod
 from fwpy.fonts.specimens import Variant, draw_specimen, variants
 from fwpy.fonts.teaching import FAMILY, SIZE, STYLE, VARIANT, extended
-from fwpy.io.labels import Label
-from fwpy.io.samples import Sample
+from fwpy.labels import Label
+from fwpy.read.samples import Sample
 from fwpy.results import AddedFont
 from fwpy.segment.prepare import prepare_page
 from fwpy.store.contents import Entry

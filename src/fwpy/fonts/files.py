@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fwpy.errors import FwpyError, InputError
-from fwpy.io.samples import font_files
+from fwpy.read.samples import font_files
 from fwpy.synth import Face, load_faces
 from fwpy.synth.faces import PERSIAN_LETTERS
 

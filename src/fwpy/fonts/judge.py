@@ -15,8 +15,8 @@ from fwpy.errors import InputError
 from fwpy.fonts.calibration import FontCalibration
 from fwpy.fonts.prototypes import Prototypes
 from fwpy.fonts.space import Embedded, FontSpace
-from fwpy.io.labels import Label, label_key
-from fwpy.io.weights import load_weights
+from fwpy.labels import Label, label_key
+from fwpy.weights import load_weights
 
 CERTAINLY_KNOWN = -30.0  # log odds
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from fwpy.fonts.judge import Judge
 from fwpy.fonts.teaching import extended, learned
-from fwpy.io.labels import Label, distinct_labels
-from fwpy.io.samples import Sample
+from fwpy.labels import Label, distinct_labels
+from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import prepare_page
 from fwpy.store.contents import Contents

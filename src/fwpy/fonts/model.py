@@ -16,9 +16,9 @@ from fwpy.fonts.judge import Judge, shipped_judge
 from fwpy.fonts.method import FontMethod, ShapeMethod
 from fwpy.fonts.pooling import image_shapes, image_verdict, ranked_candidates
 from fwpy.fonts.words import word_styles
-from fwpy.io.batch import map_pages
-from fwpy.io.labels import Label, label_array
-from fwpy.io.samples import ImageLike, Sample, as_samples
+from fwpy.labels import Label, label_array
+from fwpy.parallel.batch import map_pages
+from fwpy.read.samples import ImageLike, Sample, as_samples
 from fwpy.results import FontAnalysis, FontIdentification, Provenance
 from fwpy.segment.prepare import prepare_page
 from fwpy.segment.selection import select_lines

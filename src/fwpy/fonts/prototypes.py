@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fwpy.arrays import Indices, Rows, Values
 from fwpy.fonts.space import FULL_AMOUNT, Columns, Embedded
-from fwpy.io.labels import Label, distinct_labels, label_codes
+from fwpy.labels import Label, distinct_labels, label_codes
 from fwpy.vectors import group_means, row_dots, unit_rows
 
 AMOUNT_EXPONENT = 0.6  # how a line's distance from its font grows as its text shrinks

@@ -10,7 +10,7 @@ from fwpy.errors import StoreError
 from fwpy.fonts.judge import Judge
 from fwpy.fonts.prototypes import NO_STYLE, Prototypes
 from fwpy.fonts.space import FontSpace
-from fwpy.io.labels import Label
+from fwpy.labels import Label
 from fwpy.results import EnrolledSample
 
 # The columns of a line drawn from a font file.

@@ -8,7 +8,7 @@ import numpy as np
 
 from fwpy.encode.standard import standard_line
 from fwpy.fonts.space import FontSpace
-from fwpy.io.regions import polygon_of
+from fwpy.read.regions import polygon_of
 from fwpy.results import LineFont, WordStyle
 from fwpy.segment.components import run_area
 from fwpy.segment.page import NO_RUNS, Line

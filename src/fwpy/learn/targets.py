@@ -10,7 +10,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state, column_or_1d
 
 from fwpy.errors import InputError
-from fwpy.io.labels import is_unlabelled, label_array
+from fwpy.labels import is_unlabelled, label_array
 
 
 def split_targets(y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:

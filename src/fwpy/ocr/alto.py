@@ -6,8 +6,8 @@ from itertools import count
 from typing import Any
 
 from fwpy.errors import InputError
-from fwpy.io.layouts import Layout
-from fwpy.io.markup import etree, local_name
+from fwpy.layout import Layout
+from fwpy.layout.markup import etree, local_name
 from fwpy.ocr.styles import Mark, TextStyle, nearest
 
 _PREFIX = "fwpy_style_"

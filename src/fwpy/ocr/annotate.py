@@ -9,15 +9,15 @@ import numpy as np
 
 from fwpy.errors import InputError
 from fwpy.fonts.model import FontModel
-from fwpy.io.layouts import read_layout
-from fwpy.io.layouts.placing import place
-from fwpy.io.output import replacing
-from fwpy.io.overwriting import check_output
-from fwpy.io.pages import Source, count_pages, read_pages
-from fwpy.io.samples import image_files, visible_files
+from fwpy.layout import read_layout
+from fwpy.layout.placing import place
 from fwpy.ocr import alto, hocr, pagexml
 from fwpy.ocr.styles import Mark, marks
+from fwpy.read.pages import Source, count_pages, read_pages
+from fwpy.read.samples import image_files, visible_files
 from fwpy.results import FontAnalysis
+from fwpy.write.files import replacing
+from fwpy.write.overwriting import check_output
 
 PathLike = str | os.PathLike[str]
 _FORMATS = {"hocr": hocr, "alto": alto, "page": pagexml}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fwpy.io.layouts import Layout
-from fwpy.io.layouts.hocr import title_properties
-from fwpy.io.markup import etree, local_name, named, xml_text
+from fwpy.layout import Layout
+from fwpy.layout.hocr import title_properties
+from fwpy.layout.markup import etree, local_name, named, xml_text
 from fwpy.ocr.styles import Mark, TextStyle, nearest
 
 _OUR_PROPERTIES = ("x_font", "x_fsize")

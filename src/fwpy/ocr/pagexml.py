@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from fwpy.errors import InputError
-from fwpy.io.layouts import Layout
-from fwpy.io.markup import etree, local_name
+from fwpy.layout import Layout
+from fwpy.layout.markup import etree, local_name
 from fwpy.ocr.styles import Mark, nearest
 
 _AFTER_STYLE = ("UserDefined", "Labels")

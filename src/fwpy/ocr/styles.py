@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fwpy.io.layouts.areas import Area
-from fwpy.io.markup import etree, xml_text
+from fwpy.layout.areas import Area
+from fwpy.layout.markup import etree, xml_text
 from fwpy.results import LineFont
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image
 
 from fwpy.errors import needs_extra
-from fwpy.io.overwriting import save_picture
+from fwpy.write.overwriting import save_picture
 
 with needs_extra("plot", "plotting"):
     from matplotlib.figure import Figure

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from fwpy.io.samples import ImageLike
 from fwpy.plot.canvas import Figure, new_figure
+from fwpy.read.samples import ImageLike
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.pictures import coloured_lines, painted, reduced, used_ink
 from fwpy.segment.prepare import prepare_page

@@ -12,10 +12,10 @@ from typing import IO
 
 from PIL import Image
 
-from fwpy.io.output import file_mode, replacing
-from fwpy.io.overwriting import begins_with, check_ours, check_output
-from fwpy.io.pages import Page
+from fwpy.read.pages import Page
 from fwpy.segment.pictures import reduced
+from fwpy.write.files import file_mode, replacing
+from fwpy.write.overwriting import begins_with, check_ours, check_output
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from fwpy.io.labels import Label
-from fwpy.io.pages import Page
+from fwpy.labels import Label
+from fwpy.read.pages import Page
 from fwpy.report.document import page_heading, picture, text
 from fwpy.results import FontAnalysis, LineFont
 from fwpy.segment.pictures import PALETTE

@@ -11,7 +11,7 @@ from fwcore.outlines import Outlines
 from fwcore.runs import Runs, paint_runs
 from fwpy.arrays import Flags, Indices, Values
 from fwpy.errors import NoInkError
-from fwpy.io.pages import Page
+from fwpy.read.pages import Page
 from fwpy.results import Box
 from fwpy.segment.components import Components
 from fwpy.segment.curves import join_curves

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from fwpy.io.regions import region_mask
-from fwpy.io.samples import ImageLike, Sample, as_sample
+from fwpy.read.samples import ImageLike, Sample, as_sample
 from fwpy.segment.heuristics.handwriting import only_handwriting
 from fwpy.segment.heuristics.stages import Stages, find_text
 from fwpy.segment.page import PreparedPage
+from fwpy.segment.regions import region_mask
 
 ONLY_PRINT = "it holds only print (keep_print, or --keep-print, judges that too)"
 

@@ -11,7 +11,7 @@ from fwcore.outlines import Outlines
 from fwcore.runs import Runs
 from fwpy.arrays import Flags, Values
 from fwpy.errors import InputError
-from fwpy.io.regions import Polygon, polygon_of
+from fwpy.read.regions import Polygon, polygon_of
 from fwpy.results import Box
 from fwpy.segment.components import run_area, run_centres
 from fwpy.segment.curves import curve_centres, join_curves, select_curves

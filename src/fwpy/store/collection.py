@@ -11,11 +11,11 @@ from typing import Any
 from weakref import WeakSet
 
 from fwpy.errors import StoreError, naming_file
-from fwpy.io.output import replacing
 from fwpy.store.contents import Change, Contents
 from fwpy.store.database import PRIVATE, Database, transaction
 from fwpy.store.ink import Ink, unpack_ink
 from fwpy.store.method import Method
+from fwpy.write.files import replacing
 
 
 class Collection:

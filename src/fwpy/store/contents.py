@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwpy.errors import InputError
-from fwpy.io.labels import Label, distinct_labels, label_codes, label_key
-from fwpy.io.samples import Sample
+from fwpy.labels import Label, distinct_labels, label_codes, label_key
+from fwpy.read.samples import Sample
 from fwpy.results import EnrolledSample
 from fwpy.segment.page import PreparedPage
 from fwpy.store.ink import pack_ink

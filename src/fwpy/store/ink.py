@@ -8,7 +8,7 @@ import numpy as np
 
 from fwcore.runs import Grey, Runs, label_runs, paint_runs
 from fwpy.errors import StoreError
-from fwpy.io.pixels import MAX_PIXELS
+from fwpy.read.pixels import MAX_PIXELS
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import prepare_page
 

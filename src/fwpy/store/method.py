@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
-from fwpy.io.labels import Label
-from fwpy.io.samples import Sample
+from fwpy.labels import Label
+from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Contents, Entry
 

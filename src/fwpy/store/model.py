@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from fwpy import __version__
 from fwpy.errors import InputError, StoreError, naming_file
-from fwpy.io.batch import map_pages
-from fwpy.io.labels import Label, checked_labels, label_array
-from fwpy.io.samples import ImageLike, Sample, as_samples
+from fwpy.labels import Label, checked_labels, label_array
+from fwpy.parallel.batch import map_pages
+from fwpy.read.samples import ImageLike, Sample, as_samples
 from fwpy.results import EnrolledSample
 from fwpy.store.collection import Collection
 from fwpy.store.gallery import EXTENDS, Gallery

@@ -7,7 +7,7 @@ import numpy as np
 
 from fwcore.runs import Grey
 from fwpy.errors import InputError
-from fwpy.io.pixels import check_size
+from fwpy.read.pixels import check_size
 from fwpy.synth.faces import PERSIAN_LETTERS, Face, load_faces
 from fwpy.synth.shaper import harfbuzz, visual_runs
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from fwpy.arrays import Indices, Rows
 from fwpy.encode.handwriting import Hand
 from fwpy.errors import NoInkError
-from fwpy.io.samples import Sample
+from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import find_handwriting
 from fwpy.store.method import Method

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwpy.errors import InputError
-from fwpy.io.batch import map_pages
-from fwpy.io.labels import label_array
-from fwpy.io.samples import ImageLike, as_sample, as_samples
+from fwpy.labels import label_array
+from fwpy.parallel.batch import map_pages
+from fwpy.read.samples import ImageLike, as_sample, as_samples
 from fwpy.results import Candidate, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Change, Contents

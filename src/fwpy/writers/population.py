@@ -7,9 +7,9 @@ import numpy as np
 
 from fwpy.arrays import Indices
 from fwpy.errors import InputError
-from fwpy.io.batch import map_pages
-from fwpy.io.labels import Label, label_key
-from fwpy.io.samples import Sample
+from fwpy.labels import Label, label_key
+from fwpy.parallel.batch import map_pages
+from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
 from fwpy.writers.calibration import Calibration, Population
 from fwpy.writers.default import HandMethod

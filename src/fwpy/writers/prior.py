@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from fwpy.arrays import Rows
 from fwpy.encode.handwriting import Hand, describe_hand, hand_descriptor
 from fwpy.encode.shapes import ShapeDescriptor
-from fwpy.io.weights import load_weights
 from fwpy.learn.whitening import Whitener
 from fwpy.segment.page import PreparedPage
 from fwpy.store.vectors import PackedVectors, pack_vectors
 from fwpy.vectors import row_dots
+from fwpy.weights import load_weights
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.evidence import Hands
 

@@ -10,11 +10,11 @@ from scipy.special import expit
 
 import fwcore
 from fwpy.arrays import Flags, Indices, Values
-from fwpy.io.weights import load_weights
 from fwpy.segment.components import MIN_TEXT_HEIGHT, Components, sort_key
 from fwpy.segment.frames import level_matrix
 from fwpy.segment.heuristics.stages import Stages
 from fwpy.segment.heuristics.stamps import in_stamps
+from fwpy.weights import load_weights
 
 GAP = 0.3  # between words, in the line's heights, like the next two
 WIDE_GAP = 2.0  # ends a phrase however short

@@ -8,7 +8,7 @@ import numpy as np
 from fwcore.outlines import Outlines, trace_runs
 from fwcore.runs import Grey, Runs, mask_runs, paint_runs, threshold_runs
 from fwpy.arrays import Flags, Indices, Values
-from fwpy.io.pages import Page
+from fwpy.read.pages import Page
 from fwpy.segment.components import MIN_TEXT_HEIGHT, Components
 from fwpy.segment.curves import select_curves
 from fwpy.segment.frames import level_frame
@@ -64,10 +64,14 @@ class Stages:
             whole, owners = self.traced
             curves = _members(self.line_of_run[owners], count)
             outlines = [select_curves(whole, own) for own in curves]
-        places = measure_lines(self.pieces.runs, self.line_of_run, count, self.angle)
+        boxes, polygons, heights = measure_lines(
+            self.pieces.runs, self.line_of_run, count, self.angle
+        )
         lines = [
-            Line(box, polygon, self.angle, height, *ink)
-            for box, polygon, height, *ink in zip(*places, runs, outlines, strict=True)
+            Line(box, polygon, self.angle, height, own, edges)
+            for box, polygon, height, own, edges in zip(
+                boxes, polygons, heights, runs, outlines, strict=True
+            )
         ]
         sizes = self.pieces.text_height, self.pieces.mean_height
         return PreparedPage(self.page, lines, self.angle, *sizes, self.found.runs, self.inside)
@@ -111,7 +115,7 @@ def _members(groups: Indices, count: int) -> list[Indices]:
     """The places that hold each number from 0 to ``count`` − 1."""
     # NumPy sorts 16-bit numbers by radix, which is faster.
     order = np.argsort(groups.astype(np.int16 if count < 2**15 else np.int32), kind="stable")
-    return np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]
+    return [*np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]]
 
 
 def _cleaned(page: Stages, pieces: Components, way_up: float | None) -> Stages:

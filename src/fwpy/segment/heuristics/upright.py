@@ -10,9 +10,9 @@ import numpy as np
 import fwcore
 from fwcore.outlines import trace_runs
 from fwpy.arrays import Values
-from fwpy.io.weights import load_weights
 from fwpy.segment.components import MIN_TEXT_HEIGHT, Components
 from fwpy.segment.frames import level_matrix
+from fwpy.weights import load_weights
 
 HEIGHT = 20.0  # of the text, in the outlines' units
 LEGS = (2, 5, 10)

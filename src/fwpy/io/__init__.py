@@ -1,1 +1,0 @@
-"""Reading pages and datasets, and writing files whole."""
