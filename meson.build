@@ -1,7 +1,7 @@
 project(
   'fwpy',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'BSD-3-Clause',
   meson_version: '>=1.2',
   default_options: ['buildtype=release', 'c_std=c11', 'warning_level=2'],

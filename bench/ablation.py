@@ -11,15 +11,15 @@ import numpy as np
 import fwpy
 from bench.hands import figures
 from bench.tables import each, table
-from fwpy.encode.handwriting import LEGS, Hand, describe_hand
+from fwpy.encode.handwriting import LEGS, StandardInk, describe_hand
 from fwpy.encode.shapes import DIRECTIONS, ShapeDescriptor
+from fwpy.encode.textures import handwriting_blocks
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_answers
 from fwpy.features import GaborMoments
 from fwpy.learn.metric import LearnedMetric
-from fwpy.papers.textures import handwriting_blocks
 from fwpy.vectors import group_means, unit_rows
-from fwpy.writers.prior import shipped_prior
+from fwpy.writers.default import shipped_method
 from scripts import corpus
 
 RINGS = ShapeDescriptor((), (1, 2, 3, 5, 8, 12), (), 1.6)
@@ -27,9 +27,9 @@ SUMS = "hinges + patches", "hinges + patches + rings", "hinges + patches + Gabor
 
 
 def parts(sample):
-    page, hinges = fwpy.prepare_page(sample), len(LEGS) * DIRECTIONS**2
-    shapes = np.array(describe_hand(Hand.of(page), shipped_prior().descriptor)[:2])
-    rings = np.array(describe_hand(Hand.of(page), RINGS)[:2])
+    page, hinges = fwpy.find_handwriting(sample, keep_print=True), len(LEGS) * DIRECTIONS**2
+    shapes = np.array(describe_hand(StandardInk.of(page), shipped_method().encoder.shapes)[:2])
+    rings = np.array(describe_hand(StandardInk.of(page), RINGS)[:2])
     moments = unit_rows(np.sqrt(GaborMoments().transform([handwriting_blocks(page)])))[0]
     return {
         "hinges": shapes[:, :hinges],
@@ -39,10 +39,10 @@ def parts(sample):
     }
 
 
-def score(known, vectors, splits, learned):
+def score(known, vectors, differences, learned):
     def answers(train, test):
         rows, codes = vectors - vectors[train].mean(0), known.codes[train]
-        metric = LearnedMetric.fit(rows[train], splits[train], codes) if learned else unit_rows
+        metric = LearnedMetric.fit(rows[train], differences[train], codes) if learned else unit_rows
         gallery, means = metric(rows[train]), metric(group_means(rows[train], codes))
         for query in metric(rows[test]):
             yield means @ query, codes[np.argsort(-gallery @ query)]

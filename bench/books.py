@@ -14,12 +14,15 @@ from bench.lines import best, freetype_line, refused
 from bench.tables import each, table
 from fwpy import synth
 from fwpy.evaluate import font_learning_curves
-from fwpy.fonts.judge import shipped_judge
-from fwpy.fonts.pooling import image_shapes
+from fwpy.evaluate.fonts import Trainer
+from fwpy.fonts.default import shipped_method
+from fwpy.segment.selection import as_one_line
 from scripts import corpus
 
 COUNTS = [1, 3, 10, 30, 80]  # labels a book
 SEEDS = 4
+OTHER_FONTS = "Nazli", "Amiri", "Homa", "XB Zar", "Scheherazade", "Noto Naskh Arabic"
+BOOK = "pages/scanned_book_100pages_ccitt.pdf"
 STOCK = {
     "SelfTrainingClassifier": SelfTrainingClassifier(LogisticRegression(C=30), threshold=0.6),
     "LabelSpreading": LabelSpreading("knn", n_neighbors=10, alpha=0.9, max_iter=300),
@@ -44,8 +47,8 @@ def few_labels(codes, train, count, rng):
 
 
 def shape_descriptor(sample):
-    line = max(image_shapes(fwpy.prepare_page(sample)), key=lambda line: line.amount)
-    return shipped_judge().space.embed_lines([line])[0][0]
+    rows = shipped_method().encoder.encode(as_one_line(fwpy.prepare_page(sample)))
+    return rows["vector"][rows["amount"].argmax()]
 
 
 def stock_curves(samples, train, test):
@@ -75,14 +78,14 @@ def learning_table(samples, split):
     table("Scanned books, by labels a book", rows)
 
 
-def foreign_lines(data, rng):
+def foreign_lines(data, rng, count):
     prose, families = corpus.Prose(data / "text"), corpus.families(data / "fonts")
-    faces = [face for name in ("Nazli", "Amiri", "Homa") for face in families[name]]
-    lines = (freetype_line(prose.draw(10, rng), faces[i % len(faces)], 56) for i in range(400))
+    faces = [face for name in OTHER_FONTS for face in families[name]]
+    lines = (freetype_line(prose.draw(10, rng), faces[i % len(faces)], 56) for i in range(count))
     return [fwpy.Sample(synth.degrade(line, "fax", rng)) for line in lines]
 
 
-def three_labels(data, samples, split, seed):
+def three_labels(samples, split, seed):
     (train, test), rng = split, np.random.default_rng(SEEDS + seed)
     codes = np.unique([sample.label for sample in samples], return_inverse=True)[1]
     given = few_labels(codes, train, 3, rng)
@@ -91,7 +94,6 @@ def three_labels(data, samples, split, seed):
     truth = [samples[index].label for index in test]
     for model in (
         fwpy.FontRecognizer(n_jobs=-1).fit(mixed),
-        fwpy.FontRecognizer(n_jobs=-1).fit(mixed + foreign_lines(data, rng)),
         fwpy.FontRecognizer.pretrained().enroll([sample for sample in mixed if sample.label]),
     ):
         results = [model.identify(samples[index]) for index in test]
@@ -99,9 +101,34 @@ def three_labels(data, samples, split, seed):
         yield np.mean(best(results) == truth), np.mean(same_group), refused(results).mean()
 
 
+def other_fonts(data):
+    """Three labels a book, and a hundred times as many unlabelled lines that are in other fonts."""
+    samples, (train, test) = books(data)
+    strangers = {
+        "none": [],
+        "2,100 lines of six other fonts": foreign_lines(data, np.random.default_rng(0), 2100),
+        "a book in a kindred typeface": list(fwpy.find_pages(data / BOOK)),
+    }
+    everything = samples + [sample for own in strangers.values() for sample in own]
+    trainer = Trainer.of(fwpy.FontRecognizer(), everything, -1)
+    codes, start, rows = trainer.table.codes[: len(samples)], len(samples), []
+    for name, own in strangers.items():
+        foreign, shares = np.arange(start, start + len(own)), []
+        start += len(own)
+        for seed in range(2 * SEEDS):
+            given = few_labels(codes, train, 3, np.random.default_rng(100 + seed))
+            labelled = np.flatnonzero(given >= 0)
+            both = np.append(np.setdiff1d(train, labelled), foreign)
+            scores = (trainer.scores(labelled, test, rest) for rest in (foreign, both))
+            shares.append([np.mean(own.argmax(1) == codes[test]) for own in scores])
+        rows.append([name, *np.mean(shares, 0)])
+    table("Unlabelled lines in other fonts", rows, ["Other lines", "Alone", "With the books' own"])
+
+
 def clustering(data):
     samples, pdf = books(data)[0], fwpy.read_dataset(data / "printed/pdf_lines/manifest.csv")
-    designs = [shipped_judge().resolve(sample.label) or sample.label for sample in pdf]
+    names = fwpy.FontRecognizer.pretrained().names()
+    designs = [names.find(sample.label) or sample.label for sample in pdf]
     sets = {"seven books": (samples, [sample.columns["typeface_group"] for sample in samples])}
     rows = []
     for name, (lines, truth) in (sets | {"PDF lines": (pdf, designs)}).items():
@@ -115,7 +142,7 @@ def clustering(data):
 def self_training(data):
     samples, split = books(data)
     learning_table(samples, split)
-    names = "fit", "fit, with 400 unlabelled lines of other fonts", "pretrained, then enroll"
-    means = np.mean([list(three_labels(data, samples, split, seed)) for seed in range(3)], 0)
+    names = "fit", "pretrained, then enroll"
+    means = np.mean([list(three_labels(samples, split, seed)) for seed in range(3)], 0)
     rows = [[name, *row] for name, row in zip(names, means, strict=True)]
     table("Three labels a book", rows, ["Model", "Book", "Typeface group", "Refused"])

@@ -1,6 +1,6 @@
 """The font figures of docs/accuracy.md.
 
-python -m bench.fonts DATA [known] [unknown] [self-training] [clustering]
+python -m bench.fonts DATA [known] [unknown] [self-training] [other-fonts] [clustering]
 
 DATA holds fonts/, text/, printed/ and handwriting/. Set FWPY_CACHE to the training script's cache,
 which the section "unknown" refits from. Pillow must have Raqm, as the second rasteriser.
@@ -12,10 +12,10 @@ import zlib
 import numpy as np
 
 import fwpy
-from bench.books import clustering, self_training
+from bench.books import clustering, other_fonts, self_training
 from bench.lines import best, by_design, office_scan, refused, rendered
 from bench.tables import balanced, calibration_error, each, run_sections, table
-from fwpy.fonts.judge import Judge, shipped_judge
+from fwpy.fonts.default import font_method
 from fwpy.fonts.specimens import draw_specimen
 from fwpy.synth import load_faces
 from fwpy.synth.degrade import compress, rule, shade, skew
@@ -52,7 +52,7 @@ def paper_models(data):
 def pdf_lines(data, peers):
     model = fwpy.FontRecognizer.pretrained()
     samples = fwpy.read_dataset(data / "printed/pdf_lines/manifest.csv")
-    truth = np.array([shipped_judge().resolve(sample.label) or "" for sample in samples])
+    truth = np.array([model.names().find(sample.label) or "" for sample in samples])
     known = truth != ""
     untuned = known & ~np.array([is_development(sample) for sample in samples])
     bold = [sample.columns["style"] == "Bold" for sample in samples]
@@ -138,8 +138,8 @@ def unknown_fonts(data):
     sets = {"clean": rendered(data, 10)[:2], "scanned": rendered(data, 10, scanned=True)[:2]}
     counts, adding = {name: [] for name in sets}, []
     for fold in range(3):
-        model, left_out = fwpy.FontRecognizer.pretrained(), tuple(names[fold::3])
-        model._base = Judge.from_arrays(train_fonts.fit(statistics, left_out))
+        left_out = tuple(names[fold::3])
+        model = fwpy.FontRecognizer.pretrained(font_method(train_fonts.fit(statistics, left_out)))
         for name, own in sets.items():
             counts[name].append(refusals(model, left_out, *own))
         adding.append(after_adding(model, left_out, *sets["scanned"]))
@@ -161,4 +161,7 @@ def handwritten(data):
 
 if __name__ == "__main__":
     shipped = {"known": known_fonts, "unknown": unknown_fonts}
-    run_sections(shipped | {"self-training": self_training, "clustering": clustering})
+    run_sections(
+        shipped
+        | {"self-training": self_training, "other-fonts": other_fonts, "clustering": clustering}
+    )

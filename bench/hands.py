@@ -14,7 +14,7 @@ from bench.tables import each
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
 from fwpy.store.contents import Entry
-from fwpy.writers.prior import HandPrior, shipped_prior
+from fwpy.writers.default import hand_method
 from scripts import corpus, train_writers
 
 SETS = {"ahawp": "sample=p3", "pohdb": None, "csafe": None}  # with the split of each
@@ -28,10 +28,6 @@ class Fold:
     table: Table
     entries: list
     asked: np.ndarray
-
-    @property
-    def prior(self):
-        return self.model.gallery.method.prior
 
     def splits(self, split):
         folds = ((train, test[self.asked[test]]) for train, test in self.table.folds(split))
@@ -52,9 +48,9 @@ class Fold:
 
 
 @cache
-def held_out_priors(data):
+def held_out_methods(data):
     sets = {name: corpus.hands(data / "handwriting", name) for name in corpus.TRAINING_HANDS}
-    priors = {name: [] for name in sets}
+    methods = {name: [] for name in sets}
     for half in (0, 1):
         taught = [
             (name, samples[row])
@@ -65,22 +61,21 @@ def held_out_priors(data):
         pages = train_writers.describe_sets(sets, patches)
         writers = {f"{name}/{sample.label}" for name, sample in taught}
         fitting = [page for page in pages if page.writer in writers]
-        for name, own in priors.items():
+        for name, own in methods.items():
             others = [page for page in pages if page.source != name]
-            own.append(HandPrior.from_arrays(train_writers.fit_prior(fitting, patches, others)))
-    return priors
+            own.append(hand_method(train_writers.fit_prior(fitting, patches, others)))
+    return methods
 
 
 @cache
 def folds(data, name):
     samples = corpus.hands(data / "handwriting", name)
     known, found = Table.of(samples), []
-    priors = held_out_priors(data)[name] if name in corpus.TRAINING_HANDS else [shipped_prior()]
-    for half, prior in enumerate(priors):
-        model = fwpy.WriterIdentifier()
-        model._prior = prior
-        entries = each(model.gallery.method.entry, samples)
-        found.append(Fold(model, known, entries, known.codes % len(priors) == half))
+    methods = held_out_methods(data)[name] if name in corpus.TRAINING_HANDS else ["auto"]
+    for half, method in enumerate(methods):
+        model = fwpy.WriterIdentifier(method)
+        entries = each(model.steps.entry, samples)
+        found.append(Fold(model, known, entries, known.codes % len(methods) == half))
     return found
 
 
@@ -94,7 +89,7 @@ def changed_entry(model, change, sample):
         page = model.prepare(change(sample.read().pixels))
     if not len(page.runs):  # a query that lost all its ink still counts, as a wrong answer
         page = fwpy.prepare_page(np.eye(64) < 1)
-    return Entry(None, model.gallery.method.describe(page), b"")
+    return Entry(None, model.steps.encoder.encode(page), b"")
 
 
 def figures(parts):

@@ -11,12 +11,11 @@ from bench.books import books, few_labels
 from bench.lines import drawable
 from bench.tables import each, percent, picture, run_sections, table
 from fwpy import features, plot, synth
+from fwpy.encode.textures import handwriting_blocks, print_textures
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
-from fwpy.papers.textures import handwriting_blocks, print_textures
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Entry
-from fwpy.store.vectors import pack_floats
 from scripts import corpus
 
 # Tables 1 and 2 of the writer paper: hit lists of 1 to 5.
@@ -51,7 +50,7 @@ def method_figures(name, known, blocks, split):
     """Hit lists in the paper's protocol, then top-1 across texts by each distance."""
     model, entries = fwpy.WriterIdentifier(name), []
     for sample, own in zip(known.samples, blocks, strict=True):
-        descriptor = pack_floats(model.gallery.method.features.transform(own))
+        descriptor = model.steps.encoder.features.transform(own)
         entries.append(
             Entry(EnrolledSample(0, sample.label, None, 0, sample.path), descriptor, b"")
         )

@@ -84,14 +84,14 @@ def test_matching_a_gallery(race, data, handwriting, rng, count):
     """The gallery holds real descriptors with their signs scrambled, one for each writer."""
     model, entries = fwpy.WriterIdentifier(), []
     samples = fwpy.read_dataset(data / "handwriting/pohdb/manifest.csv")[:100]
-    real = [model.gallery.method.entry(sample) for sample in samples]
+    real = [model.steps.entry(sample) for sample in samples]
     for index in range(count):
-        values = np.frombuffer(real[index % 100].descriptor, np.int8).copy()
-        values[rng.integers(16, len(values), 2000)] *= -1
+        values = real[index % 100].descriptor.copy()
+        values["vector"][0, rng.integers(values["vector"].size, size=1000)] *= -1
         entry = real[0].with_details(label=index, digest=str(index))
-        entries.append(replace(entry, descriptor=values.tobytes()))
-    model.gallery.add(entries)
-    rank = partial(model.gallery.fitted()[1].rank, real[1].descriptor, 5, model.calibration_)
+        entries.append(replace(entry, descriptor=values))
+    model.add(entries)
+    rank = partial(model.fitted()[1].rank, real[1].descriptor, 5, model.calibration_)
     race(rank, describing_a_page=partial(model.transform, handwriting))
 
 

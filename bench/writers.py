@@ -23,7 +23,7 @@ from fwpy.evaluate.writers import score_answers, score_entries
 from fwpy.synth.degrade import compress, rule, shade, skew
 from fwpy.vectors import unit_rows
 from fwpy.writers.clustering import cluster_hands
-from fwpy.writers.evidence import pair_measures
+from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.model import DOUBTFUL
 from scripts import corpus
 
@@ -68,7 +68,7 @@ def methods(data, name):
     """For each method, its settings: functions from a split to scores."""
     known, paper = folds(data, name)[0].table, fwpy.WriterIdentifier("gabor-moments")
     vlad = vlad_vectors(name, known.samples)
-    blocks = each(paper.gallery.method.entry, known.samples)
+    blocks = each(paper.steps.entry, known.samples)
 
     def peer(rows, by_mean=False):
         return [partial(whitened, known, rows, by_mean, power) for power in WHITENING_POWERS]
@@ -145,12 +145,12 @@ def open_trials(fold, split, size):
         chosen = size and rng.choice(np.unique(codes[fold.asked]), size, replace=False)
         enrolled = np.isin(codes, chosen) if size else codes // 2 % 3 != turn
         for train, test in fold.splits(split):
-            gallery = fold.model.gallery.emptied()
+            gallery = fold.model.emptied()
             gallery.add([fold.entries[row] for row in train[enrolled[train]]])
             contents, matcher = gallery.fitted()
             strangers = rng.permutation(test[~enrolled[test]])[:size]
             for row in np.append(test[enrolled[test]], strangers):
-                ranking = matcher.rank(fold.entries[row].descriptor, 1, fold.prior.calibration)
+                ranking = matcher.rank(fold.entries[row].descriptor, 1, fold.model.calibration_)
                 right = contents.labels[ranking.writers[0]] == fold.table.samples[row].label
                 yield enrolled[row], right, ranking.unknown >= DOUBTFUL, ranking.probabilities[0]
 
@@ -177,8 +177,8 @@ def ratios(data, name, change=None, across=id):
     for fold in folds(data, name):
         rows = np.flatnonzero(fold.asked)
         sides = fold.queries(rows, change), fold.queries(rows, None)
-        hands = (fold.prior.hands([entry.descriptor for entry in side]) for side in sides)
-        values = fold.prior.calibration.log10_lr(pair_measures(*hands))
+        hands = (HandVectors.of([entry.descriptor for entry in side]) for side in sides)
+        values = fold.model.calibration_.log10_lr(pair_measures(*hands))
         codes = fold.table.codes[rows]
         groups = np.array([across(fold.table.samples[i]) for i in rows])
         same.append(values[(codes[:, None] == codes) & (groups[:, None] != groups)])
@@ -206,7 +206,7 @@ def verification(data):
 
 def rand_index(fold):
     descriptors = [entry.descriptor for entry in fold.entries]
-    groups = cluster_hands(fold.prior, descriptors, fold.prior.calibration)
+    groups = cluster_hands(descriptors, fold.model.calibration_)
     return adjusted_rand_score(fold.table.codes[fold.asked], groups[fold.asked])
 
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed, dump, load
 
-from fwpy.encode.standard import LineShape
-from fwpy.fonts.pooling import image_shapes
-from fwpy.fonts.space import font_descriptor, line_weights
+from fwpy.encode.lines import font_descriptor
+from fwpy.encode.standard import LineShape, standard_line
+from fwpy.fonts.space import line_weights
 from fwpy.fonts.specimens import Variant, draw_specimen, variants
 from fwpy.segment.prepare import prepare_page
+from fwpy.segment.selection import as_one_line
 from fwpy.synth import Face
 from scripts import corpus
 
@@ -88,7 +89,8 @@ class _Printer:
             text = self.prose.draw(rng.choice(WORDS), rng)
             specimen = draw_specimen(text, variant, rng, self.latin[rng.integers(len(self.latin))])
             page = prepare_page(specimen.pixels, angle=0)
-            if page.lines and len(shapes := image_shapes(page)) == 1 and shapes[0].amount > 100:
+            shapes = [standard_line(line) for line in as_one_line(page).lines]
+            if len(shapes) == 1 and shapes[0].amount > 100:
                 drawn.append((shapes[0], specimen.size))
         return drawn
 

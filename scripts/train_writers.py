@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from fwpy.encode.handwriting import Hand, describe_hand, hand_descriptor
+from fwpy.encode.handwriting import HandEncoder, StandardInk, describe_hand, hand_descriptor
 from fwpy.learn.whitening import Whitener
 from fwpy.read.samples import Sample
 from fwpy.segment.frames import level_frame
@@ -21,11 +21,10 @@ from fwpy.vectors import group_means
 from fwpy.writers.calibration import Calibration, Population, ratio_bounds
 from fwpy.writers.evidence import COHORT_MEASURES, PAIR_MEASURES
 from fwpy.writers.population import excerpts, population_of
-from fwpy.writers.prior import HandPrior
 from scripts import corpus
 
 CELLS, DIMENSIONS, CENTRES, PATCH_WHITENING = (3.0, 4.8), 48, 64, 0.7
-RANK, SOFTNESS, BETWEEN_WEIGHT, SPLIT_WEIGHT = 256, 1.0, 0.5, 0.7
+RANK, SOFTNESS, BETWEEN_WEIGHT, DIFFERENCE_WEIGHT = 256, 1.0, 0.5, 0.7
 TRIALS = 60
 FOREIGN_SHIFT = 0.25  # the length of the offset that an unseen script adds to every descriptor
 
@@ -36,13 +35,13 @@ class Described:
 
     source: str
     writer: str
-    excerpts: tuple[Any, Any, Any]  # vectors, splits and amounts
+    excerpts: tuple[Any, Any, Any]  # vectors, differences and amounts
     variants: Any
 
 
 def fit_patches(samples: Sequence[Sample]) -> dict[str, Any]:
     """Every other page is turned over, so that the codebooks favour no script."""
-    hands = [Hand.of(prepare_page(sample, angle=0)) for sample in samples[::3]]
+    hands = [StandardInk.of(prepare_page(sample, angle=0)) for sample in samples[::3]]
     texts = [
         hand.outlines.resample(hand.matrix * (-1) ** index) for index, hand in enumerate(hands)
     ]
@@ -53,16 +52,20 @@ def describe(source: str, sample: Sample, patches: dict[str, Any], seed: int) ->
     descriptor, rng = hand_descriptor(patches), np.random.default_rng(seed)
     pixels = sample.read().pixels
     page = prepare_page(pixels, angle=0)
-    parts = [describe_hand(Hand.of(part), descriptor) for part in excerpts(page)]
-    hand, jitter = Hand.of(page), level_frame(rng.normal(0, 0.05)) * np.exp(rng.normal(0, 0.15))
+    parts = [describe_hand(StandardInk.of(part), descriptor) for part in excerpts(page)]
+    hand, jitter = (
+        StandardInk.of(page),
+        level_frame(rng.normal(0, 0.05)) * np.exp(rng.normal(0, 0.15)),
+    )
     others = [replace(hand, matrix=jitter @ hand.matrix)]
     changed = (corpus.thickened(pixels), corpus.thinned(pixels), corpus.rescaled(pixels, 0.5))
     others += [
-        Hand.of(prepare_page(changed[index], angle=0)) for index in (seed % 3, (seed + 1) % 3)
+        StandardInk.of(prepare_page(changed[index], angle=0))
+        for index in (seed % 3, (seed + 1) % 3)
     ]
-    vectors, splits, amounts = map(np.array, zip(*parts, strict=True))
+    vectors, differences, amounts = map(np.array, zip(*parts, strict=True))
     variants = np.array([describe_hand(other, descriptor)[0] for other in others])
-    return Described(source, f"{source}/{sample.label}", (vectors, splits, amounts), variants)
+    return Described(source, f"{source}/{sample.label}", (vectors, differences, amounts), variants)
 
 
 def describe_sets(sets: dict[str, list[Sample]], patches: dict[str, Any]) -> list[Described]:
@@ -73,14 +76,14 @@ def describe_sets(sets: dict[str, list[Sample]], patches: dict[str, Any]) -> lis
 
 def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, Any]:
     """The prior's arrays, with a blank calibration."""
-    wholes, splits = (np.array([page.excerpts[part][0] for page in pages]) for part in (0, 1))
+    wholes, differences = (np.array([page.excerpts[part][0] for page in pages]) for part in (0, 1))
     _, writer, counts = np.unique(
         [page.writer for page in pages], return_inverse=True, return_counts=True
     )
     means = group_means(wholes, writer)
     deviations = [
         (wholes - means[writer])[counts[writer] > 1],
-        SPLIT_WEIGHT * splits[::2],
+        DIFFERENCE_WEIGHT * differences[::2],
         BETWEEN_WEIGHT * (means - means.mean(0)),
         *(page.variants - whole for page, whole in zip(pages, wholes, strict=True)),
     ]
@@ -101,13 +104,13 @@ def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, 
 
 
 def population(space: dict[str, Any], pages: Sequence[Described]) -> Population:
-    prior = HandPrior.from_arrays(space)
+    encoder = HandEncoder(space)
 
-    def packed(page: Described) -> list[bytes]:
+    def packed(page: Described) -> list[Any]:
         rows = zip(*(part[:, None] for part in page.excerpts), strict=True)
-        return [prior.pack(*row) for row in rows]
+        return [encoder.finish(*row) for row in rows]
 
-    return population_of(prior, [(page.writer, packed(page)) for page in pages])
+    return population_of([(page.writer, packed(page)) for page in pages])
 
 
 def shifted(plain: Population, rng: np.random.Generator) -> Population:

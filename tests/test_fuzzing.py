@@ -85,17 +85,15 @@ def written(path, content):
     return path
 
 
-@pytest.fixture(params=["gallery", "fonts"])
+@pytest.fixture(params=["gallery-format-1", "gallery-format-2", "fonts-format-2"])
 def stored(request, examples, tmp_path_factory):
     """A stored file, and a function that loads a copy of it and asks it."""
     model, query = {
         "gallery": (fwpy.WriterIdentifier, "questioned.png"),
         "fonts": (fwpy.FontRecognizer, "fonts/Homa/1.png"),
-    }[request.param]
+    }[request.param.partition("-")[0]]
     page = fwpy.read_page(examples / query)
-    source = Path(
-        shutil.copy(STORED / f"{request.param}-format-1.db", tmp_path_factory.mktemp("db"))
-    )
+    source = Path(shutil.copy(STORED / f"{request.param}.db", tmp_path_factory.mktemp("db")))
     model.open(source).identify(page)  # which brings its descriptors up to date
     return source, lambda path: model.load(path).identify(page)
 
@@ -125,6 +123,7 @@ def test_stored_records_under_a_right_checksum(tmp_path, stored, table, column):
         with closing(sqlite3.connect(copy)) as sql, sql:
             statement = f"UPDATE {table} SET {column} = ?, checksum = ? WHERE rowid = ?"
             sql.execute(statement, (value if text is None else text, checksum, row))
+            sql.execute("DELETE FROM fitted")
             if table == "ink":
                 sql.execute("DELETE FROM descriptors WHERE id = ?", (row,))
         ask(copy)

@@ -206,7 +206,7 @@ def knn_pack(gallery, fw_metric metric, packed):
     check(status, <int> metric == 1)
 
 
-def solve_margin(list blocks, float cost, float tolerance, int64_t steps, weights, residuals):
+def solve_smo(list blocks, float cost, float tolerance, int64_t steps, weights, residuals):
     cdef array a = view(weights), b = view(residuals), block
     cdef fw_margin_problem problem
     cdef int solved = 0, index

@@ -12,7 +12,7 @@ _VALUES_A_CALL = 1 << 27  # about a tenth of a second, so that Ctrl-C is heard
 _STEPS_A_SAMPLE = 10_000
 
 
-def solve_margin(
+def solve_smo(
     blocks: Sequence[Sequence[Floats]], cost: float, weights: Floats, residuals: Floats
 ) -> tuple[Floats, Floats]:
     """The optimal weights and their residuals, from any feasible start.
@@ -22,7 +22,7 @@ def solve_margin(
     A residual is the sample's target, 1 or −1, less the kernel's product with the weights.
 
     >>> one, apart = np.float32([[1]]), np.float32([[0.5]])
-    >>> solve_margin([[one, apart], [apart, one]], 10, [0, 0], [1, -1])[0].tolist()
+    >>> solve_smo([[one, apart], [apart, one]], 10, [0, 0], [1, -1])[0].tolist()
     [2.0, -2.0]
     """
     kernel = [packed(block) for row in blocks for block in row]
@@ -33,6 +33,6 @@ def solve_margin(
         raise ValueError(f"the blocks, weights and residuals must have the shapes {shapes}")
     steps = _VALUES_A_CALL // max(len(weights), 256)
     for _ in range(0, _STEPS_A_SAMPLE * len(weights) + 1, steps):
-        if _kernels.solve_margin(kernel, cost, TOLERANCE, steps, weights, residuals):
+        if _kernels.solve_smo(kernel, cost, TOLERANCE, steps, weights, residuals):
             break
     return weights, residuals

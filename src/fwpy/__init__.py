@@ -14,29 +14,35 @@ if TYPE_CHECKING:
         StoreError,
     )
     from fwpy.fonts.recognizer import FontRecognizer
+    from fwpy.fonts.vote import FontVoteHead
     from fwpy.learn.neighbors import KNNClassifier
     from fwpy.learn.rbf import RBFNetworkClassifier
     from fwpy.learn.targets import LabelledKFold
     from fwpy.learn.vote import MajorityVoteSelfTraining
+    from fwpy.method import Encoder, Method
     from fwpy.parallel.batch import process_pages
     from fwpy.read.dataset import read_dataset
     from fwpy.read.pages import Page, read_page, read_pages
     from fwpy.read.regions import Zones
     from fwpy.read.samples import Sample, find_pages
-    from fwpy.segment.prepare import prepare_page
+    from fwpy.segment.prepare import find_handwriting, prepare_page
     from fwpy.writers.identifier import WriterIdentifier
+    from fwpy.writers.means import WriterMeansHead
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "Encoder",
     "FileError",
     "FontRecognizer",
+    "FontVoteHead",
     "FwpyError",
     "ImageError",
     "InputError",
     "KNNClassifier",
     "LabelledKFold",
     "MajorityVoteSelfTraining",
+    "Method",
     "MissingExtraError",
     "NoInkError",
     "Page",
@@ -44,7 +50,9 @@ __all__ = [
     "Sample",
     "StoreError",
     "WriterIdentifier",
+    "WriterMeansHead",
     "Zones",
+    "find_handwriting",
     "find_pages",
     "prepare_page",
     "process_pages",
@@ -55,15 +63,20 @@ __all__ = [
 
 # Names load on first use, so that importing fwpy costs nothing.
 _MODULES = {
+    "Encoder": "method",
     "FontRecognizer": "fonts.recognizer",
+    "FontVoteHead": "fonts.vote",
     "KNNClassifier": "learn.neighbors",
     "LabelledKFold": "learn.targets",
     "MajorityVoteSelfTraining": "learn.vote",
+    "Method": "method",
     "Page": "read.pages",
     "RBFNetworkClassifier": "learn.rbf",
     "Sample": "read.samples",
     "WriterIdentifier": "writers.identifier",
+    "WriterMeansHead": "writers.means",
     "Zones": "read.regions",
+    "find_handwriting": "segment.prepare",
     "find_pages": "read.samples",
     "prepare_page": "segment.prepare",
     "process_pages": "parallel.batch",

@@ -31,8 +31,16 @@ class EnrolledSample:
 class Provenance:
     """What is needed to repeat a result.
 
-    It has the ``model``'s version, the gallery's ``revision`` (None without one), the hashes of the
-    ``inputs``, and the population behind the ``calibration`` (None if there is none).
+    Equal provenances give equal results.
+
+    Attributes
+    ----------
+    model : the versions of the library, the encoder and the head.
+    revision : counts the gallery's changes, or is None without a gallery.
+    inputs : the hash of each page that was judged, with its region.
+    calibration : the population behind the probabilities, if there is one.
+    gallery : the hash of all the gallery's samples, labels and descriptors, or None without one.
+    settings : the method's name, and each other setting that changes the answer.
 
     >>> writers.identify("examples/questioned.png").provenance.revision
     1
@@ -42,6 +50,8 @@ class Provenance:
     revision: int | None
     inputs: tuple[str, ...]
     calibration: str | None
+    gallery: str | None = None
+    settings: Mapping[str, object] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from fwpy.arrays import Indices, Rows
 
+_ONE = np.float32(2**15 - 1)
+
 
 def row_dots(first: Rows, second: Rows) -> Rows:
     return np.asarray(np.einsum("...i,...i", first, second))
@@ -30,3 +32,12 @@ def weighted_quantile(
     order = values.argsort()
     totals = weights[order].cumsum()
     return float(values[order[totals.searchsorted(totals[-1] * share)]])
+
+
+def to_fixed_point(rows: Rows) -> NDArray[np.int16]:
+    """Values from −1 to 1, such as a unit vector's, in half the bytes."""
+    return np.asarray(np.rint(rows.clip(-1, 1) * _ONE), np.int16)
+
+
+def from_fixed_point(rows: NDArray[np.int16]) -> Rows:
+    return np.asarray(np.multiply(rows, 1 / _ONE, dtype=np.float32))

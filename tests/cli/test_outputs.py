@@ -161,3 +161,12 @@ def test_the_slower_of_two_commands_that_create_one_model_says_so(call, overtake
 def test_an_output_without_a_folder_fails_before_the_work(call, command):
     Path("fonts/Zar/broken.png").write_bytes(b"")
     assert call(command, "nowhere/out.csv", status=1) == "fwpy: nowhere: no such file or folder\n"
+
+
+def test_search_takes_a_distance(call):
+    call("writer enroll g.db writers --method gabor-moments")
+    best = [
+        records(call("writer search g.db questioned.png --json --distance", name))[0]["candidates"]
+        for name in ("chi2", "weighted-euclidean")
+    ]
+    assert best[0][0]["distance"] != best[1][0]["distance"]

@@ -77,7 +77,7 @@ def contents(folder):
         ("font add font.ttf --label book -o new.db", "--label is for images"),
         ("writer enroll new.db named.csv --name Sara --label label", "either --name or --label"),
         ("writer enroll new.db hands.csv --region 0,0,99,99", "would replace"),
-        ("writer enroll g.db page.png --name Sara --keep-print", "made without it"),
+        ("writer enroll g.db page.png --name Sara --keep-print", "keep_print=False"),
         ("writer search g.db page.png --distance chi2", "does not apply"),
         ("writer evaluate writers --distance chi2", "does not apply"),
         ("writer evaluate writers --vectors v.npy --keep-print", "does not apply"),

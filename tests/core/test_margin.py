@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from fwcore.margin import solve_margin
+from fwcore.margin import solve_smo
 
 
 @pytest.mark.parametrize("counts", [(1, 1), (1, 40), (16, 17), (67, 3), (130, 95)])
@@ -12,7 +12,7 @@ def test_the_solution_meets_the_conditions_of_an_optimum(rng, counts, cost):
     blocks = [[np.exp(-cdist(a, b, "sqeuclidean") / 3) for b in sides] for a in sides]
     targets = np.repeat([1, -1], counts)
 
-    weights, found = solve_margin(blocks, cost, 0 * targets, targets)
+    weights, found = solve_smo(blocks, cost, 0 * targets, targets)
 
     residuals = targets - np.block(blocks) @ weights
     np.testing.assert_allclose(found, residuals, atol=2e-4)
@@ -35,4 +35,4 @@ def test_the_solution_meets_the_conditions_of_an_optimum(rng, counts, cost):
 def test_a_wrong_kernel_is_refused(across, cause):
     blocks = [[np.eye(2), across], [across.T, np.eye(2)]]
     with pytest.raises(ValueError, match=cause):
-        solve_margin(blocks, 1, [0] * 4, [1, 1, -1, -1])
+        solve_smo(blocks, 1, [0] * 4, [1, 1, -1, -1])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fwpy.fonts.context import line_fonts
-from fwpy.fonts.judge import Verdicts
+from fwpy.fonts.scores import LineScores
 from fwpy.fonts.space import FULL_AMOUNT, Embedded
 
 EM = 50
@@ -25,9 +25,9 @@ def answers(chances_of_a, pitch, unknown=KNOWN, amount=FULL_AMOUNT, boldness=0.0
     )
     chances = np.column_stack([chances_of_a, 1 - np.array(chances_of_a)])
     styles, offsets = np.full((count, 2), -1), np.zeros((count, 2))
-    verdicts = Verdicts(["A", "B"], lines, np.log(chances), each(unknown) * 1.0, 0, styles, offsets)
+    scores = LineScores(["A", "B"], lines, np.log(chances), each(unknown) * 1.0, 0, styles, offsets)
     boxes = [(0, pitch * row, 900, pitch * row + EM) for row in range(count)]
-    return line_fonts(verdicts, boxes, None)
+    return line_fonts(scores, boxes, None)
 
 
 def families(*arguments, **options):

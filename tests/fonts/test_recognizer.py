@@ -1,6 +1,5 @@
 import multiprocessing
 import pickle
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +8,9 @@ from fontTools.ttLib import TTFont
 
 import fwpy
 from fwpy import synth
-from fwpy.fonts.judge import shipped_judge
+from fwpy.fonts.default import font_method
+from fwpy.fonts.prototypes import Prototypes
+from fwpy.weights import load_weights
 
 START_METHODS = sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
 
@@ -144,10 +145,9 @@ def test_a_copy_of_a_known_font_becomes_its_alias(fonts, mono, own_fonts, tmp_pa
 
 def test_a_new_font_becomes_a_class(fonts, mono, own_fonts, tmp_path):
     (line,) = lines(mono, 1)
-    shipped = shipped_judge()
-    others = shipped.prototypes[shipped.prototypes.labels != "DejaVu Sans Mono"]
-    model = fwpy.FontRecognizer.pretrained()
-    model._base = replace(shipped, prototypes=others)
+    weights = load_weights("fonts")
+    others = {n: weights[n][weights["labels"] != "DejaVu Sans Mono"] for n in Prototypes.names()}
+    model = fwpy.FontRecognizer.pretrained(font_method(weights | others))
     assert model.identify(line).status == "unknown"
 
     (added,) = model.add_fonts(own_fonts).added_fonts_

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import fwpy
+from fwpy import synth
 from fwpy.learn.adaptive import self_train
 
 
@@ -15,7 +16,7 @@ def test_the_vote_labels_better_than_the_nearest_label_does(rng):
     given = np.where(np.arange(320) % 80 == 0, truth, -1)
     by_nearest_label = (points @ points[::80].T).argmax(1)
 
-    classes = self_train(points, given, np.ones(320, np.float32), np.ones(320, bool))
+    classes = self_train(points, given, np.ones(320, np.float32), np.ones((320, 4), bool))
 
     assert np.mean(classes == truth) > np.mean(by_nearest_label == truth) + 0.1
 
@@ -37,3 +38,29 @@ def test_unlabelled_lines_of_the_same_books_are_a_large_gain(books):
     alone = fwpy.FontRecognizer().fit(labelled).score(test)
     helped = fwpy.FontRecognizer().fit(labelled + unlabelled).score(test)
     assert helped > alone + 0.15
+
+
+def test_a_book_in_another_font_costs_the_labelled_lines_nothing(data, examples):
+    labelled = fwpy.read_dataset(examples / "fonts")
+    book = list(fwpy.find_pages(data / "pages/scanned_book_100pages_ccitt.pdf"))[20:45]
+    model = fwpy.FontRecognizer().fit(labelled + book)
+    assert [model.identify(line).label for line in labelled] == [line.label for line in labelled]
+    assert (
+        model.analyze(book[3]).summary
+        == fwpy.FontRecognizer().fit(labelled).analyze(book[3]).summary
+    )
+
+
+def test_many_lines_in_a_font_that_resembles_a_labelled_one_are_not_learned(sans, mono, rng):
+    def lines(font, count, **style):
+        texts = (synth.random_text(9, rng) for _ in range(count))
+        return [synth.render_line(text, font, 44, **style) for text in texts]
+
+    labelled, labels = lines(sans, 2) + lines(mono, 2), list("aabb")
+    others = lines(sans, 120, embolden=0.035)
+    asked = lines(sans, 3) + lines(mono, 3)
+    alone = fwpy.FontRecognizer().fit(labelled, labels)
+
+    beside = fwpy.FontRecognizer().fit(labelled + others, labels + [None] * len(others))
+
+    assert beside.predict_proba(asked) == pytest.approx(alone.predict_proba(asked), abs=1e-4)

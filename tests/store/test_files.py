@@ -142,7 +142,7 @@ def test_an_enrolment_rewrites_little(path, examples):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "newer"),
+        ("PRAGMA user_version = 3", "newer"),
         ("PRAGMA application_id = 5", "not a gallery"),
         ("DELETE FROM samples WHERE id = 2", "damaged"),
         ("UPDATE descriptors SET data = zeroblob(length(data))", "checksum"),

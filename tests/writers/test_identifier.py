@@ -1,4 +1,3 @@
-import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -23,6 +22,7 @@ def ahawp(data):
     return fwpy.read_dataset(data / "handwriting/ahawp/manifest.csv")
 
 
+@pytest.mark.filterwarnings("ignore:distance does not apply")
 @pytest.mark.parametrize("distance", ["chi2", "weighted-euclidean"])
 @pytest.mark.parametrize("method", ["auto", "gabor-moments:2.8,4.2", *FEATURE_SETS])
 def test_every_method_knows_its_own_pages(examples, method, distance):
@@ -139,7 +139,7 @@ def test_a_large_gallery_answers_as_a_small_one(writers, query, sans, monkeypatc
     monkeypatch.setattr(matcher, "MOST_FITTED", 12)
     monkeypatch.setattr(matcher, "SHORTLIST", 3)
     monkeypatch.setattr(matcher, "COHORT", 5)
-    large = pickle.loads(pickle.dumps(writers))  # a copy learns again, under these limits
+    large = writers.remove(11)  # which learns again, under these limits
 
     candidate = large.identify(query).candidates[0]
     match = large.enroll(query, "new").search(query)[0]
@@ -160,11 +160,13 @@ def test_calibration_needs_five_writers(sans):
         fwpy.WriterIdentifier().calibrate(pages, list("aabb"))
 
 
-def test_calibration_is_the_users_own_and_is_saved(sans, query, tmp_path):
+def test_calibration_is_the_users_own_and_is_saved(sans, query, examples, tmp_path):
     pages = [synth.scrawl(sans, index // 2, 3, index) for index in range(12)]
 
     fwpy.WriterIdentifier().calibrate(pages, list("aabbccddeeff")).save(tmp_path / "g")
-    result = fwpy.WriterIdentifier.load(tmp_path / "g").verify(query, query)
+    result = fwpy.WriterIdentifier.load(tmp_path / "g").verify(
+        query, examples / "writers/hand-b/1.png"
+    )
 
     assert "6 writers" in result.provenance.calibration
     assert result.log10_lr == pytest.approx(np.log10(16))  # 15 pairs of writers support no more

@@ -1,17 +1,15 @@
 """The gallery's own metric, and its shortlist, on descriptors with a known structure."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
+import fwpy
+from fwpy.encode.quantized import quantize, stacked, vectors_of
 from fwpy.results import EnrolledSample
-from fwpy.store.contents import Contents
-from fwpy.store.vectors import pack_vectors
+from fwpy.store.contents import Change, Contents, Entry
 from fwpy.writers import matcher
-from fwpy.writers.prior import shipped_prior
-from fwpy.writers.roster import Roster
 
+HEAD = fwpy.WriterIdentifier().steps.head
 LENGTH = 600
 
 
@@ -22,28 +20,31 @@ def pages(writers, each, pen=0.0, text=0.7):
     hands = rng.normal(size=(writers, 1, LENGTH)) * decay
     texts, halves = text * rng.normal(size=(2, writers, each, LENGTH)) * decay
     pens = pen * rng.normal(size=(writers, each, 3)) @ rng.normal(size=(3, LENGTH))
-    vectors = (hands + texts + pens).reshape(-1, 1, LENGTH) / 10
-    halves = halves.reshape(-1, 1, LENGTH) / 10
-    packed = [
-        pack_vectors(v, h, [((h**2).sum(), 9000)]) for v, h in zip(vectors, halves, strict=True)
+    vectors = (hands + texts + pens).reshape(-1, LENGTH) / 10
+    halves = halves.reshape(-1, LENGTH) / 10
+    rows = quantize(vectors, halves, noise=(halves**2).sum(1), amount=9000)
+    return [list(own) for own in rows.reshape(writers, each, 1)]
+
+
+def enrolled(by_writer):
+    labelled = [(writer, page) for writer, own in enumerate(by_writer) for page in own]
+    entries = [
+        Entry(EnrolledSample(number, writer, None, 0, str(number)), page, b"")
+        for number, (writer, page) in enumerate(labelled)
     ]
-    return [packed[writer * each :][:each] for writer in range(writers)]
+    return Contents({}).after(Change(entries)), [page for _, page in labelled]
 
 
 def fitted(by_writer):
-    descriptors = [page for own in by_writer for page in own]
-    labels = [writer for writer, own in enumerate(by_writer) for _ in own]
-    samples = tuple(EnrolledSample(n, label, None, 0, str(n)) for n, label in enumerate(labels))
-    prior = replace(shipped_prior(), mean=np.zeros(LENGTH))
-    return matcher.HandMatcher(prior, descriptors, Roster(Contents({}, samples)))
+    samples = enrolled(by_writer)
+    return HEAD.classifier(*samples, HEAD.fit(*samples, {}))
 
 
 def test_the_gallery_learns_to_ignore_what_varies_within_its_writers():
     by_writer = pages(40, 4, pen=0.5)
-    vectors = replace(shipped_prior(), mean=np.zeros(LENGTH)).vectors
-    enrolled = vectors([page for own in by_writer for page in own[1:]])
-    enrolled /= np.linalg.norm(enrolled, axis=1, keepdims=True)
-    by_cosine = (vectors([own[0] for own in by_writer]) @ enrolled.T).argmax(1) // 3
+    known = vectors_of(stacked([page for own in by_writer for page in own[1:]]))
+    known /= np.linalg.norm(known, axis=1, keepdims=True)
+    by_cosine = (vectors_of(stacked([own[0] for own in by_writer])) @ known.T).argmax(1) // 3
 
     gallery = fitted([own[1:] for own in by_writer])
     learned = [gallery.search(own[0], 1)[0][0] // 3 for own in by_writer]
@@ -55,7 +56,7 @@ def test_the_gallery_learns_to_ignore_what_varies_within_its_writers():
 def test_the_shortlist_finds_what_the_full_search_does(monkeypatch):
     by_writer = pages(1600, 3, text=1.3)
     queries = [own[0] for own in by_writer[::16]]
-    calibration = shipped_prior().calibration
+    calibration = HEAD.calibration
 
     def answers():
         gallery = fitted([own[1:] for own in by_writer])
@@ -70,3 +71,14 @@ def test_the_shortlist_finds_what_the_full_search_does(monkeypatch):
     assert np.mean(full[1] == np.arange(0, 1600, 16)) > 0.9
     assert np.mean(shortlisted[0] == full[0]) == pytest.approx(1, abs=0.02)
     assert np.mean(shortlisted[1] == full[1]) == pytest.approx(1, abs=0.02)
+
+
+def test_a_gallery_that_grew_is_fitted_as_one_that_was_enrolled_at_once(monkeypatch):
+    by_writer = pages(260, 2)
+    earlier = HEAD.fit(*enrolled(by_writer[:245]), {})
+    at_once = HEAD.fit(*enrolled(by_writer), {})
+    monkeypatch.delattr(matcher, "_fit_metric")  # growth by under a tenth keeps the metric
+
+    grown = HEAD.fit(*enrolled(by_writer), earlier)
+
+    assert all(np.array_equal(grown[name], at_once[name]) for name in at_once)

@@ -38,6 +38,7 @@ def test_the_method_is_free_until_the_first_sample(examples, tmp_path):
     assert fwpy.WriterIdentifier.load(tmp_path / "g").method == "said"
 
 
+@pytest.mark.filterwarnings("ignore:distance does not apply")
 def test_parameters_set_after_fitting_are_saved(writers, tmp_path):
     writers.set_params(distance="weighted-euclidean", keep_print=1).save(tmp_path / "g")
     loaded = fwpy.WriterIdentifier.load(tmp_path / "g")

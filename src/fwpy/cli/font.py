@@ -84,8 +84,8 @@ def train(
     samples = labelled_pages([dataset], label, None, dpi) + unlabelled_pages(unlabeled, dpi)
     check_output(output, [dataset, *unlabeled, *files_of(samples)], "model")
     fonts = FontModel(method, final_estimator=final_estimator or "svm")
-    fonts.gallery.collection.check_target(output)
-    count = enroll_all(fonts.gallery, samples, jobs)
+    fonts.gallery.check_target(output)
+    count = enroll_all(fonts, samples, jobs, as_named=True)
     labelled = sum(sample.label is not None for sample in fonts.list())
     if not labelled:
         raise InputError(f"{dataset}: no image with a label could be used")
@@ -116,9 +116,9 @@ def add(
     from fwpy.cli.font_pages import ADD_TO_IT, save_new
     from fwpy.cli.running import enroll_all, labelled_pages
     from fwpy.fonts.model import FontModel
+    from fwpy.model import existing
     from fwpy.read.dataset import files_of
     from fwpy.read.samples import image_files, is_font_source, name_unused
-    from fwpy.store.model import existing
     from fwpy.write.overwriting import check_output
 
     in_place = bool(model and model.exists() and output.exists() and model.samefile(output))
@@ -137,7 +137,7 @@ def add(
     else:
         fonts = FontModel.load(model) if model else FontModel.pretrained()
     fonts.n_jobs = jobs
-    fonts.gallery.collection.check_target(output)
+    fonts.gallery.check_target(output)
     printer = Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0}))
     if files:
         from fwpy.fonts.files import read_families
@@ -147,10 +147,12 @@ def add(
         }
         for added in fonts.add_fonts(usable).added_fonts_:
             printer.write(asdict(added))
-    enroll_all(fonts.gallery, samples, jobs)
-    known = {sample.label for sample in fonts.list()} - {None}
-    for taught in dict.fromkeys(sample.label for sample in samples if sample.label in known):
-        printer.write({"family": taught, "label": taught, "duplicate_of": None})
+    enroll_all(fonts, samples, jobs)
+    names, known = fonts.names(), {sample.label for sample in fonts.list()}
+    for given in dict.fromkeys(sample.label for sample in samples if sample.label is not None):
+        if (taught := names.find(given)) is not None and taught in known:
+            twin = None if taught == given else taught
+            printer.write({"family": given, "label": taught, "duplicate_of": twin})
     if not (model or fonts.list()):
         fail(f"nothing could be added, so {output} was not written")
         return
@@ -229,13 +231,46 @@ def cluster(
     groups.write(samples, cluster_lines(lines).tolist())
 
 
+@font.command()
+@click.argument("model", type=options.PATH)
+@click.argument("name", required=False)
+@click.option("--sample", type=int, help="Remove only the sample with this id.")
+def remove(model: Path, name: str | None, sample: int | None) -> None:
+    """Erase a font that was taught, or one sample, from a model."""
+    from fwpy.fonts.model import FontModel
+    from fwpy.model import existing
+
+    if name is None and sample is None:
+        raise click.UsageError("give a font's name or --sample")
+    fonts = FontModel.open(existing(model)).remove(name, sample=sample).train()
+    note(f"{model}: {len(fonts.list())} samples are left")
+
+
+@font.command()
+@click.argument("model", type=options.PATH)
+@click.argument("old")
+@click.argument("new")
+def rename(model: Path, old: str, new: str) -> None:
+    """Rename a font that was taught. If the model knows the new name, the two are merged."""
+    from fwpy.fonts.model import FontModel
+    from fwpy.model import existing
+
+    fonts = FontModel.open(existing(model)).rename(old, new).train()
+    note(f"{model}: {fonts.names().find(new)} has {len(fonts.list(new))} samples")
+
+
 @font.command("list")
 @options.model
+@click.option("--samples", is_flag=True, help="List the samples that it was taught from instead.")
 @options.formats
-def list_fonts(model: Path | None, style: str | None) -> None:
+def list_fonts(model: Path | None, samples: bool, style: str | None) -> None:
     """The fonts that a model knows, and their other names."""
     from fwpy.cli.font_pages import load_model
+    from fwpy.cli.running import print_samples
 
+    if samples:
+        print_samples(load_model(model).list(), style)
+        return
     printer = Printer(style, Columns({"family": 24, "also_known_as": 0}))
     for family, names in load_model(model).aliases_.items():
         shown = names if style == "json" else ", ".join(names)

@@ -9,17 +9,16 @@ import numpy as np
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
-from fwpy.encode.standard import standard_line
 from fwpy.errors import FileError, InputError
 from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.context import LEAST_AMOUNT
-from fwpy.fonts.judge import shipped_judge
+from fwpy.fonts.default import shape_steps, shipped_method
 from fwpy.fonts.model import FontModel
+from fwpy.model import existing
 from fwpy.read.samples import Sample, image_files, name_unread, name_unused
 from fwpy.report import font_overlay, font_section
 from fwpy.results import FontAnalysis
 from fwpy.segment.prepare import prepare_page
-from fwpy.store.model import existing
 from fwpy.write.files import drafting, file_mode, make_folder, publish
 from fwpy.write.overwriting import check_ours
 
@@ -32,7 +31,8 @@ LINE_FIELDS = "box", "status", "family", "probability", "bold", "italic", "size_
 def load_model(path: Path | None, among: list[str] | None = None) -> FontModel:
     """It is fitted here, so that an error comes once and forked workers share the result."""
     model = FontModel.open(existing(path)) if path else FontModel.pretrained()
-    model.gallery.fitted()[1].among(among)
+    model.fitted()
+    model.names().among(among)
     return model
 
 
@@ -110,7 +110,8 @@ LINE_COLUMNS = Columns(
 def embed_lines(sample: Sample) -> tuple[list[Sample], Impressions]:
     """The page's lines that have text enough: each as a region, and their places."""
     page = prepare_page(sample)
-    lines = Impressions.of(shipped_judge().space, [standard_line(line) for line in page.lines])
+    encoder, head = shape_steps(shipped_method())
+    lines = Impressions.of(encoder, head.space, page)
     enough = lines.amount >= LEAST_AMOUNT
     boxes = np.array([line.box for line in page.lines], int).reshape(-1, 4)[enough]
     boxes = np.maximum(boxes + BOX_MARGIN * np.array([-1, -1, 1, 1]), 0)

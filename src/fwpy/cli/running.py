@@ -10,15 +10,15 @@ import click
 from tqdm import tqdm
 
 from fwcore._threads import thread_count
-from fwpy.cli.printing import Record, fail
+from fwpy.cli.printing import Columns, Printer, Record, fail
 from fwpy.errors import FwpyError, InputError, StoreError
+from fwpy.model import Model, labelled_samples
 from fwpy.parallel.batch import CAN_FORK, Workers, process_pages
 from fwpy.read.dataset import read_dataset
 from fwpy.read.regions import parse_region
 from fwpy.read.samples import Sample, find_pages
+from fwpy.results import EnrolledSample
 from fwpy.store.contents import Entry
-from fwpy.store.gallery import Gallery
-from fwpy.store.model import labelled_samples
 
 Result = TypeVar("Result")
 FEW_PAGES = 3 if CAN_FORK else 24  # threads serve these; starting processes would take longer
@@ -78,24 +78,38 @@ def each_result(
             yield outcome.sample, outcome.result
 
 
-def enroll_all(gallery: Gallery[Any], samples: Sequence[Sample], jobs: int) -> int:
+def enroll_all(
+    model: Model[Any], samples: Sequence[Sample], jobs: int, as_named: bool = False
+) -> int:
     """Add what can be added, a transaction at a time; gives the number of new samples."""
-    added, entries = 0, (entry for _, entry in each_result(gallery.method.entry, samples, jobs))
+    model.check_enrolment(model.gallery.contents())  # one error, and not one for each page
+    added, entries = 0, (entry for _, entry in each_result(model.steps.entry, samples, jobs))
     while some := list(islice(entries, PAGES_A_TRANSACTION)):
-        added += _add(gallery, some)
+        added += _add(model, some, as_named)
+    model.train()
     return added
 
 
-def _add(gallery: Gallery[Any], entries: list[Entry]) -> int:
+def _add(model: Model[Any], entries: list[Entry], as_named: bool) -> int:
     try:
-        return len(gallery.add(entries).added)
+        return len(model.add(entries, as_named).added)
     except StoreError:
         raise
     except InputError as conflict:
         if len(entries) > 1:
-            return sum(_add(gallery, [entry]) for entry in entries)
+            return sum(_add(model, [entry], as_named) for entry in entries)
         fail(conflict)
         return 0
+
+
+def print_samples(samples: Iterable[EnrolledSample], style: str | None) -> None:
+    printer = Printer(style, Columns({"id": 6, "label": 20, "page": 4, "source": 0}, ("digest",)))
+    for sample in samples:
+        printer.write(sample_record(sample))
+
+
+def sample_record(sample: EnrolledSample) -> Record:
+    return {**vars(sample), "page": sample.page + 1, "columns": dict(sample.columns)}
 
 
 def where(sample: Sample) -> Record:

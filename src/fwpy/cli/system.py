@@ -47,13 +47,13 @@ def _installation_record() -> Record:
 
 
 def _file_record(file: Path) -> Record:
-    from fwpy.store.database import FORMAT_VERSION, transaction
+    from fwpy.store.database import transaction
 
     with transaction(file) as database:
         if (header := database.header()) is None:
             raise database.damaged("it is empty")
-    shown = {key: header.get(key) for key in ("kind", "revision", "count", "settings")}
-    return {"file": str(file), "format": FORMAT_VERSION, **shown}
+    shown = {key: header.get(key) for key in ("kind", "revision", "count", "digest", "settings")}
+    return {"file": str(file), "format": database.version, **shown}
 
 
 @click.command(cls=options.Command)

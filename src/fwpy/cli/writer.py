@@ -49,12 +49,10 @@ def enroll(
     from fwpy.cli.writer_pages import open_gallery
 
     writers = open_gallery(gallery, create=True, **parameters)
-    if writers.list() and writers.keep_print != open_gallery(gallery).keep_print:
-        raise click.UsageError(f"--keep-print does not apply: {gallery} was made without it")
     samples = labelled_pages(datasets, label, name, dpi) + unlabelled_pages(unlabeled, dpi)
     if region:
         samples = within(samples, region)
-    added = enroll_all(writers.gallery, samples, jobs)
+    added = enroll_all(writers, samples, jobs)
     counts = {"added": added, "samples": len(writers.list()), "writers": len(writers.classes_)}
     columns = Columns({"added": 5, "samples": 7, "writers": 7, "gallery": 0})
     Printer(style, columns).write({"gallery": str(gallery), **counts})
@@ -98,10 +96,10 @@ def identify(
         **chosen, columns=CANDIDATE_COLUMNS, title="Writers", inputs=inputs, private=True
     )
     writers = open_gallery(gallery, method=method, distance=distance, keep_print=keep_print)
-    _check_applicable(writers.method, distance, reference)
+    _check_applicable(writers.steps.name, distance, reference)
     if reference:
         writers = writers.calibrated_like(calibrated(reference, jobs, writers.keep_print))
-    writers.gallery.fitted()  # once, before the workers start
+    writers.fitted()  # once, before the workers start
     pages = pages_of(images, dpi, region)
     work = Identify(writers, top, bool(outputs.report), bool(outputs.overlay), shared_folder(pages))
     outputs.run(work, pages, jobs)
@@ -172,12 +170,10 @@ def calibrate(gallery: Path, dataset: Path, label: str | None, jobs: int) -> Non
 @options.formats
 def list_samples(gallery: Path, name: str | None, style: str | None) -> None:
     """The enrolled samples: all, or one writer's."""
-    from fwpy.cli.writer_pages import label_named, open_gallery, sample_record
+    from fwpy.cli.running import print_samples
+    from fwpy.cli.writer_pages import open_gallery
 
-    writers = open_gallery(gallery)
-    printer = Printer(style, Columns({"id": 6, "label": 20, "page": 4, "source": 0}, ("digest",)))
-    for sample in writers.list(name and label_named(writers, name)):
-        printer.write(sample_record(sample))
+    print_samples(open_gallery(gallery).list(name), style)
 
 
 @writer.command()
@@ -186,12 +182,12 @@ def list_samples(gallery: Path, name: str | None, style: str | None) -> None:
 @click.option("--sample", type=int, help="Remove only the sample with this id.")
 def remove(gallery: Path, name: str | None, sample: int | None) -> None:
     """Erase a writer, or one sample, from the file."""
-    from fwpy.cli.writer_pages import label_named, open_gallery
+    from fwpy.cli.writer_pages import open_gallery
 
     if name is None and sample is None:
         raise click.UsageError("give a writer's name or --sample")
     writers = open_gallery(gallery)
-    writers.remove(name and label_named(writers, name), sample=sample)
+    writers.remove(name, sample=sample).train()
     note(f"{gallery}: {len(writers.list())} samples are left")
 
 
@@ -201,12 +197,11 @@ def remove(gallery: Path, name: str | None, sample: int | None) -> None:
 @click.argument("new")
 def rename(gallery: Path, old: str, new: str) -> None:
     """Rename a writer. If the new name is enrolled, the two are merged."""
-    from fwpy.cli.writer_pages import label_named, open_gallery
+    from fwpy.cli.writer_pages import open_gallery
 
     writers = open_gallery(gallery)
-    label = label_named(writers, new)
-    writers.rename(label_named(writers, old), label)
-    note(f"{gallery}: {new} has {len(writers.list(label))} samples")
+    writers.rename(old, new).train()
+    note(f"{gallery}: {new} has {len(writers.list(new))} samples")
 
 
 @writer.command()
@@ -231,8 +226,8 @@ def search(
     from fwpy.cli.writer_pages import MATCH_COLUMNS, Search, open_gallery
 
     writers = open_gallery(gallery, distance=distance, keep_print=keep_print)
-    _check_applicable(writers.method, distance)
-    writers.gallery.fitted(labelled=False)  # once, before the workers start
+    _check_applicable(writers.steps.name, distance)
+    writers.fitted(labelled=False)  # once, before the workers start
     printer = Printer(style, MATCH_COLUMNS)
     for _, record in each_result(Search(writers, top), pages_of(images, dpi, region), jobs):
         printer.write(record)
@@ -261,15 +256,14 @@ def cluster(
     from fwpy.cli.writer_pages import calibrated, reference_files
     from fwpy.read.dataset import files_of
     from fwpy.writers.clustering import check_page_count, cluster_hands
-    from fwpy.writers.prior import shipped_prior
 
     pages = pages_of(images, dpi)
     check_page_count(len(pages))
     groups = Groups(output, style, "hand", private=True)
     groups.check([*files_of(pages), *reference_files(reference)])
     writers = calibrated(reference, jobs, keep_print)
-    found = dict(each_result(writers.gallery.method.descriptor, pages, jobs))
+    found = dict(each_result(writers.steps.describe, pages, jobs))
     if not found:
         raise InputError("no page could be used")
-    hands = cluster_hands(shipped_prior(), list(found.values()), writers.calibration_)
+    hands = cluster_hands(list(found.values()), writers.calibration_)
     groups.write(list(found), hands.tolist())

@@ -7,15 +7,14 @@ from typing import Any
 
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record
-from fwpy.cli.running import where
+from fwpy.cli.running import sample_record, where
 from fwpy.errors import InputError
-from fwpy.labels import Label
+from fwpy.model import existing
 from fwpy.read.dataset import dataset_files, read_dataset
 from fwpy.read.samples import Sample
 from fwpy.report import writer_section
-from fwpy.results import Candidate, EnrolledSample, Match
+from fwpy.results import Candidate, Match
 from fwpy.segment.pictures import used_ink
-from fwpy.store.model import existing
 from fwpy.write.overwriting import is_database
 from fwpy.writers.model import WriterModel
 
@@ -46,15 +45,6 @@ def reference_files(reference: Path | None) -> list[Path | str]:
     if is_database(reference):
         return [reference]
     return dataset_files(reference, read_dataset(reference))
-
-
-def label_named(writers: WriterModel, name: str) -> Label:
-    """A gallery made in Python may have numbers as labels."""
-    return next((label for label in writers.classes_.tolist()[::-1] if str(label) == name), name)
-
-
-def sample_record(sample: EnrolledSample) -> Record:
-    return {**vars(sample), "page": sample.page + 1, "columns": dict(sample.columns)}
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
 """A handwritten page's shape descriptor, free of its resolution and its pen."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fwcore.outlines import Outlines
-from fwpy.arrays import Indices, Rows, Values
+from fwpy.arrays import Arrays, Descriptor, Indices, Rows, Values
+from fwpy.encode.quantized import quantize, row_type, vectors_of
 from fwpy.encode.shapes import ShapeDescriptor, halves, stored_codebooks
+from fwpy.learn.whitening import Whitener
+from fwpy.method import Encoder
 from fwpy.segment.components import run_area
 from fwpy.segment.frames import level_matrix
 from fwpy.segment.page import PreparedPage
+from fwpy.vectors import row_dots
 
 HEIGHT = 32.0  # of the letters, in the outlines' units
 STROKE = 2.5  # every pen is redrawn this wide
@@ -21,10 +22,11 @@ SCALES = (0.82, 1.22)  # pooling over sizes absorbs the error of the page's own 
 MOST_ENLARGED = 6.0
 LEGS = (2, 4, 8, 16)
 HINGE_WEIGHT = 1.6
+NOISE_RANGE = (0.55, 1.45)  # of what is usual for the amount of text
 
 
 @dataclass(frozen=True, eq=False)
-class Hand:
+class StandardInk:
     """Traced outlines, with the map that makes them level and of standard height."""
 
     outlines: Outlines
@@ -32,7 +34,7 @@ class Hand:
     area: float
 
     @classmethod
-    def of(cls, page: PreparedPage) -> "Hand":
+    def of(cls, page: PreparedPage) -> "StandardInk":
         scale = min(HEIGHT / page.mean_height, MOST_ENLARGED)
         return cls(
             page.outlines,
@@ -51,12 +53,45 @@ class Hand:
         return 0.8 * len(self.outlines.points) * math.sqrt(self.magnification)
 
 
-def hand_descriptor(arrays: Mapping[str, NDArray[Any]]) -> ShapeDescriptor:
+class HandEncoder(Encoder):
+    """The shape descriptor as other writers taught to see it: with what says little damped.
+
+    Its one row holds the difference's squared length, as ``noise``, and the ``amount`` of text.
+    """
+
+    def __init__(self, arrays: Arrays) -> None:
+        axes = arrays["axes"].astype(np.float32)
+        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+        self.version = f"hands-{arrays['version']}"
+        self.dtype = row_type(axes.shape[1], ("noise", "amount"))
+        self.shapes = hand_descriptor(arrays)
+        self._mean = arrays["mean"]
+        self._whitener = Whitener(axes, arrays["gains"])
+        self._noise_curve = arrays["noise_curve"]  # log noise as a line in log amount
+
+    def encode(self, page: PreparedPage) -> Descriptor:
+        vector, difference, amount = describe_hand(StandardInk.of(page), self.shapes)
+        return self.finish(vector[None], difference[None], np.array([amount]))
+
+    def finish(self, vectors: Rows, differences: Rows, amounts: Indices) -> Descriptor:
+        """Rows from the results of ``describe_hand``."""
+        both = self._whitener(np.vstack([vectors - self._mean, differences]))
+        vectors, differences = np.split(both, 2)
+        # Halves that differ wildly, as two hands do, must not make every writer look like a match.
+        usual = np.exp(np.polyval(self._noise_curve, np.log(amounts + 50)))
+        noise = np.clip(row_dots(differences, differences), *np.outer(NOISE_RANGE, usual))
+        return quantize(vectors, differences, noise=noise, amount=amounts)
+
+    def vector(self, descriptor: Descriptor) -> Rows:
+        return np.asarray(vectors_of(descriptor)[0])
+
+
+def hand_descriptor(arrays: Arrays) -> ShapeDescriptor:
     return ShapeDescriptor(LEGS, (), stored_codebooks(arrays), HINGE_WEIGHT)
 
 
 def describe_hand(
-    hand: Hand, descriptor: ShapeDescriptor, stroke: float = STROKE
+    hand: StandardInk, descriptor: ShapeDescriptor, stroke: float = STROKE
 ) -> tuple[Rows, Rows, int]:
     """The descriptor, half the difference of its left and right halves', and the amount of text.
 

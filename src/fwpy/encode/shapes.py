@@ -1,15 +1,12 @@
 """The descriptor that both jobs share: hinges, rings and pooled patches of normalised outlines."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import fwcore
 from fwcore.outlines import Outlines
-from fwpy.arrays import Indices, Rows
+from fwpy.arrays import Arrays, Indices, Rows
 from fwpy.vectors import row_dots
 
 DIRECTIONS = 16
@@ -58,7 +55,7 @@ class ShapeDescriptor:
         return vectors
 
 
-def stored_codebooks(arrays: Mapping[str, NDArray[Any]]) -> tuple[fwcore.PatchCodebook, ...]:
+def stored_codebooks(arrays: Arrays) -> tuple[fwcore.PatchCodebook, ...]:
     cells = arrays["patch_cells"].tolist()
     return tuple(
         map(fwcore.PatchCodebook, cells, arrays["patch_projections"], arrays["patch_centres"])

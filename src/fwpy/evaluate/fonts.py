@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.preprocessing import StandardScaler
 
 from fwpy.arrays import Indices, Rows, Values
-from fwpy.encode.standard import LineShape
 from fwpy.errors import InputError
 from fwpy.evaluate.scores import Scores
 from fwpy.evaluate.splits import (
@@ -26,11 +25,12 @@ from fwpy.evaluate.splits import (
     without_conflicts,
 )
 from fwpy.fonts.model import FontModel
-from fwpy.fonts.pooling import image_shapes, image_verdict
+from fwpy.fonts.pooling import EncodedLines, pooled_scores
 from fwpy.labels import label_codes
 from fwpy.learn.svm import GaussianSVM
 from fwpy.parallel.batch import page_name, try_pages
 from fwpy.read.samples import Sample, name_unused
+from fwpy.segment.selection import as_one_line
 from fwpy.store.contents import Entry
 
 _log = logging.getLogger(__name__)
@@ -45,20 +45,21 @@ class Trainer:
     model: FontModel
     table: Table
     entries: Sequence[Entry | None]  # None for an image that was refused
-    shapes: Sequence[list[LineShape]]
+    queries: Mapping[int, EncodedLines]
 
     @classmethod
     def of(cls, model: FontModel, samples: Sequence[Sample], n_jobs: int | None) -> "Trainer":
-        method = model.gallery.method
+        method = model.steps
 
-        def describe(sample: Sample) -> tuple[Entry, list[LineShape]]:
-            page = method.prepare(sample)
-            return Entry.of(sample, page, method.describe(page)), image_shapes(page)
+        def describe(sample: Sample) -> tuple[Entry, EncodedLines]:
+            page = method.segmenter(sample).require_ink()
+            entry = Entry.of(sample, page, method.encoder.encode_sample(page))
+            return entry, EncodedLines.of(method, as_one_line(page))
 
         found = try_pages(describe, samples, n_jobs)
         entries = without_conflicts([pair[0] if pair else None for pair in found])
-        shapes = [pair[1] if pair else [] for pair in found]
-        return cls(model, Table.of(samples, entries), entries, shapes)
+        queries = {index: pair[1] for index, pair in enumerate(found) if pair}
+        return cls(model, Table.of(samples, entries), entries, queries)
 
     def scores(self, labelled: Indices, test: Indices, unlabelled: Iterable[int] = ()) -> Values:
         scores, answered = self.table.unanswered(len(test)), self._usable(test)
@@ -66,11 +67,13 @@ class Trainer:
         if not (answered.any() and any(entry.sample.label is not None for entry in taught)):
             return scores
         others = (self.entries[index] for index in unlabelled)
-        gallery = self.model.gallery.emptied()
-        gallery.add(taught + [entry.with_details(label=None) for entry in others if entry])
-        judge = gallery.fitted()[1]
-        logs = [image_verdict(judge, self.shapes[i]).log_probabilities for i in test[answered]]
-        codes = label_codes(judge.prototypes.families, self.table.labels)
+        model = self.model.emptied()
+        hidden = [entry.with_details(label=None) for entry in others if entry]
+        model.add(taught + hidden, as_named=True)
+        classifier = model.fitted()[1]
+        found = (self.queries[i].scores(classifier, classifier.families) for i in test[answered])
+        logs = [pooled_scores(own).log_probabilities for own in found]
+        codes = label_codes(classifier.families, self.table.labels)
         scores[answered] = self.table.widened(np.vstack(logs), codes)
         return scores
 
@@ -206,13 +209,13 @@ def _svm_scores(table: Table, rows: Rows, train: Indices, test: Indices) -> Valu
 def _score_fitted(
     model: FontModel, samples: Sequence[Sample], split: Split, n_jobs: int | None
 ) -> Scores:
-    judge, method = model.gallery.fitted()[1], model.gallery.method
+    classifier, method, names = model.fitted()[1], model.steps, model.names()
     known = []
     for row in Table.of(samples).tested(split):
         sample = samples[row]
         if sample.label is None:
             name_unused([page_name(sample)], "it has no label, and the model is fitted already")
-        elif (family := judge.resolve(sample.label)) is None:
+        elif (family := names.find(sample.label)) is None:
             name_unused([page_name(sample)], f"the model does not know the font {sample.label!r}")
         else:
             known.append(replace(sample, label=family))
@@ -220,9 +223,10 @@ def _score_fitted(
         raise InputError("the model knows none of the dataset's labels")
 
     def scores(sample: Sample) -> Values:
-        return image_verdict(judge, image_shapes(method.prepare(sample))).log_probabilities
+        lines = EncodedLines.of(method, as_one_line(method.segmenter(sample).require_ink()))
+        return pooled_scores(lines.scores(classifier, classifier.families)).log_probabilities
 
-    table = Table.of(known, labels=judge.prototypes.families)
+    table = Table.of(known, labels=classifier.families)
     rows = [table.unanswered(1) if row is None else row for row in try_pages(scores, known, n_jobs)]
     return _scored(table, np.arange(len(known)), np.vstack(rows))
 

@@ -4,7 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,14 @@ from scipy import sparse
 from fwpy.arrays import Indices, Values
 from fwpy.errors import InputError
 from fwpy.evaluate.scores import Scores
-from fwpy.labels import Label, distinct_labels, label_codes, tidy_text
+from fwpy.labels import (
+    Label,
+    checked_labels,
+    distinct_labels,
+    label_codes,
+    spelled_alike,
+    tidy_text,
+)
 from fwpy.parallel.batch import page_name
 from fwpy.read.dataset import read_dataset
 from fwpy.read.manifest import column_key
@@ -46,11 +53,15 @@ class Table:
         samples: Sequence[Sample],
         entries: Sequence[Entry | None] = (),
         labels: Sequence[Label] = (),
+        copies: Sequence[tuple[int, int]] = (),
     ) -> "Table":
-        """The samples' ``entries`` show which have equal pixels. ``labels`` may hold more."""
+        """The samples' ``entries`` show which have equal pixels. ``labels`` may hold more.
+
+        ``copies`` are pairs of samples that show the same ink in other pixels.
+        """
         own = [sample.label for sample in samples]
         known = distinct_labels([*own, *labels])
-        return cls(samples, known, label_codes(own, known), _documents(samples, entries))
+        return cls(samples, known, label_codes(own, known), _documents(samples, entries, copies))
 
     def folds(self, split: Split, by_document: bool = True) -> list[Fold]:
         """Unlabelled samples are never tested, nor labels that the training rows lack."""
@@ -162,7 +173,13 @@ def without_conflicts(entries: Sequence[Entry | None]) -> list[Entry | None]:
 
 
 def dataset_samples(dataset: Dataset) -> Sequence[Sample]:
-    return read_dataset(dataset) if isinstance(dataset, str | os.PathLike) else dataset
+    """The samples, with their labels as a model would take them."""
+    samples = read_dataset(dataset) if isinstance(dataset, str | os.PathLike) else dataset
+    labels = spelled_alike(checked_labels([sample.label for sample in samples], len(samples)))
+    return [
+        sample if sample.label is label else replace(sample, label=label)
+        for sample, label in zip(samples, labels, strict=True)
+    ]
 
 
 def checked_vectors(vectors: ArrayLike, count: int) -> NDArray[np.float32]:
@@ -181,10 +198,12 @@ def _column(sample: Sample, keys: Sequence[str]) -> str:
     return tidy_text(next(cells, ""))
 
 
-def _documents(samples: Sequence[Sample], entries: Sequence[Entry | None]) -> Indices:
+def _documents(
+    samples: Sequence[Sample], entries: Sequence[Entry | None], copies: Sequence[tuple[int, int]]
+) -> Indices:
     """Samples are joined by a named document or else page, by their file, and by equal pixels."""
     firsts: dict[tuple[str, str], int] = {}
-    edges = []
+    edges = list(copies)
     for index, sample in enumerate(samples):
         document = _column(sample, _DOCUMENT_COLUMNS)
         entry = entries[index] if entries else None

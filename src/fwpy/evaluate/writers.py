@@ -1,5 +1,6 @@
 """Scoring writer identification."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -23,11 +24,17 @@ from fwpy.evaluate.splits import (
 from fwpy.labels import label_codes
 from fwpy.parallel.batch import try_pages
 from fwpy.store.contents import Entry
+from fwpy.store.ink import unpack_ink
 from fwpy.vectors import unit_rows
+from fwpy.writers.copies import Strokes, share_ink
+from fwpy.writers.evidence import HandVectors, distance_ratios
+from fwpy.writers.matcher import MetricHead
+from fwpy.writers.means import GroupMeans
 from fwpy.writers.model import WriterModel
-from fwpy.writers.paper import BlockMethod, WriterMeans
+from fwpy.writers.paper import BlockEncoder
 
 PAPER_WRITERS, PAPER_TRAINING_BLOCKS, PAPER_DRAWS = 40, 4, 20
+SUSPECT = 0.6  # a distance between two pages, over that between their halves
 # For a fold's training and test rows: each query's scores by label, and its ranked pages' labels.
 Answers = Callable[[Indices, Indices], Iterator[tuple[Values, Indices]]]
 
@@ -66,14 +73,17 @@ def evaluate_writers(
     split = reusable(split)
     if vectors and is_papers(split):
         raise InputError("the paper's protocol tests blocks of texture, so it cannot score vectors")
-    for name, model in methods.items():
-        entries = without_conflicts(try_pages(model.gallery.method.entry, samples, n_jobs))
-        table = Table.of(samples, entries)
+    copies: list[tuple[int, int]] = []
+    # The default method goes first, since its descriptors show the copies for all.
+    for name, model in sorted(methods.items(), key=lambda item: not _is_default(item[1])):
+        entries = without_conflicts(try_pages(model.steps.entry, samples, n_jobs))
+        copies = copies or (_copied_pairs(entries) if _is_default(model) else [])
+        table = Table.of(samples, entries, copies=copies)
         results[name] = score_entries(model, entries, table, split)
     for name, given in (vectors or {}).items():
         table, rows = table or Table.of(samples), checked_vectors(given, len(samples))
         results[name] = score_answers(table, split, _by_cosine(table, rows))
-    return {name: replace(scores, private=True) for name, scores in results.items()}
+    return {name: replace(results[name], private=True) for name in [*methods, *(vectors or ())]}
 
 
 def score_entries(
@@ -88,13 +98,13 @@ def score_entries(
         return _paper_protocol(model, entries, table)
 
     def answers(train: Indices, test: Indices) -> Iterator[tuple[Values, Indices]]:
-        gallery = model.gallery.emptied()
-        gallery.add([entry for index in train if (entry := entries[index])])
+        taught = model.emptied()
+        taught.add([entry for index in train if (entry := entries[index])])
         refusal = table.unanswered(1)[0], np.zeros(0, np.intp)
-        if not gallery.collection.contents().labels:
+        if not taught.gallery.contents().labels:
             yield from [refusal] * len(test)
             return
-        contents, matcher = gallery.fitted()
+        contents, matcher = taught.fitted()
         writers = label_codes(contents.labels, table.labels)
         pages = label_codes((sample.label for sample in contents.samples), table.labels)
         for index in test:
@@ -120,6 +130,26 @@ def score_answers(table: Table, split: Split, answers: Answers) -> Scores:
     return table.scored(asked, np.array(rows), np.array(precisions), table.codes)
 
 
+def _is_default(model: WriterModel) -> bool:
+    return isinstance(model.steps.head, MetricHead)
+
+
+def _copied_pairs(entries: Sequence[Entry | None]) -> list[tuple[int, int]]:
+    """One writer's pages that are closer than two pages can be, and prove to be the same ink."""
+    by_label = defaultdict(list)
+    for index, entry in enumerate(entries):
+        if entry and entry.sample.label is not None:
+            by_label[entry.sample.label].append((index, entry))
+    pairs = []
+    for own in by_label.values():
+        hands = HandVectors.of([entry.descriptor for _, entry in own])
+        for first, second in np.argwhere(np.tril(distance_ratios(hands, hands) < SUSPECT, -1)):
+            pages = [unpack_ink(own[place][1].ink).prepared() for place in (first, second)]
+            if all(page.lines for page in pages) and share_ink(*map(Strokes.of, pages)):
+                pairs.append((own[first][0], own[second][0]))
+    return pairs
+
+
 def _by_cosine(table: Table, rows: Rows) -> Answers:
     def answers(train: Indices, test: Indices) -> Iterator[tuple[Values, Indices]]:
         gallery, codes = unit_rows(rows[train]), table.codes[train]
@@ -132,13 +162,12 @@ def _by_cosine(table: Table, rows: Rows) -> Answers:
 
 
 def _paper_protocol(model: WriterModel, entries: Sequence[Entry | None], table: Table) -> Scores:
-    method = model.gallery.method
-    if not isinstance(method, BlockMethod):
+    if not isinstance(model.steps.encoder, BlockEncoder):
         raise InputError(
             "the paper's protocol tests blocks of texture, so it needs a paper's method"
         )
     usable = np.array([entry is not None for entry in entries])
-    described = method.blocks([entry.descriptor for entry in entries if entry])
+    described = np.array([entry.descriptor for entry in entries if entry])
     blocks = np.zeros((len(entries), *described.shape[1:]), described.dtype)
     blocks[usable] = described
     rng = np.random.default_rng(0)
@@ -150,7 +179,7 @@ def _paper_protocol(model: WriterModel, entries: Sequence[Entry | None], table: 
         scores = table.unanswered(len(asked))
         if len(pages := pages[usable[pages]]):
             train, test = np.split(blocks[pages], [PAPER_TRAINING_BLOCKS], axis=1)
-            means = WriterMeans(np.concatenate(train), np.arange(len(pages)).repeat(train.shape[1]))
+            means = GroupMeans(np.concatenate(train), np.arange(len(pages)).repeat(train.shape[1]))
             distances = means.distances(np.concatenate(test), model.distance)
             scores[usable[asked]] = table.widened(-distances, table.codes[pages])
         rows.append(scores)

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.encode.textures import handwriting_blocks, print_textures
 from fwpy.errors import InputError
 from fwpy.features.transformer import Stateless
-from fwpy.papers.textures import handwriting_blocks, print_textures
 from fwpy.parallel.batch import map_pages
 from fwpy.read.samples import ImageLike, Sample, as_samples
 from fwpy.segment.page import PreparedPage

@@ -35,7 +35,7 @@ class FontCalibration:
         scores = np.exp(terms @ self.sharpness)[:, None] * cosines + prototypes.log_priors
         return np.asarray(log_softmax(prototypes.by_family(scores), 1))
 
-    def strangeness(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
+    def unknown_odds(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
         """The log odds of a font that was not taught, which are lower beside a common font."""
         by_family = prototypes.by_family(prototypes.log_priors[None])[0]
         priors = by_family[prototypes.family_of[cosines.argmax(1)]]

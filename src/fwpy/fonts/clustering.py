@@ -5,16 +5,17 @@ are surely one typeface, so their likeness sets the scale on which lines are lin
 typefaces still end up together, so a group with two clear modes is then cut between them.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fwpy.arrays import Indices, Rows
-from fwpy.encode.standard import LineShape
+from fwpy.encode.lines import LineEncoder
+from fwpy.encode.standard import standard_line
 from fwpy.fonts.space import Columns, FontSpace, line_weights
 from fwpy.learn.clusters import link_clusters, renumbered
 from fwpy.learn.whitening import principal_axes
+from fwpy.segment.page import PreparedPage
 from fwpy.vectors import group_means, row_dots, unit_rows
 
 MOST_LINKED = 3000
@@ -35,9 +36,10 @@ class Impressions(Columns):
     amount: Rows
 
     @classmethod
-    def of(cls, space: FontSpace, shapes: Sequence[LineShape]) -> "Impressions":
-        lines = space.embed_lines(shapes)[1]
-        return cls(lines.points, space.embed_halves(shapes), lines.amount)
+    def of(cls, encoder: LineEncoder, space: FontSpace, page: PreparedPage) -> "Impressions":
+        shapes = [standard_line(line) for line in page.lines]
+        lines = space.embed(encoder.encode_shapes(shapes))
+        return cls(lines.points, space.place(encoder.encode_halves(shapes)), lines.amount)
 
     def pooled(self) -> "Impressions":
         weights = line_weights(self.amount)[None]

@@ -1,4 +1,4 @@
-"""From verdicts to answers, with the lines of a paragraph supporting one another.
+"""From scores to answers, with the lines of a paragraph supporting one another.
 
 Lines that follow each other closely at the same size and weight form a Markov chain in which the
 font rarely changes. A heading differs in size, weight or spacing, so it starts a chain of its own,
@@ -13,8 +13,8 @@ from scipy.special import expit, softmax
 
 from fwpy.arrays import Flags, Indices, Values
 from fwpy.fonts import usage
-from fwpy.fonts.judge import Verdicts
 from fwpy.fonts.prototypes import BOLD, ITALIC, NO_STYLE
+from fwpy.fonts.scores import LineScores
 from fwpy.fonts.space import Embedded
 from fwpy.results import Box, LineFont
 from fwpy.vectors import unit_rows
@@ -29,25 +29,25 @@ ALIKE = 0.85  # the least cosine between lines of one font, over the page's usua
 POINTS_AN_INCH = 72
 
 
-def line_fonts(verdicts: Verdicts, boxes: Sequence[Box], dpi: float | None) -> tuple[LineFont, ...]:
+def line_fonts(scores: LineScores, boxes: Sequence[Box], dpi: float | None) -> tuple[LineFont, ...]:
     if not boxes:
         return ()
-    lines, linked = verdicts.lines, _links(verdicts.lines, boxes)
-    own, refused = softmax(verdicts.log_probabilities, 1), verdicts.strangeness >= verdicts.refusal
+    lines, linked = scores.lines, _links(scores.lines, boxes)
+    own, refused = softmax(scores.log_probabilities, 1), scores.unknown_odds >= scores.refusal
     named = usage.other_lines_shares(lines, own * ~refused[:, None])
     chances = _smoothed(own * (1 + usage.FAMILIAR * named), linked)
     winners = chances.argmax(1)
     best = np.arange(len(lines)), winners
     with_neighbours = _support(lines, linked, winners)
-    strangeness = with_neighbours(verdicts.strangeness)
-    strangeness += usage.strangeness_shift(verdicts, named, winners)
-    known = strangeness < verdicts.refusal
-    probabilities = (chances[best] * expit(-strangeness)).tolist()
+    unknown_odds = with_neighbours(scores.unknown_odds)
+    unknown_odds += usage.odds_shift(scores, named, winners)
+    known = unknown_odds < scores.refusal
+    probabilities = (chances[best] * expit(-unknown_odds)).tolist()
 
-    log_sizes = lines.log_height + verdicts.size_offsets[best]
+    log_sizes = lines.log_height + scores.size_offsets[best]
     log_sizes = np.where(known & ~np.isnan(log_sizes), log_sizes, lines.log_size)
     sizes = np.exp(with_neighbours(log_sizes)).tolist()
-    styles = np.where(known, verdicts.styles[best], NO_STYLE)
+    styles = np.where(known, scores.styles[best], NO_STYLE)
     italic = np.where(styles == NO_STYLE, lines.slant > 0.5, styles & ITALIC > 0)
     bold = np.where(styles == NO_STYLE, lines.boldness > 0.5, styles & BOLD > 0)
     fonts = np.where(known, winners, -1)
@@ -60,7 +60,7 @@ def line_fonts(verdicts: Verdicts, boxes: Sequence[Box], dpi: float | None) -> t
         return LineFont(
             box,
             "ok" if ok else "unknown",
-            family=verdicts.families[winners[index]] if ok else None,
+            family=scores.families[winners[index]] if ok else None,
             probability=probabilities[index] if ok else None,
             bold=bool(bold[index]),
             italic=bool(italic[index]),

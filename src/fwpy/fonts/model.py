@@ -1,30 +1,33 @@
 """Font recognition."""
 
+import builtins
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.encode.standard import standard_line
+from fwpy.arrays import Values
 from fwpy.errors import InputError
+from fwpy.fonts.classifier import PrototypeClassifier
 from fwpy.fonts.clustering import Impressions, cluster_lines
 from fwpy.fonts.context import line_fonts
-from fwpy.fonts.judge import Judge, shipped_judge
-from fwpy.fonts.method import FontMethod, ShapeMethod
-from fwpy.fonts.pooling import image_shapes, image_verdict, ranked_candidates
+from fwpy.fonts.default import shape_steps, shipped_method
+from fwpy.fonts.names import FAMILY, FontNames
+from fwpy.fonts.pooling import EncodedLines, pooled_scores, ranked_candidates
+from fwpy.fonts.scores import FontClassifier, LineScores
 from fwpy.fonts.words import word_styles
-from fwpy.labels import Label, label_array
-from fwpy.parallel.batch import map_pages
-from fwpy.read.samples import ImageLike, Sample, as_samples
-from fwpy.results import FontAnalysis, FontIdentification, Provenance
-from fwpy.segment.prepare import prepare_page
-from fwpy.segment.selection import select_lines
-from fwpy.store.collection import Collection
-from fwpy.store.gallery import EXTENDS
-from fwpy.store.model import Images, StoredModel, check_top, model_version
+from fwpy.labels import Label, distinct_labels, label_array, label_codes
+from fwpy.method import Method
+from fwpy.model import Images, Model, check_top
+from fwpy.parallel.batch import grouped, map_pages, try_pages
+from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples
+from fwpy.results import EnrolledSample, FontAnalysis, FontIdentification
+from fwpy.segment.selection import as_one_line, select_lines
+from fwpy.store.contents import EXTENDS, Contents
+from fwpy.store.gallery import Gallery
 
 Self = TypeVar("Self", bound="FontModel")
 Among = Iterable[Label] | None
@@ -36,16 +39,15 @@ UNKNOWN_FONT = (
 )
 
 
-class FontModel(StoredModel[Judge]):
+class FontModel(Model[FontClassifier]):
     """``FontRecognizer``, which describes the parameters, without scikit-learn."""
 
     _KIND: ClassVar[str] = "font model"
-    _STORED_PARAMETERS: ClassVar[tuple[str, ...]] = ("method", "final_estimator")
-    _base: Judge | None = None  # cross-validation puts one here that never saw some fonts
+    _DEFAULTS: ClassVar[dict[str, Any]] = {"final_estimator": "svm"}
 
     def __init__(
         self,
-        method: str = "auto",
+        method: str | Method[FontClassifier] = "auto",
         *,
         final_estimator: Literal["svm", "rbf"] = "svm",
         n_jobs: int | None = 1,
@@ -55,15 +57,16 @@ class FontModel(StoredModel[Judge]):
         self.n_jobs = n_jobs
 
     @classmethod
-    def pretrained(cls: type[Self]) -> Self:
+    def pretrained(cls: type[Self], method: Method[FontClassifier] | None = None) -> Self:
         """A new model that knows the shipped fonts. What you add to it changes no other.
+
+        ``method`` is the default one with other weights, from ``fwpy.fonts.default.font_method``.
 
         >>> len(fwpy.FontRecognizer.pretrained().classes_)
         51
         """
-        model = cls()
-        model._collection = Collection(cls._KIND, {**model._settings(), EXTENDS: "shipped"})
-        return model
+        model = cls(method or "auto")
+        return model._use(Gallery(cls._KIND, {**model._settings(), EXTENDS: "shipped"}))
 
     def analyze(
         self,
@@ -82,19 +85,21 @@ class FontModel(StoredModel[Judge]):
         >>> line.family, line.bold, line.italic
         ('Titr', True, False)
         """
-        judge = self.gallery.fitted()[1].among(among)
         if boxes is None and words is not None:
             raise InputError("word boxes need the boxes of their lines")
-        prepared = prepare_page(page)
-        lines = (prepared if boxes is None else select_lines(prepared, boxes)).lines
-        verdicts, dpi = judge([standard_line(line) for line in lines]), prepared.page.dpi
-        fonts = line_fonts(verdicts, [line.box for line in lines], dpi)
+        method, (_, classifier, chosen) = self.steps, self._fitted_among(among)
+        prepared = method.segmenter(as_sample(page))
+        prepared = prepared if boxes is None else select_lines(prepared, boxes)
+        scores = EncodedLines.of(method, prepared).scores(classifier, chosen)
+        lines, dpi = prepared.lines, prepared.page.dpi
+        fonts = line_fonts(scores, [line.box for line in lines], dpi)
         if words is None:
             return FontAnalysis(fonts, dpi)
         if len(lists := list(words)) != len(lines):
             raise InputError(f"{len(lines)} lines need as many lists of words, not {len(lists)}")
+        encoder, head = shape_steps(method)
         marked = (
-            replace(font, words=word_styles(judge.space, line, font, own))
+            replace(font, words=word_styles(encoder, head.space, line, font, own))
             for font, line, own in zip(fonts, lines, lists, strict=True)
         )
         return FontAnalysis(tuple(marked), dpi)
@@ -109,53 +114,79 @@ class FontModel(StoredModel[Judge]):
         ['Zar', 'Lotus']
         """
         check_top(top)
-        contents, judge = self.gallery.fitted()
-        judge, page = judge.among(among), prepare_page(image)
-        version = model_version(self.gallery.method)
-        record = Provenance(version, contents.revision, (page.digest,), judge.population)
+        method, (contents, classifier, chosen) = self.steps, self._fitted_among(among)
+        page = method.segmenter(as_sample(image))
+        narrowed = {} if among is None else {"among": tuple(distinct_labels(chosen))}
+        record = self._provenance(
+            method, contents, [page], classifier.population, dpi=page.page.dpi, **narrowed
+        )
         if not page.lines:
-            return FontIdentification("too-little-text", (), record, "no text was found")
-        verdict = image_verdict(judge, image_shapes(page))
-        (line,) = line_fonts(verdict, [page.lines[0].box], page.page.dpi)
+            return FontIdentification("too-little-text", (), record, page.problem)
+        scores = pooled_scores(
+            EncodedLines.of(method, as_one_line(page)).scores(classifier, chosen)
+        )
+        (line,) = line_fonts(scores, [page.lines[0].box], page.page.dpi)
         if line.status == "too-little-text":
             return FontIdentification(line.status, (), record, "there is too little text")
         reason = None if line.status == "ok" else UNKNOWN_FONT
         style = line.bold, line.italic, line.size_px, line.size_pt
         return FontIdentification(
-            line.status, ranked_candidates(verdict, top), record, reason, *style
+            line.status, ranked_candidates(scores, top), record, reason, *style
         )
 
-    def predict(self, images: Images, *, among: Among = None) -> NDArray[Any]:
+    def predict(self, X: Images, *, among: Among = None) -> NDArray[Any]:
         """The best font for each image, however doubtful.
 
         >>> fonts.predict(["examples/fonts/Homa/1.png"]).tolist()
         ['Homa']
         """
-        judge, method = self.gallery.fitted()[1].among(among), self.gallery.method
+        scores = self._image_scores(X, among)[1]
+        return label_array(ranked_candidates(own, 1)[0].label for own in scores)
 
-        def best(sample: Sample) -> Label:
-            verdict = image_verdict(judge, image_shapes(method.prepare(sample)))
-            return ranked_candidates(verdict, 1)[0].label
+    def predict_proba(self, X: Images, *, among: Among = None) -> Values:
+        """Each font's probability for each image, given that the model knows the font.
 
-        return label_array(map_pages(best, as_samples(images), self.n_jobs))
+        Parameters
+        ----------
+        X : the images.
+        among : names of the fonts to consider. The others get 0.
+
+        Returns
+        -------
+        A row for each image, which sums to 1, and a column for each of ``classes_``. Only
+        ``identify`` and ``analyze`` also weigh the chance of another font.
+
+        >>> table = fonts.predict_proba(["examples/fonts/Homa/1.png"])
+        >>> str(fonts.classes_[table.argmax()]), round(float(table.sum()), 6)
+        ('Homa', 1.0)
+        """
+        families, scores = self._image_scores(X, among)
+        table = np.zeros((len(scores), len(families)))
+        for row, own in zip(table, scores, strict=True):
+            row[label_codes(own.families, families)] = np.exp(own.log_probabilities[0])
+        return table
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
         """Group images, usually single lines, by typeface. The largest group is number 0.
+
+        An image that cannot be read, or has no text, is logged as an error and gets −1.
 
         >>> names = ["Zar/1", "Homa/1", "Zar/2"]
         >>> fonts.cluster([f"examples/fonts/{name}.png" for name in names]).tolist()
         [0, 1, 0]
         """
-        method = self._method()
+        method = self.steps
+        encoder, head = shape_steps(method)
 
         def embed(sample: Sample) -> Impressions:
-            return Impressions.of(method.base.space, image_shapes(method.prepare(sample))).pooled()
+            page = as_one_line(method.segmenter(sample).require_ink())
+            return Impressions.of(encoder, head.space, page).pooled()
 
-        found = map_pages(embed, as_samples(images), self.n_jobs)
-        return cluster_lines(Impressions.joined(found)) if found else np.zeros(0, np.intp)
+        described = try_pages(embed, as_samples(images), self.n_jobs)
+        return grouped(described, lambda found: cluster_lines(Impressions.joined(found)))
 
     def add_fonts(self: Self, paths: FontPath | Iterable[FontPath]) -> Self:
-        """Teach the fonts in TTF, OTF or TTC files, or in folders of them, by their family names.
+        """Teach the fonts in TTF, OTF, TTC, WOFF or WOFF2 files or folders, by their family names.
 
         A font that cannot be told from a known design becomes another name of it. ``added_fonts_``
         then says what became of each family. A folder's fonts that lack Persian are passed over.
@@ -167,11 +198,11 @@ class FontModel(StoredModel[Judge]):
         from fwpy.fonts.files import read_families
 
         families = read_families([paths] if isinstance(paths, str | os.PathLike) else paths)
-        method = self._method()
-        taught = method.labels(self.gallery.collection.contents())
-        known = self.gallery.fitted()[1] if taught else method.base.without_fonts()
-        entries, added = draw_families(families, method, known, self.n_jobs)
-        self.gallery.add(entries)
+        names = self.names()
+        classifier = self.fitted()[1] if names.labels else None
+        known = classifier.prototypes if isinstance(classifier, PrototypeClassifier) else None
+        entries, added = draw_families(families, self.steps, names, known, self.n_jobs)
+        self.add(entries)
         self.added_fonts_ = added
         return self
 
@@ -182,15 +213,68 @@ class FontModel(StoredModel[Judge]):
         >>> "B Nazanin" in fonts.aliases_["Nazanin"]
         True
         """
-        judge = self.gallery.fitted()[1]
-        return {family: judge.other_names(family) for family in judge.prototypes.families}
+        names = self.names()
+        return {label: names.others(label) for label in self.classes_.tolist()}
 
-    def _method(self) -> FontMethod:
-        final, base = self.final_estimator, self._base or shipped_judge()
-        if final not in ("svm", "rbf"):
+    def names(self, contents: Contents | None = None) -> FontNames:
+        """What resolves any of a font's names to its label.
+
+        >>> fonts.names().find("b nazanin")
+        'Nazanin'
+        """
+        head = shape_steps(self.steps)[1]
+        return FontNames.of(
+            contents or self.gallery.contents(), head.shipped.families, head.aliases
+        )
+
+    def _named_method(self, name: str) -> Method[FontClassifier]:
+        if (final := self.final_estimator) not in ("svm", "rbf"):
             raise InputError(f"final_estimator must be 'svm' or 'rbf', not {final!r}")
-        if self.method == "auto":
-            return ShapeMethod(base)
-        from fwpy.fonts.paper import TextureMethod  # it needs scikit-learn
+        if name == "auto":
+            return shipped_method()
+        from fwpy.fonts.paper import paper_method  # it needs scikit-learn
 
-        return TextureMethod(self.method, base, final)
+        return paper_method(name, final)
+
+    def _used_parameters(self) -> Sequence[str]:
+        return (
+            ("final_estimator",) if isinstance(self.method, str) and self.method != "auto" else ()
+        )
+
+    def _fitted_among(self, among: Among) -> tuple[Contents, FontClassifier, set[Label]]:
+        contents, classifier = self.fitted()
+        chosen = set(classifier.families) if among is None else self.names(contents).among(among)
+        return contents, classifier, chosen
+
+    def _image_scores(
+        self, images: Images, among: Among
+    ) -> tuple[builtins.list[Label], builtins.list[LineScores]]:
+        method, (_, classifier, chosen) = self.steps, self._fitted_among(among)
+
+        def score(sample: Sample) -> LineScores:
+            page = as_one_line(method.segmenter(sample).require_ink())
+            return pooled_scores(EncodedLines.of(method, page).scores(classifier, chosen))
+
+        return classifier.families, map_pages(score, as_samples(images), self.n_jobs)
+
+    def _classes(self, contents: Contents) -> builtins.list[Label]:
+        return self.names(contents).labels
+
+    def _label_finder(self, contents: Contents) -> Callable[[Label], Label | None]:
+        return self.names(contents).find
+
+    def _named(self, contents: Contents, name: Label | None) -> builtins.list[EnrolledSample]:
+        """The name of a file that duplicates a design means its own lines, not the design's all."""
+        if name is not None and contents.find_label(name) is None:
+            if own := [sample for sample in contents.samples if sample.columns.get(FAMILY) == name]:
+                return own
+            label = self.names(contents).find(name)
+            if label is not None and label not in contents.labels:
+                raise InputError(f"{name!r} is a shipped font, of which the model holds no samples")
+        return super()._named(contents, name)
+
+    def _is_respelling(
+        self, contents: Contents, samples: Sequence[EnrolledSample], found: Label
+    ) -> bool:
+        shipped = contents.extends and found in shape_steps(self.steps)[1].shipped.families
+        return not shipped and super()._is_respelling(contents, samples, found)

@@ -1,10 +1,12 @@
 """The font model as a scikit-learn estimator."""
 
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from fwpy.estimator import UntaughtError
 from fwpy.fonts.model import FontModel
-from fwpy.store.estimator import Estimator
 
 
-class FontRecognizer(Estimator, FontModel):
+class FontRecognizer(FontModel, ClassifierMixin, BaseEstimator):
     """Which font is this printed in?
 
     :meth:`pretrained` knows the shipped fonts and can be extended; ``fit`` learns from your own
@@ -13,7 +15,7 @@ class FontRecognizer(Estimator, FontModel):
     Parameters
     ----------
     method : "auto"; the font paper's "wavelet", or "wavelet:db4" for another wavelet; or its
-        predecessor "sobel-roberts".
+        predecessor "sobel-roberts". A ``Method`` of your own also serves.
     final_estimator : for the paper's methods, "svm" or "rbf".
     n_jobs : threads for batches of images.
 
@@ -21,3 +23,5 @@ class FontRecognizer(Estimator, FontModel):
     >>> fonts.analyze("examples/page.png").lines[1].family
     'Nazanin'
     """
+
+    _UNTAUGHT = UntaughtError

@@ -5,25 +5,18 @@ and damps the text, the size and the scanner, so it also serves fonts that it ne
 columns estimate a line's weight, slant and size without knowing the font.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fwcore.outlines import Outlines
-from fwpy.arrays import Rows
-from fwpy.encode.shapes import ShapeDescriptor, halves, stored_codebooks
-from fwpy.encode.standard import LineShape, standard_line
-from fwpy.segment.curves import select_curves
-from fwpy.segment.page import PreparedPage
-from fwpy.store.vectors import PackedVectors, pack_vectors
+from fwpy.arrays import Descriptor, Rows
+from fwpy.encode.quantized import blocks_of, vectors_of
 from fwpy.vectors import weighted_quantile
 
 Self = TypeVar("Self", bound="Columns")
 
-LEGS, RADII, HISTOGRAM_WEIGHT = (2, 4, 8, 16), (2, 4, 8), 2.0
 FULL_AMOUNT = 2000  # outline points: a line of about eight words counts in full
 TRAITS = 4
 
@@ -59,7 +52,7 @@ class Embedded(Columns):
     def of(cls, projected: Rows, amounts: Any, units: Any) -> "Embedded":
         boldness, slant, size, height = projected[:, -TRAITS:].T
         scale = np.log(np.asarray(units, np.float32) + 1e-9)
-        amount = np.asarray(amounts, np.float32)
+        amount = np.array(amounts, np.float32)
         return cls(projected[:, :-TRAITS], boldness, slant, size + scale, height + scale, amount)
 
     def __len__(self) -> int:
@@ -82,59 +75,19 @@ def line_weights(amounts: Rows) -> Rows:
     return np.asarray(np.minimum(amounts + 1, FULL_AMOUNT) / FULL_AMOUNT, np.float32)
 
 
-def font_descriptor(arrays: Mapping[str, NDArray[Any]]) -> ShapeDescriptor:
-    return ShapeDescriptor(LEGS, RADII, stored_codebooks(arrays), HISTOGRAM_WEIGHT)
-
-
 @dataclass(frozen=True, eq=False)
 class FontSpace:
-    version: str
-    descriptor: ShapeDescriptor
     projection: Rows
     offsets: Rows
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "FontSpace":
-        projection = arrays["projection"].astype(np.float32, copy=False)
-        return cls(
-            f"fonts-{arrays['version']}", font_descriptor(arrays), projection, arrays["offsets"]
-        )
+    def embed(self, rows: Descriptor) -> Embedded:
+        projected = np.vstack([vectors_of(block) @ self.projection for block in blocks_of(rows)])
+        return Embedded.of(projected + self.offsets, rows["amount"], rows["unit"])
 
-    def embed_lines(self, lines: Sequence[LineShape]) -> tuple[Rows, Embedded]:
-        """The lines' descriptors, and their places."""
-        vectors = self._vectors(lines)
-        amounts, units = [line.amount for line in lines], [line.unit for line in lines]
-        return vectors, self._embed(vectors, amounts, units)
+    def place(self, vectors: Rows) -> Rows:
+        """The points of descriptors, along the last axis."""
+        return self.step(vectors) + self.offsets[:-TRAITS]
 
-    def embed_halves(self, lines: Sequence[LineShape]) -> Rows:
-        """The points of each line's left and right half: (lines, 2, dimensions)."""
-        projected = np.tensordot(self._halves_vectors(lines), self.projection, 1) + self.offsets
-        return np.asarray(projected[..., :-TRAITS])
-
-    def describe(self, page: PreparedPage) -> bytes:
-        """Each line's descriptor, and half the difference of its halves': what its text does."""
-        lines = [standard_line(line) for line in page.lines]
-        parts = self._halves_vectors(lines)
-        numbers = [(line.amount, line.unit) for line in lines]
-        return pack_vectors(self._vectors(lines), (parts[:, 0] - parts[:, 1]) / 2, numbers)
-
-    def unpack(self, descriptors: Sequence[bytes]) -> PackedVectors:
-        return PackedVectors(descriptors, len(self.projection))
-
-    def embed_packed(self, packed: PackedVectors) -> Embedded:
-        blocks = ((packed.vectors(rows), *packed.numbers[:, rows]) for rows in packed.blocks())
-        return Embedded.joined([self._embed(*block) for block in blocks])
-
-    def _vectors(self, lines: Sequence[LineShape]) -> Rows:
-        return self._described([line.outlines for line in lines])
-
-    def _halves_vectors(self, lines: Sequence[LineShape]) -> Rows:
-        sides = [select_curves(line.outlines, h) for line in lines for h in halves(line.outlines)]
-        return self._described(sides).reshape(len(lines), 2, len(self.projection))
-
-    def _described(self, texts: Sequence[Outlines]) -> Rows:
-        counts = np.array([self.descriptor.count(text) for text in texts], np.float32)
-        return self.descriptor.finish(counts.reshape(len(texts), len(self.projection)))
-
-    def _embed(self, vectors: Rows, amounts: Any, units: Any) -> Embedded:
-        return Embedded.of(vectors @ self.projection + self.offsets, amounts, units)
+    def step(self, differences: Rows) -> Rows:
+        """How far differences between descriptors move a point."""
+        return np.asarray(np.tensordot(differences, self.projection, 1)[..., :-TRAITS])

@@ -3,13 +3,13 @@
 import numpy as np
 
 from fwpy.arrays import Flags, Indices, Values
-from fwpy.fonts.judge import Verdicts
+from fwpy.fonts.scores import LineScores
 from fwpy.fonts.space import Embedded
 from fwpy.vectors import weighted_quantile
 
 FAMILIAR = 15.0  # how much likelier a font is if all the page's other text is in it
 TRUST, MOST_TRUST = 5.0, 2.2  # log odds, for each share of the page, and at most
-SPREAD = 3.5  # the log odds by which one line may be stranger than the page's usual one
+SPREAD = 3.5  # how far one line's log odds may be above the page's usual ones
 DOUBT = 2.5  # log odds
 STUB = 500  # outline points: about eight letters
 BODY_SIZE = 0.2  # the log of a size, from the page's usual one
@@ -24,23 +24,23 @@ def other_lines_shares(lines: Embedded, parts: Values) -> Values:
     return np.asarray((weighted.sum(0) - weighted) / (others + 0.5))
 
 
-def strangeness_shift(verdicts: Verdicts, named: Values, winners: Indices) -> Values:
+def odds_shift(scores: LineScores, named: Values, winners: Indices) -> Values:
     """``named`` holds the shares of the other lines that were named as each font."""
-    lines, refused = verdicts.lines, verdicts.strangeness >= verdicts.refusal
+    lines, refused = scores.lines, scores.unknown_odds >= scores.refusal
     own_share = named[np.arange(len(lines)), winners]
     refused_share = other_lines_shares(lines, refused[:, None].astype(float))[:, 0]
     # A short line among refused text, such as handwriting, is likely more of it. A stub in a font
     # of its own is likely a page number or a scrap.
     doubt = refused_share * (1 - lines.weights)
     doubt += (named.sum(1) - own_share) * np.maximum(1 - lines.amount / STUB, 0)
-    return np.asarray(DOUBT * doubt - _trust(verdicts, own_share))
+    return np.asarray(DOUBT * doubt - _trust(scores, own_share))
 
 
-def _trust(verdicts: Verdicts, own_share: Values) -> Values:
+def _trust(scores: LineScores, own_share: Values) -> Values:
     """On a poor scan, a body line that resembles the page's font needs less evidence."""
-    lines, named = verdicts.lines, verdicts.strangeness < verdicts.refusal
-    usual = weighted_quantile(verdicts.strangeness[named], lines.weights[named], 0.5)
-    most = np.clip(usual + SPREAD - verdicts.refusal, 0, MOST_TRUST)
+    lines, named = scores.lines, scores.unknown_odds < scores.refusal
+    usual = weighted_quantile(scores.unknown_odds[named], lines.weights[named], 0.5)
+    most = np.clip(usual + SPREAD - scores.refusal, 0, MOST_TRUST)
     usual_size = weighted_quantile(lines.log_size, lines.weights, 0.5)
     in_body = np.abs(lines.log_size - usual_size) < BODY_SIZE
     return np.asarray(in_body * np.minimum(TRUST * own_share, most))

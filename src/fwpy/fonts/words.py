@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fwpy.encode.lines import LineEncoder
 from fwpy.encode.standard import standard_line
 from fwpy.fonts.space import FontSpace
 from fwpy.read.regions import polygon_of
@@ -19,7 +20,7 @@ BOLDER, HEAVIER, SLANTED = 0.3, 1.17, 0.45
 
 
 def word_styles(
-    space: FontSpace, line: Line, font: LineFont, words: Sequence[Any]
+    encoder: LineEncoder, space: FontSpace, line: Line, font: LineFont, words: Sequence[Any]
 ) -> tuple[WordStyle, ...]:
     """A word has its line's style, unless it stands out from the line's other words."""
     plain = WordStyle(bool(font.bold), bool(font.italic))
@@ -31,7 +32,7 @@ def word_styles(
     judged = amounts >= LEAST_WORD
     if font.status == "too-little-text" or judged.sum() < 3:
         return (plain,) * len(words)
-    found = space.embed_lines(shapes)[1]
+    found = space.embed(encoder.encode_shapes(shapes))
     strokes = np.array([run_area(part.runs) for part in parts]) / np.maximum(amounts, 1)
     strokes /= np.median(strokes[judged])
     weight = found.boldness - np.median(found.boldness[judged])

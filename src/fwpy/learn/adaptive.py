@@ -9,33 +9,31 @@
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 import fwcore
-from fwpy.arrays import Indices, Rows
+from fwpy.arrays import Flags, Indices, Rows, Values
+from fwpy.learn.discriminant import Discriminant
 from fwpy.learn.rbf import RBFNetworkClassifier
 from fwpy.learn.vote import majority
 from fwpy.learn.whitening import Whitener, principal_axes
-from fwpy.vectors import group_means, unit_rows
+from fwpy.vectors import group_means
 
 TEXT_SOFTNESS, TEXT_RANK = 0.05, 600
 DIMENSIONS = 40
-CLASS_SOFTNESS = 0.3
 NEIGHBOURS, SPREADING, SPREAD_STEPS = 10, 0.95, 60
 ADMITTED = (0.4, 0.6, 0.8, 0.95, 1.0)
 LEAST_MASS = 0.08  # of what a typical member of the class gets
 
 
 def learn_projection(
-    rows: Rows, splits: Rows, weights: Rows, classes: Indices
+    rows: Rows, differences: Rows, weights: Rows, classes: Indices
 ) -> tuple[Rows, Rows]:
     """A mean and a matrix that take descriptors to the small space. Class −1 is unlabelled."""
     mean, roots = np.average(rows, 0, weights).astype(np.float32), np.sqrt(weights)[:, None]
-    whitener = Whitener.fit(splits * roots, TEXT_SOFTNESS, TEXT_RANK)
+    whitener = Whitener.fit(differences * roots, TEXT_SOFTNESS, TEXT_RANK)
     whitened, known = whitener(rows - mean), classes >= 0
     # The class means must lie in the space even if the classes differ little.
     groups = np.unique(classes[known], return_inverse=True)[1]
@@ -46,34 +44,9 @@ def learn_projection(
     return mean, whitener(axes).T
 
 
-@dataclass(frozen=True, eq=False)
-class Discriminant:
-    """Class means, compared by cosine once the variation within classes is damped."""
-
-    whitener: Whitener
-    means: Rows
-
-    @classmethod
-    def fit(cls, points: Rows, classes: Indices, weights: Rows) -> "Discriminant":
-        means = group_means(points, classes, weights)
-        deviations = (points - means[classes]) * np.sqrt(weights)[:, None]
-        # A covariance from few samples is trusted less.
-        softness = CLASS_SOFTNESS + 2 * points.shape[1] / max(len(points) - len(means), 1)
-        whitener = Whitener.fit(deviations, softness, points.shape[1])
-        return cls(whitener, unit_rows(whitener(means)))
-
-    def place(self, points: Rows) -> Rows:
-        return unit_rows(self.whitener(points))
-
-    def cosines(self, points: Rows) -> Rows:
-        return np.asarray(self.place(points) @ self.means.T)
-
-
-def self_train(
-    points: Rows, given: Indices, weights: Rows, plausible: NDArray[np.bool_]
-) -> Indices:
-    """Each sample's class at the end, or −1. Only ``plausible`` samples can gain one."""
-    classes, waiting = given, (given < 0) & plausible
+def self_train(points: Rows, given: Indices, weights: Rows, possible: Flags) -> Indices:
+    """Each sample's class at the end, or −1. ``possible`` says which classes each can gain."""
+    classes, waiting = given, (given < 0) & possible.any(1)
     if not waiting.any() or given.max() == 0:
         return given
     for share in ADMITTED:
@@ -87,20 +60,21 @@ def self_train(
         confidence = mass[own] / (mass.sum(1) + 1e-30) + cosines[own]
         classes = given.copy()
         for code in range(given.max() + 1):
-            members = _reached(np.flatnonzero(waiting & (agreed == code)), mass[:, code])
+            voted = np.flatnonzero(waiting & (agreed == code) & possible[:, code])
+            members = _reached(voted, mass[:, code])
             surest = members[np.argsort(-confidence[members])]
             classes[surest[: math.ceil(share * len(members))]] = code
     return classes
 
 
-def _reached(members: Indices, mass: NDArray[np.float64]) -> Indices:
+def _reached(members: Indices, mass: Values) -> Indices:
     if not len(members):
         return members
     own = mass[members]
     return np.asarray(members[own > LEAST_MASS * np.average(own, weights=own + 1e-30)])
 
 
-def _spread(points: Rows, given: Indices) -> NDArray[np.float64]:
+def _spread(points: Rows, given: Indices) -> Values:
     """Each class's mass at each sample, after spreading over the neighbour graph; it sums to 1."""
     count = min(NEIGHBOURS + 1, 1 + len(points) // (given.max() + 1))
     nearest = fwcore.knn(points, points, count)[1]

@@ -1,5 +1,6 @@
 """The Gaussian kernel as matrix products."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,17 @@ from fwpy.vectors import row_dots
 BLOCK = 1 << 22  # kernel values computed at a time
 
 
+@dataclass(frozen=True, eq=False)
 class Centring:
     """Moves rows to their mean and into ±1, where squares neither cancel, overflow nor vanish."""
 
-    def __init__(self, rows: NDArray[Any]) -> None:
-        self.mean = rows.mean(0, dtype=float)
-        self.scale = (
-            float(np.maximum(rows.max(0) - self.mean, self.mean - rows.min(0)).max()) or 1.0
-        )
+    mean: NDArray[Any]
+    scale: float
+
+    @classmethod
+    def of(cls, rows: NDArray[Any]) -> "Centring":
+        mean = rows.mean(0, dtype=float)
+        return cls(mean, float(np.maximum(rows.max(0) - mean, mean - rows.min(0)).max()) or 1.0)
 
     def __call__(self, rows: NDArray[Any], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         centred = np.empty(rows.shape, dtype)

@@ -5,12 +5,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 import fwcore
 from fwpy.errors import InputError
-from fwpy.learn.targets import LabelledScoreMixin
+from fwpy.learn.targets import LabelledScoreMixin, labelled_rows
 
 PAPER_NEIGHBOURS = 10
 
@@ -39,15 +38,12 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> "KNNClassifier":
-        """Keep the samples."""
-        rows, labels = validate_data(self, X, y, dtype=np.float32)
-        check_classification_targets(labels)
+        """Keep the samples that have a label."""
+        given = validate_data(self, X, dtype=np.float32)
+        rows, self.classes_, self._codes = labelled_rows(given, y)
         if self.metric == "chi2":
             check_non_negative(rows, "KNNClassifier")
-        self.classes_, self._codes, counts = np.unique(
-            labels, return_inverse=True, return_counts=True
-        )
-        capped = min(PAPER_NEIGHBOURS, int(np.median(counts)))
+        capped = min(PAPER_NEIGHBOURS, int(np.median(np.bincount(self._codes))))
         self.n_neighbors_ = capped if self.n_neighbors is None else self.n_neighbors
         if not 1 <= self.n_neighbors_ <= len(rows):
             raise InputError(

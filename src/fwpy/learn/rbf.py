@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fwcore
-from fwpy.arrays import Rows
+from fwpy.arrays import Indices, Rows
 from fwpy.errors import InputError
 from fwpy.learn.gaussian import Centring, gaussian_kernel, row_blocks
-from fwpy.learn.targets import LabelledScoreMixin
+from fwpy.learn.targets import LabelledScoreMixin, labelled_rows
 from fwpy.vectors import group_means, row_dots
 
 LLOYD_STEPS = 8
@@ -51,16 +50,15 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "RBFNetworkClassifier":
-        """Cluster each class, then solve for the weights."""
-        rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        check_classification_targets(labels)
+        """Cluster each class, then solve for the weights. Unlabelled samples are left out."""
+        given = validate_data(self, X, dtype=[np.float64, np.float32])
+        rows, self.classes_, codes = labelled_rows(given, y)
         if (
             not min(self.width, self.alpha, 1 if self.n_prototypes is None else self.n_prototypes)
             > 0
         ):
             raise InputError("width, alpha and n_prototypes must be positive")
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._centred = Centring(rows)
+        self._centred = Centring.of(rows)
         centred = self._centred(rows, rows.dtype)
         self._centres = self._clustered(centred.astype(np.float32, copy=False), codes).astype(float)
         spread = row_dots(centred, centred).mean(dtype=float)
@@ -80,7 +78,7 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         winners = self._outputs(X).argmax(1)
         return np.asarray(self.classes_[winners])
 
-    def _clustered(self, centred: Rows, codes: NDArray[np.intp]) -> Rows:
+    def _clustered(self, centred: Rows, codes: Indices) -> Rows:
         rng, count, centres = check_random_state(self.random_state), len(self.classes_), []
         for code in range(count):
             own = centred[codes == code]
@@ -88,7 +86,7 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
             centres.append(_k_means(own, self.n_prototypes or usual, rng))
         return np.vstack(centres)
 
-    def _solved(self, centred: NDArray[Any], codes: NDArray[np.intp]) -> NDArray[np.float64]:
+    def _solved(self, centred: NDArray[Any], codes: Indices) -> NDArray[np.float64]:
         size, targets = len(self._centres) + 1, np.eye(len(self.classes_))
         gram, moments = self.alpha * np.eye(size), np.zeros((size, len(targets)))
         for block in row_blocks(len(centred), size):

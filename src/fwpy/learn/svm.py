@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from fwcore.margin import TOLERANCE, solve_margin
+from fwcore.margin import TOLERANCE, solve_smo
 from fwpy.arrays import Rows
 from fwpy.learn.gaussian import Centring, gaussian_kernel, gaussian_matrix, row_blocks
 from fwpy.vectors import row_dots
@@ -33,7 +33,7 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> "GaussianSVM":
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         order, count = np.argsort(codes, kind="stable"), len(sizes)
-        self._centred = Centring(np.asarray(X))
+        self._centred = Centring.of(np.asarray(X))
         rows = self._centred(np.asarray(X))[order]
         self._gamma = len(rows) / (float(row_dots(rows, rows).sum(dtype=float)) or 1)
         pairs = _Pairs(np.split(rows, sizes.cumsum()[:-1]), self._gamma, self.C)
@@ -112,7 +112,7 @@ class _Pairs:
         back = np.empty(across.shape[::-1], np.float32)
         for start in range(0, len(across), 64):  # in bands, which stay in the cache
             back[:, start : start + 64] = across[start : start + 64].T
-        return solve_margin([[own[0], across], [back, own[1]]], self._cost, weights, residuals)
+        return solve_smo([[own[0], across], [back, own[1]]], self._cost, weights, residuals)
 
     def _solve_in_rounds(self, rows: Rows, targets: Rows) -> tuple[Rows, float]:
         weights, residuals = 0 * targets, targets.copy()

@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length
 
+from fwpy.arrays import Indices
 from fwpy.errors import InputError
-from fwpy.labels import is_unlabelled, label_array
+from fwpy.labels import is_unlabelled, label_array, label_key, spelled_alike
 
 
 def split_targets(y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
@@ -19,13 +22,32 @@ def split_targets(y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
         raise InputError("this estimator requires y to be passed, but the target y is None")
     given = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
     values = column_or_1d(given, warn=True)
-    if values.dtype.kind in "iuf":
+    if values.dtype.kind in "biuf":
         known = (values != -1) & ~np.isnan(values)
-    else:
-        # np.array(["a", -1]) has already turned the marker into text, and pandas has its own.
-        marked = [is_unlabelled(value) or str(value) in ("-1", "nan", "<NA>") for value in values]
-        known = ~np.array(marked, bool)
-    return known, label_array(values[known]) if values.dtype == object else values[known]
+        return known, values[known]
+    known = np.array([not is_unlabelled(value) for value in values], bool)
+    return known, label_array(spelled_alike(values[known].tolist()))
+
+
+def coded_targets(rows: NDArray[Any], y: Any) -> tuple[NDArray[Any], Indices]:
+    """The classes in order, and each row's place among them, or −1 if it has no label."""
+    known, labels = split_targets(y)
+    check_consistent_length(rows, known)
+    if not known.any():
+        raise InputError("y holds only NaN, None or -1: at least one sample needs a label")
+    check_classification_targets(labels)
+    codes = np.full(len(rows), -1)
+    classes, codes[known] = np.unique(labels, return_inverse=True)
+    if classes.tolist() == [1] and not known.all():
+        raise InputError("-1 marks a sample without a label; call the two classes 0 and 1")
+    return classes, codes
+
+
+def labelled_rows(rows: NDArray[Any], y: Any) -> tuple[NDArray[Any], NDArray[Any], Indices]:
+    """The rows that have a label, the classes in order, and each row's place among them."""
+    classes, codes = coded_targets(rows, y)
+    known = codes >= 0
+    return rows if known.all() else rows[known], classes, codes[known]
 
 
 class LabelledScoreMixin(ClassifierMixin):
@@ -33,14 +55,16 @@ class LabelledScoreMixin(ClassifierMixin):
         """The share of the labelled samples that are predicted rightly."""
         predicted = self.predict(X)
         known, labels = split_targets(y)
-        if -1 in self.classes_.tolist():
-            known, labels = np.ones_like(known), np.ravel(y)
         if len(known) != len(predicted) or not known.any():
             raise InputError(
                 f"scoring {len(predicted)} samples needs as many labels, and one known"
             )
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        right = predicted[known].astype(object) == labels.astype(object)
+        if labels.dtype.kind in "biuf":
+            right = predicted[known].astype(object) == labels.astype(object)
+        else:
+            pairs = zip(predicted[known], labels, strict=True)
+            right = [label_key(guess) == label_key(label) for guess, label in pairs]
         return float(np.average(right, weights=weights))
 
 

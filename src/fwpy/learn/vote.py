@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fwpy.arrays import Indices
 from fwpy.errors import InputError
 from fwpy.learn.neighbors import KNNClassifier
 from fwpy.learn.rbf import RBFNetworkClassifier
 from fwpy.learn.svm import GaussianSVM
-from fwpy.learn.targets import LabelledScoreMixin, split_targets
+from fwpy.learn.targets import LabelledScoreMixin, coded_targets
 
 FINAL_ESTIMATORS = {"svm": GaussianSVM, "rbf": RBFNetworkClassifier}
 
@@ -54,19 +54,13 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         """Vote until nothing is left or nothing changes, then fit the final estimator."""
         voters, final = self._checked_estimators()
         rows = validate_data(self, X, dtype=[np.float64, np.float32])
-        known, labels = split_targets(y)
-        check_consistent_length(rows, known)
-        if not known.any():
-            raise InputError("y holds only NaN, None or -1: at least one sample needs a label")
-        check_classification_targets(labels)
-        codes = np.full(len(rows), -1)
-        self.classes_, codes[known] = np.unique(labels, return_inverse=True)
-        self.labeled_iter_ = np.where(known, 0, -1)
+        self.classes_, codes = coded_targets(rows, y)
+        self.labeled_iter_ = np.where(codes >= 0, 0, -1)
         fitted = self._vote(voters, rows, codes)
         known = codes >= 0
         stalled = "no_change" if fitted else "max_iter"
         self.termination_condition_ = "all_labeled" if known.all() else stalled
-        self.transduction_ = np.where(known, self.classes_.astype(object)[codes], None)
+        self.transduction_ = np.array([*self.classes_.tolist(), None], object)[codes]
         ready = [model for model, voter in zip(fitted, voters, strict=False) if voter is final]
         self.estimator_ = ready[0] if ready else clone(final).fit(rows[known], codes[known])
         return self
@@ -77,7 +71,7 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return np.asarray(self.classes_[self.estimator_.predict(rows)])
 
-    def _vote(self, voters: list[Any], rows: NDArray[Any], codes: NDArray[np.intp]) -> list[Any]:
+    def _vote(self, voters: list[Any], rows: NDArray[Any], codes: Indices) -> list[Any]:
         """Fill in ``codes``. The voters of a round that changed nothing are returned."""
         self.n_iter_ = min(1, self.max_iter)
         for number in range(1, self.max_iter + 1):

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from fwpy.arrays import Rows
+from fwpy.arrays import Arrays, Rows
+from fwpy.vectors import from_fixed_point, to_fixed_point
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,13 @@ class Whitener:
         average = float(np.einsum("ij,ij", deviations, deviations)) / max(1, min(deviations.shape))
         gains = (1 + variances / (softness * average + 1e-20)) ** -0.5
         return cls(axes, gains.astype(np.float32))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, name: str) -> "Whitener":
+        return cls(from_fixed_point(arrays[f"{name}_axes"]), arrays[f"{name}_gains"])
+
+    def arrays(self, name: str) -> Arrays:
+        return {f"{name}_axes": to_fixed_point(self.axes), f"{name}_gains": self.gains}
 
     def __call__(self, rows: Rows) -> Rows:
         return np.asarray(rows + ((rows @ self.axes.T) * (self.gains - 1)) @ self.axes)

@@ -14,6 +14,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.arrays import Indices
 from fwpy.errors import FwpyError, OutOfMemoryError
 from fwpy.parallel.forks import forked_map
 from fwpy.read.samples import ImageLike, Sample, each_sample
@@ -85,20 +86,33 @@ def map_pages(
 
 
 def try_pages(
-    work: Callable[[Sample], Result], samples: Sequence[Sample], n_jobs: int | None
+    work: Callable[[Sample], Result],
+    samples: Sequence[Sample],
+    n_jobs: int | None,
+    all_may_fail: bool = False,
 ) -> list[Result | None]:
     """Every result, with None for a page that is refused. Each refusal is logged as an error.
 
-    If all the pages are refused, the first one's error is raised.
+    If all the pages are refused, the first one's error is raised, unless ``all_may_fail``.
     """
     outcomes = list(process_pages(work, samples, n_jobs, "threads"))
     errors = [outcome.error for outcome in outcomes if outcome.error is not None]
-    if errors and len(errors) == len(outcomes):
+    if errors and len(errors) == len(outcomes) and not all_may_fail:
         raise errors[0]
     for index, outcome in enumerate(outcomes):
         if outcome.error is not None:
             _log.error("%s", _numbered(outcome.error, outcome.sample, index))
     return [outcome.result for outcome in outcomes]
+
+
+def grouped(
+    described: Sequence[Result | None], cluster: Callable[[list[Result]], Indices]
+) -> NDArray[np.intp]:
+    """The group of each result of ``try_pages``, or −1 for a page that was refused."""
+    groups = np.full(len(described), -1, np.intp)
+    if found := [result for result in described if result is not None]:
+        groups[[result is not None for result in described]] = cluster(found)
+    return groups
 
 
 def page_name(sample: Sample) -> str:

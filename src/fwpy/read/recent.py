@@ -22,18 +22,29 @@ class RecentDocuments(Generic[Document]):
         self._kept: dict[tuple[object, ...], Document] = {}
 
     def get(self, path: str, file: IO[bytes], open_document: Callable[[], Document]) -> Document:
-        status = os.fstat(file.fileno())
-        times = status.st_mtime_ns, status.st_ctime_ns
-        key = path, status.st_dev, status.st_ino, status.st_size, times
-        if (document := self._kept.get(key)) is not None:
+        state = file_state(file.fileno())
+        if (document := self._kept.get((path, state))) is not None:
             return document
-        settled = all(map(_is_past, times))
         document = open_document()
-        if settled and len(document) >= _LEAST_PAGES:
-            self._kept[key] = document
+        if state and len(document) >= _LEAST_PAGES:
+            self._kept[path, state] = document
             for oldest in list(self._kept)[:-_FILES]:
                 self._kept.pop(oldest, None)
         return document
+
+
+def file_state(file: int | str | os.PathLike[str]) -> tuple[int, ...] | None:
+    """What will differ once the file changes, or None if a change might not show."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 - it may be a descriptor
+    except (OSError, ValueError):
+        return None
+    times = status.st_mtime_ns, status.st_ctime_ns
+    return (
+        (status.st_dev, status.st_ino, status.st_size, *times)
+        if all(map(_is_past, times))
+        else None
+    )
 
 
 def _is_past(moment: int) -> bool:

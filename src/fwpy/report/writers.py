@@ -38,9 +38,11 @@ def writer_section(
 
 
 def _note(record: Provenance) -> str:
+    settings = ", ".join(f"{name} {value}" for name, value in record.settings.items())
     return (
         '<p class="note">Used ink in blue; left out in red.<br>'
-        f"{text(record.model)}; gallery revision {record.revision}; "
+        f"{text(record.model)}; gallery {record.gallery} at revision {record.revision}; "
+        f"{text(settings)}; "
         f"calibrated on {text(record.calibration or 'nothing')}; input {record.inputs[0]}</p>"
     )
 
@@ -49,7 +51,9 @@ def _candidate(writers: "WriterModel", rank: int, candidate: Candidate) -> str:
     caption = f"{rank}. <b>{text(candidate.label)}</b> &emsp; {candidate.probability:.1%}"
     if candidate.sample is None:
         return f"<p>{caption}</p>"
-    ink = picture(Image.fromarray(writers.ink(candidate.sample.id)), 900, "an enrolled page")
+    ink = picture(
+        Image.fromarray(writers.ink(candidate.sample.id, grey=True)), 900, "an enrolled page"
+    )
     source = f"sample {candidate.sample.id}"
     if candidate.sample.source:
         source += f", {text(short_path(candidate.sample.source))}"

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from fwpy.arrays import Flags
@@ -28,13 +29,26 @@ def region_mask(region: Any, page: Page) -> Flags:
     values = np.asarray(region)
     if values.shape == shape:
         return values.astype(bool)
+    is_box = (
+        values.shape == (4,)
+        and values.dtype.kind in "iuf"
+        and bool((values == values.round()).all())
+    )
     if values.ndim == 2 and (values.dtype == bool or values.shape[1] > 2):
         raise InputError(f"{page.name}: the mask has shape {values.shape} and the page {shape}")
-    mask = _polygon_mask([polygon_of(values)], shape)
+    mask = _box_mask(values, shape) if is_box else _polygon_mask([polygon_of(values)], shape)
     if not mask.any():
         raise InputError(
             f"{page.name}: the region lies outside the page of {shape[1]} × {shape[0]} pixels"
         )
+    return mask
+
+
+def _box_mask(box: NDArray[Any], shape: tuple[int, ...]) -> Flags:
+    """Drawing a page-sized polygon would take longer than describing the line in it."""
+    (x0, y0), _, (x1, y1), _ = polygon_of(box).clip(0).astype(int)
+    mask = np.zeros(shape, bool)
+    mask[y0:y1, x0:x1] = True
     return mask
 
 

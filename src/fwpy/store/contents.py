@@ -1,13 +1,14 @@
 """A gallery's state at one revision, and the changes that can be made to it."""
 
+import hashlib
+import json
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fwpy.arrays import Descriptor, Indices
 from fwpy.errors import InputError
 from fwpy.labels import Label, distinct_labels, label_codes, label_key
 from fwpy.read.samples import Sample
@@ -15,17 +16,20 @@ from fwpy.results import EnrolledSample
 from fwpy.segment.page import PreparedPage
 from fwpy.store.ink import pack_ink
 
+EXTENDS = "extends"  # the setting of a model that adds to the shipped one
+_TEXT_HASH = 16  # the bytes at the start of a mark that stand for the sample's details
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Entry:
     """A described page, ready to be added."""
 
     sample: EnrolledSample
-    descriptor: bytes
+    descriptor: Descriptor
     ink: bytes
 
     @classmethod
-    def of(cls, sample: Sample, page: PreparedPage, descriptor: bytes) -> "Entry":
+    def of(cls, sample: Sample, page: PreparedPage, descriptor: Descriptor) -> "Entry":
         columns = {str(name): str(value) for name, value in sample.columns.items()}
         details = EnrolledSample(
             0, sample.label, page.page.source, int(page.page.index), page.digest, columns
@@ -49,38 +53,56 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """Never altered, so that a query in one thread is safe from an enrolment in another."""
+    """Never altered, so that a query in one thread is safe from an enrolment in another.
+
+    A sample's mark identifies its number, its details and its descriptor.
+    """
 
     settings: Mapping[str, Any]
     samples: tuple[EnrolledSample, ...] = ()
+    marks: tuple[bytes, ...] = ()
     revision: int = 0
     last_id: int = 0
-    lineage: str = ""  # stays the same for as long as samples are only added
+
+    @property
+    def extends(self) -> bool:
+        """Whether the samples add to the shipped model."""
+        return bool(self.settings.get(EXTENDS))
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies all that a head learns from."""
+        return hashlib.sha256(b"".join([bytes([self.extends]), *self.marks])).hexdigest()
 
     @cached_property
     def labels(self) -> list[Label]:
         return distinct_labels(sample.label for sample in self.samples)
 
     @cached_property
-    def codes(self) -> NDArray[np.intp]:
+    def codes(self) -> Indices:
+        """Each sample's place among the labels, or −1 for an unlabelled one."""
         return label_codes([sample.label for sample in self.samples], self.labels)
 
-    def spelling(self, label: Label) -> Label:
-        """The enrolled label that looks the same, or else this one."""
-        return self._spellings.get(label_key(label), label)
+    def find_label(self, name: Label) -> Label | None:
+        """The enrolled label that is this one, or else looks the same."""
+        exact, alike = self._spellings
+        return exact.get(name, alike.get(label_key(name)))
 
     @cached_property
-    def _spellings(self) -> dict[Label, Label]:
-        return {label_key(label): label for label in self.labels}
+    def _spellings(self) -> tuple[dict[Label, Label], dict[str, Label]]:
+        exact = {label: label for label in self.labels}
+        return exact, {label_key(label): label for label in self.labels}
 
     def adding(self, entries: Iterable[Entry]) -> Change:
         """A page counts once. One that had no label may gain one; a second label is an error."""
-        known, spellings = {sample.digest: sample for sample in self.samples}, dict(self._spellings)
+        known = {sample.digest: sample for sample in self.samples}
+        new_labels: dict[str, Label] = {}
         added: dict[str, Entry] = {}
         relabelled = []
         for entry in entries:
-            label = entry.sample.label
-            label = None if label is None else spellings.setdefault(label_key(label), label)
+            if (label := entry.sample.label) is not None:
+                found = self.find_label(label)
+                label = new_labels.setdefault(label_key(label), label) if found is None else found
             before = known.get(entry.sample.digest)
             if before is not None and label in (None, before.label):
                 continue
@@ -98,37 +120,47 @@ class Contents:
                 added[sample.digest] = replace(entry, sample=sample)
         return Change(list(added.values()), relabelled)
 
-    def removing(self, label: Label | None, sample: int | None) -> Change:
-        if sample is None:
-            return Change(removed=frozenset(found.id for found in self.labelled(label)))
-        chosen = self.samples if label is None else self.labelled(label)
-        if all(found.id != sample for found in chosen):
-            owner = "" if label is None else f" of {label!r}"
-            raise InputError(f"there is no sample {sample}{owner}")
-        return Change(removed=frozenset([sample]))
+    def after(self, change: Change) -> "Contents":
+        samples, marks = list(self.samples), list(self.marks)
+        if change.relabelled or change.removed:
+            places = {sample.id: place for place, sample in enumerate(samples)}
+            for sample in change.relabelled:
+                place = places[sample.id]
+                samples[place] = sample
+                marks[place] = (
+                    _text_hash(sample.id, sample_text(sample)) + marks[place][_TEXT_HASH:]
+                )
+            kept = [place for number, place in places.items() if number not in change.removed]
+            samples, marks = [samples[place] for place in kept], [marks[place] for place in kept]
+        for entry in change.added:
+            checksum = zlib.crc32(entry.descriptor.tobytes())
+            samples.append(entry.sample)
+            marks.append(sample_mark(entry.sample.id, sample_text(entry.sample), checksum))
+        settings = {**self.settings, **change.settings}
+        last_id = self.last_id + len(change.added)
+        return Contents(settings, tuple(samples), tuple(marks), self.revision + 1, last_id)
 
-    def renaming(self, old: Label, new: Label) -> Change:
-        name = new if label_key(new) == label_key(old) else self.spelling(new)
-        return Change(relabelled=[replace(sample, label=name) for sample in self.labelled(old)])
+    def encoded_anew(self, descriptors: Mapping[int, bytes]) -> "Contents":
+        """The same samples, of which some have these descriptors now."""
+        marks = [
+            sample_mark(sample.id, sample_text(sample), zlib.crc32(descriptors[sample.id]))
+            if sample.id in descriptors
+            else mark
+            for sample, mark in zip(self.samples, self.marks, strict=True)
+        ]
+        return replace(self, marks=tuple(marks))
 
-    def labelled(self, label: Label | None) -> list[EnrolledSample]:
-        name = None if label is None else self.spelling(label)
-        if name not in self.labels:
-            raise InputError(f"nothing is enrolled as {label!r}")
-        return [sample for sample in self.samples if sample.label == name]
 
-    def after(self, change: Change, lineage: str) -> "Contents":
-        samples = self.samples
-        if change.removed or change.relabelled:
-            newer = {sample.id: sample for sample in change.relabelled}
-            samples = tuple(newer.get(s.id, s) for s in samples if s.id not in change.removed)
-        else:
-            lineage = self.lineage or lineage
-        samples += tuple(entry.sample for entry in change.added)
-        return Contents(
-            {**self.settings, **change.settings},
-            samples,
-            self.revision + 1,
-            self.last_id + len(change.added),
-            lineage,
-        )
+def sample_text(sample: EnrolledSample) -> str:
+    """A sample's details as JSON."""
+    details = {**vars(sample), "columns": dict(sample.columns)}
+    del details["id"]
+    return json.dumps(details)
+
+
+def sample_mark(number: int, text: str, descriptor_checksum: object) -> bytes:
+    return _text_hash(number, text) + f"{descriptor_checksum};".encode()
+
+
+def _text_hash(number: int, text: str) -> bytes:
+    return hashlib.sha256(f"{number} {text}".encode()).digest()[:_TEXT_HASH]

@@ -1,68 +1,57 @@
-"""The SQLite file, in plain values. docs/format.md describes it.
-
-A connection lasts for one transaction, so that threads, forks and other processes need no care.
-The rollback journal, unlike a write-ahead log, leaves no second file holding old pages and lets a
-file be read from a read-only folder.
-"""
+"""The tables of a gallery's file, in plain values. docs/format.md describes them."""
 
 import json
-import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from fwpy.errors import StoreError, naming_file
+from fwpy.errors import StoreError
 from fwpy.results import EnrolledSample
+from fwpy.store.connection import WAIT_SECONDS, connected
+from fwpy.store.contents import Contents, sample_mark, sample_text
+from fwpy.store.formats import CHECKSUM_INDEX, FORMAT_VERSION, migration, schema
 
-FORMAT_VERSION = 1
 APPLICATION_ID = 0x66777079  # "fwpy"
-PRIVATE = 0o600
-WAIT_SECONDS = 120
-_SCHEMA = (
-    "CREATE TABLE header (settings TEXT NOT NULL, checksum INTEGER NOT NULL)",
-    "CREATE TABLE samples (id INTEGER PRIMARY KEY, details TEXT NOT NULL, "
-    "checksum INTEGER NOT NULL)",
-    "CREATE TABLE descriptors (id INTEGER PRIMARY KEY, version TEXT NOT NULL, data BLOB NOT NULL, "
-    "checksum INTEGER NOT NULL)",
-    "CREATE TABLE ink (id INTEGER PRIMARY KEY, data BLOB NOT NULL, checksum INTEGER NOT NULL)",
-)
+_CONTENT = {"samples": "details", "descriptors": "data", "ink": "data"}
 
 
 class Database:
+    """One transaction on a file. ``version`` is its format, or 0 if nothing has been written."""
+
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self._sql, self.path = connection, path
+        self._sql = connection
+        self.path = path
+        self.version = self._checked_version()
 
     def header(self) -> dict[str, Any] | None:
-        """The file's settings, or None if nothing has been written yet."""
-        schema = {row[0] for row in self._sql.execute("SELECT sql FROM sqlite_master")}
-        (owner,) = self._sql.execute("PRAGMA application_id").fetchone()
-        (version,) = self._sql.execute("PRAGMA user_version").fetchone()
-        if not schema and not owner:
+        if not self.version:
             return None
-        if owner != APPLICATION_ID:
-            raise StoreError(f"{self.path}: is not a gallery or a font model")
-        if version > FORMAT_VERSION:
-            raise StoreError(
-                f"{self.path}: has format {version}, from a newer fwpy; upgrade to open it"
-            )
-        # Triggers and views would be code from the file.
-        if schema != set(_SCHEMA) or version != FORMAT_VERSION:
-            raise self.damaged("its tables are not ours")
         rows = self._sql.execute("SELECT settings, checksum FROM header").fetchall()
         if len(rows) != 1:
             raise self.damaged("it has no header")
         return self._decoded(*rows[0])
 
-    def samples(self, after: int) -> list[EnrolledSample]:
-        rows = self._sql.execute(
-            "SELECT id, details, checksum FROM samples WHERE id > ? ORDER BY id", (after,)
-        )
-        return [
-            self._sample(number, self._decoded(text, checksum)) for number, text, checksum in rows
-        ]
+    def contents(self, header: dict[str, Any], known: Contents) -> Contents:
+        """All that the header heads. Samples that are ``known`` already are not parsed again."""
+        match header:
+            case {"revision": int(), "last_id": int(last), "count": int(count), "settings": dict()}:
+                pass
+            case _:
+                raise self.damaged("its header is incomplete")
+        descriptors = dict(self._sql.execute("SELECT id, checksum FROM descriptors"))
+        parsed = dict(zip(known.marks, known.samples, strict=True))
+        samples, marks = [], []
+        rows = self._sql.execute("SELECT id, details, checksum FROM samples ORDER BY id")
+        for number, text, checksum in rows:
+            marks.append(sample_mark(number, str(text), descriptors.get(number)))
+            samples.append(parsed.get(marks[-1]) or self._sample(number, text, checksum))
+        highest = samples[-1].id if samples else 0
+        if len(samples) != count or not max(highest, 0) <= last < 2**62:
+            raise self.damaged(f"it has {len(samples)} of its {count} samples")
+        return Contents(header["settings"], tuple(samples), tuple(marks), header["revision"], last)
 
     def descriptors(self, first: int, version: str) -> dict[int, bytes]:
         """Those of the given version, from sample ``first`` on."""
@@ -78,35 +67,87 @@ class Database:
             raise self.damaged(f"sample {number} has no ink")
         return self._checked(*row)
 
-    def create(self) -> None:
-        self._sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        self._sql.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        for statement in _SCHEMA:
-            self._sql.execute(statement)
+    def fitted(self, method: str) -> tuple[str, bytes] | None:
+        """What this method last fitted, with the digest of the samples that it was fitted on."""
+        if self.version < 2:
+            return None
+        query = "SELECT digest, CAST(data AS BLOB) FROM fitted WHERE method = ?"
+        row: tuple[str, bytes] | None = self._sql.execute(query, (method,)).fetchone()
+        return row
 
-    def put_header(self, settings: dict[str, Any]) -> None:
+    def migrate(self) -> None:
+        """Every write begins here, so a file changes its format along with it or not at all."""
+        if self.version < FORMAT_VERSION:
+            self._sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            for statement in migration(self.version):
+                self._sql.execute(statement)
+            self.version = FORMAT_VERSION
+
+    def put_header(self, kind: str, contents: Contents) -> None:
+        counts = {"revision": contents.revision, "last_id": contents.last_id}
+        header = {"kind": kind, **counts, "count": len(contents.samples), "digest": contents.digest}
+        text = json.dumps({**header, "settings": dict(contents.settings)})
         self._sql.execute("DELETE FROM header")
-        self._sql.execute("INSERT INTO header VALUES (?, ?)", _encoded(settings))
+        self._sql.execute("INSERT INTO header VALUES (?, ?)", (text, zlib.crc32(text.encode())))
 
     def put_samples(self, samples: Iterable[EnrolledSample]) -> None:
-        rows = ((sample.id, *_encoded(_details(sample))) for sample in samples)
+        texts = ((sample.id, sample_text(sample)) for sample in samples)
+        rows = ((number, text, zlib.crc32(text.encode())) for number, text in texts)
         self._sql.executemany("INSERT OR REPLACE INTO samples VALUES (?, ?, ?)", rows)
 
-    def put_descriptors(self, descriptors: Iterable[tuple[int, bytes]], version: str) -> None:
-        rows = ((number, version, data, zlib.crc32(data)) for number, data in descriptors)
+    def put_descriptors(self, descriptors: Mapping[int, bytes], version: str) -> None:
+        rows = ((number, version, data, zlib.crc32(data)) for number, data in descriptors.items())
         self._sql.executemany("INSERT OR REPLACE INTO descriptors VALUES (?, ?, ?, ?)", rows)
 
     def put_ink(self, inks: Iterable[tuple[int, bytes]]) -> None:
         rows = ((number, data, zlib.crc32(data)) for number, data in inks)
         self._sql.executemany("INSERT INTO ink VALUES (?, ?, ?)", rows)
 
-    def delete(self, numbers: Iterable[int]) -> None:
+    def put_fitted(self, method: str, digest: str, data: bytes) -> None:
+        self.drop_fitted()
+        self._sql.execute("INSERT INTO fitted VALUES (?, ?, ?)", (method, digest, data))
+
+    def drop_fitted(self) -> None:
+        self._sql.execute("DELETE FROM fitted")
+
+    def erase(self, numbers: Iterable[int]) -> None:
+        """Leave no copy of these samples in a file that has just been rebuilt.
+
+        SQLite zeroes a row that it deletes, but may first have moved it to make room, which leaves
+        a copy behind. So all the rows are overwritten where they lie before any is deleted.
+        """
         rows = [(number,) for number in numbers]
-        for table in ("samples", "descriptors", "ink"):
+        self._sql.execute("DROP INDEX descriptor_checksums")
+        for table, column in _CONTENT.items():
+            blank = f"{column} = zeroblob(length({column})), checksum = 0"
+            self._sql.executemany(f"UPDATE {table} SET {blank} WHERE id = ?", rows)
+        for table in _CONTENT:
             self._sql.executemany(f"DELETE FROM {table} WHERE id = ?", rows)
+        self._sql.execute(CHECKSUM_INDEX)
 
     def damaged(self, how: str) -> StoreError:
         return StoreError(f"{self.path}: the file is damaged ({how})")
+
+    def _checked_version(self) -> int:
+        # ANALYZE, which any SQLite tool may run, adds tables of statistics.
+        query = (
+            "SELECT sql FROM sqlite_master WHERE type != 'table' OR name NOT LIKE 'sqlite_stat_'"
+        )
+        tables = {sql for (sql,) in self._sql.execute(query)}
+        (owner,) = self._sql.execute("PRAGMA application_id").fetchone()
+        (version,) = self._sql.execute("PRAGMA user_version").fetchone()
+        if not tables and not owner:
+            return 0
+        if owner != APPLICATION_ID:
+            raise StoreError(f"{self.path}: is not a gallery or a font model")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path}: has format {version}, from a newer fwpy; upgrade to open it"
+            )
+        # Triggers and views would be code from the file.
+        if version < 1 or tables != schema(version):
+            raise self.damaged("its tables are not ours")
+        return int(version)
 
     def _checked(self, data: object, checksum: object) -> bytes:
         if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
@@ -120,8 +161,8 @@ class Database:
                 return value
         raise self.damaged("a record is not a JSON object")
 
-    def _sample(self, number: int, details: dict[str, Any]) -> EnrolledSample:
-        match details:
+    def _sample(self, number: int, text: object, checksum: object) -> EnrolledSample:
+        match details := self._decoded(text, checksum):
             case {
                 "label": str() | int() | None,
                 "source": str() | None,
@@ -134,53 +175,15 @@ class Database:
 
 
 @contextmanager
-def transaction(path: Path, write: bool = False, scrub: bool = False) -> Iterator[Database]:
-    """All of the block's changes reach the disk, or none. ``scrub`` then rebuilds the file."""
-    with naming_file(path):
-        if write and not path.exists():
-            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, PRIVATE))
-        path.stat()
-    if path.is_dir():
-        raise StoreError(f"{path}: is a folder, where a gallery or model file is expected")
-    try:
-        address = f"{path.absolute().as_uri()}?mode=rw"
-        connection = sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
-        with closing(connection):
-            connection.execute("PRAGMA trusted_schema = OFF")
-            if write:
-                connection.execute("PRAGMA secure_delete = ON")
-                connection.execute("PRAGMA synchronous = EXTRA")
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield Database(connection, path)
-            connection.execute("COMMIT")
-            # Deleted rows are zeroed, but pages that were split earlier can hold stale copies.
-            if scrub:
-                connection.execute("VACUUM")
-    except (sqlite3.Error, UnicodeError) as error:
-        raise StoreError(f"{path}: {_explained(error)}") from error
+def transaction(path: Path, write: bool = False, wait: float = WAIT_SECONDS) -> Iterator[Database]:
+    """All of the block's changes reach the disk, or none."""
+    with connected(path, write, wait) as connection:
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield Database(connection, path)
+        connection.execute("COMMIT")
 
 
-def _details(sample: EnrolledSample) -> dict[str, Any]:
-    details = {**vars(sample), "columns": dict(sample.columns)}
-    del details["id"]
-    return details
-
-
-def _encoded(value: dict[str, Any]) -> tuple[str, int]:
-    text = json.dumps(value)
-    return text, zlib.crc32(text.encode())
-
-
-def _explained(error: Exception) -> str:
-    causes = {
-        "not a database": "is not a gallery or a font model",
-        "readonly": "is read-only, or its folder is",
-        "is full": "the disk is full",
-        "I/O error": "the disk is full or failing",
-        "locked": f"another process has held it for {WAIT_SECONDS} seconds",
-        "unable to open": "cannot be opened; is it someone else's?",
-    }
-    return next(
-        (cause for words, cause in causes.items() if words in str(error)),
-        f"the file is damaged ({error})",
-    )
+def rebuild(path: Path) -> None:
+    """Write the file anew, so that it holds each row once and nothing else."""
+    with connected(path, write=True) as connection:
+        connection.execute("VACUUM")

@@ -1,53 +1,133 @@
-"""A sample's ink, compressed. Later descriptors are computed from it, so no old code must stay."""
+"""A sample's lines in grey, compressed. Any later encoder can start from them.
+
+Only the ink and the pixels that touch it are kept, so nothing outside a region is. The grey is
+stretched from the paper to the ink, and large text is reduced to about a standard size.
+"""
 
 import struct
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
-from fwcore.runs import Grey, Runs, label_runs, paint_runs
+import fwcore
+from fwcore.runs import Grey, label_runs, paint_runs
+from fwpy.arrays import Flags
 from fwpy.errors import StoreError
 from fwpy.read.pixels import MAX_PIXELS
-from fwpy.segment.page import PreparedPage
+from fwpy.segment.page import Line, PreparedPage
 from fwpy.segment.prepare import prepare_page
 
-_HEADER = struct.Struct("<IIId")  # height, width, runs, angle
+STANDARD_HEIGHT = 32  # of a letter, in pixels
+MOST_REDUCED = 16
+DARKEST = 11  # the level of full ink; paper is 0
+_GREY_MARK = b"GREY"  # no height in a black and white header is so large
+_GREY_HEADER = struct.Struct("<4sIIIId")  # the mark, height, width, lines, reduction, angle
+_LINE = np.dtype(
+    [("x", "<u4"), ("y", "<u4"), ("width", "<u4"), ("height", "<u4"), ("angle", "<f4")]
+)
+_RUNS_HEADER = struct.Struct("<IIId")  # height, width, runs, angle
 
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    runs: Runs
-    shape: tuple[int, int]
+    """A sample's lines, each in its place on a white page of the original size."""
+
+    pixels: Grey
     angle: float
 
-    def pixels(self) -> Grey:
-        return ~paint_runs(self.runs, self.shape) * np.uint8(255)
-
     def prepared(self) -> PreparedPage:
-        return prepare_page(self.pixels(), angle=self.angle)
+        return prepare_page(self.pixels, angle=self.angle)
 
 
 def pack_ink(page: PreparedPage) -> bytes:
-    """Rows and starts as steps from the run before, then lengths, as deflated uint16."""
-    rows, starts, stops = page.runs.T
-    columns = np.array([np.diff(rows, prepend=0), np.diff(starts, prepend=0), stops - starts])
-    header = _HEADER.pack(*page.page.pixels.shape, len(rows), page.angle)
-    return header + zlib.compress(columns.astype("<u2").tobytes(), 1)
+    reduction = min(max(round(page.text_height / STANDARD_HEIGHT), 1), MOST_REDUCED)
+    places = np.empty(len(page.lines), _LINE)
+    compressor = zlib.compressobj(strategy=zlib.Z_RLE)
+    parts = []
+    for index, line in enumerate(page.lines):
+        x, y, levels = _line_levels(page.page.pixels, line, reduction)
+        places[index] = x, y, *levels.shape[::-1], line.angle
+        parts.append(compressor.compress(levels.data))
+    header = _GREY_HEADER.pack(
+        _GREY_MARK, *page.page.pixels.shape, len(places), reduction, page.angle
+    )
+    return b"".join([header, places.tobytes(), *parts, compressor.flush()])
 
 
 def unpack_ink(blob: bytes) -> Ink:
     try:
-        height, width, count, angle = _HEADER.unpack_from(blob)
-        if not (0 < count <= height * width <= MAX_PIXELS and abs(angle) < 7):
-            raise ValueError("impossible sizes")
-        data = zlib.decompressobj().decompress(blob[_HEADER.size :], 6 * count + 1)
-        columns = np.frombuffer(data, "<u2").reshape(3, count)
-        rows, starts = columns[:2].cumsum(1, dtype=np.uint16).astype(np.int32)
-        runs = np.column_stack([rows, starts, starts + columns[2]])
-        label_runs(runs)
-        if runs[-1, 0] >= height or runs[:, 2].max() > width:
-            raise ValueError("ink outside the page")
+        ink = _from_grey(blob) if blob.startswith(_GREY_MARK) else _from_runs(blob)
+        if not abs(ink.angle) < 7:
+            raise ValueError("an impossible angle")
     except (ValueError, TypeError, struct.error, zlib.error) as error:
         raise StoreError(f"a sample's stored ink is damaged ({error})") from error
-    return Ink(runs, (height, width), angle)
+    return ink
+
+
+def _line_levels(pixels: Grey, line: Line, reduction: int) -> tuple[int, int, Grey]:
+    """The corner of the line's crop, and its levels from 0 to ``DARKEST``."""
+    margin = 2 * reduction
+    x0, y0, x1, y1 = line.box
+    x, y = max(x0 - margin, 0), max(y0 - margin, 0)
+    crop = pixels[y : y1 + margin, x : x1 + margin]
+    mask = paint_runs(line.runs - np.array([y, x, x], np.int32), (len(crop), crop.shape[1]))
+    grey = fwcore.shrink(crop, reduction)
+    cover = fwcore.shrink(mask.view(np.uint8) * np.uint8(255), reduction)
+    inked = cover > 0
+    near = _grown(inked)
+    around = grey[_grown(near) & ~near]
+    # These also tell which of the two is lighter, so light text comes out dark.
+    paper = float(np.median(around)) if len(around) else 255.0
+    ink = np.quantile(grey[inked], 0.05 if grey[inked].mean() < paper else 0.95)
+    shares = (paper - np.arange(256)) / (paper - ink or 1)
+    levels = np.rint(shares.clip(0, 1) * DARKEST).astype(np.uint8)
+    return x, y, levels.take(grey) * near
+
+
+def _grown(mask: Flags) -> Flags:
+    """The mask with the pixels that touch it."""
+    tall = mask.copy()
+    tall[1:] |= mask[:-1]
+    tall[:-1] |= mask[1:]
+    grown = tall.copy()
+    grown[:, 1:] |= tall[:, :-1]
+    grown[:, :-1] |= tall[:, 1:]
+    return grown
+
+
+def _from_grey(blob: bytes) -> Ink:
+    _, height, width, count, reduction, angle = _GREY_HEADER.unpack_from(blob)
+    if not (0 < count <= height * width <= MAX_PIXELS and 0 < reduction <= MOST_REDUCED):
+        raise ValueError("impossible sizes")
+    places = np.frombuffer(blob, _LINE, count, _GREY_HEADER.size)
+    rest, decompressor = blob[_GREY_HEADER.size + places.nbytes :], zlib.decompressobj()
+    greys = np.rint(255 - 255 * (np.arange(256) / DARKEST).clip(0, 1)).astype(np.uint8)
+    pixels = np.full((height, width), 255, np.uint8)
+    for x, y, columns, rows, _ in places.tolist():
+        fits = x + (columns - 1) * reduction < width and y + (rows - 1) * reduction < height
+        if not (columns and rows and fits):
+            raise ValueError("a line outside the page")
+        levels = np.frombuffer(decompressor.decompress(rest, rows * columns), np.uint8)
+        rest = decompressor.unconsumed_tail
+        line = Image.fromarray(greys.take(levels).reshape(rows, columns))
+        line = line.resize((columns * reduction, rows * reduction), Image.Resampling.BICUBIC)
+        area = pixels[y : y + line.height, x : x + line.width]
+        np.minimum(area, np.asarray(line)[: len(area), : area.shape[1]], out=area)
+    return Ink(pixels, angle)
+
+
+def _from_runs(blob: bytes) -> Ink:
+    """The black and white ink of a sample that was enrolled in format 1."""
+    height, width, count, angle = _RUNS_HEADER.unpack_from(blob)
+    if not 0 < count <= height * width <= MAX_PIXELS:
+        raise ValueError("impossible sizes")
+    data = zlib.decompressobj().decompress(blob[_RUNS_HEADER.size :], 6 * count + 1)
+    columns = np.frombuffer(data, "<u2").reshape(3, count)
+    rows, starts = columns[:2].cumsum(1, dtype=np.uint16).astype(np.int32)
+    runs = np.column_stack([rows, starts, starts + columns[2]])
+    label_runs(runs)  # which checks their order
+    if runs[-1, 0] >= height or runs[:, 2].max() > width:
+        raise ValueError("ink outside the page")
+    return Ink(~paint_runs(runs, (height, width)) * np.uint8(255), angle)

@@ -5,6 +5,8 @@ and "someone else", fitted on galleries of every size drawn from the population.
 seen, the writer is as likely to be enrolled as not, and all enrolled writers are equally likely.
 """
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,19 +15,18 @@ import numpy as np
 import scipy
 from scipy.special import expit, log_softmax
 
-from fwpy.arrays import Indices, Rows
+from fwpy.arrays import Indices, Rows, Values
 from fwpy.errors import StoreError
 from fwpy.learn.metric import LearnedMetric
 from fwpy.writers.evidence import (
     COHORT_MEASURES,
     PAIR_MEASURES,
-    Hands,
-    Table,
+    HandVectors,
     cohort_measures,
     pair_measures,
 )
 
-Trial = tuple[Table, Indices]  # measures by query and candidate, and each query's writer or −1
+Trial = tuple[Values, Indices]  # measures by query and candidate, and each query's writer or −1
 
 MOST_PAIRED, LARGEST_TRIAL = 1500, 100
 
@@ -34,8 +35,8 @@ MOST_PAIRED, LARGEST_TRIAL = 1500, 100
 class Population:
     """Labelled handwriting. Rows with the same ``page`` are excerpts of it, the whole one first."""
 
-    hands: Hands
-    splits: Rows
+    hands: HandVectors
+    differences: Rows
     writer: Indices
     page: Indices
 
@@ -90,7 +91,12 @@ class Calibration:
     def settings(self) -> Mapping[str, Any]:
         return asdict(self)
 
-    def log10_lr(self, measures: Table) -> Table:
+    @property
+    def digest(self) -> str:
+        """Identifies the weights."""
+        return hashlib.sha256(json.dumps(self.settings()).encode()).hexdigest()[:16]
+
+    def log10_lr(self, measures: Values) -> Values:
         lowest, highest = self.bounds
         return np.asarray(np.clip(measures @ self.verification / np.log(10), lowest, highest))
 
@@ -101,16 +107,16 @@ def ratio_bounds(pages: Indices) -> tuple[float, float]:
     return -float(np.log10(same + 1)), float(np.log10(different + 1))
 
 
-def log_posteriors(evidence: Table, writers: int) -> Table:
+def log_posteriors(evidence: Values, writers: int) -> Values:
     """From each candidate's log likelihood ratio; the last column is for someone else."""
     odds = np.column_stack([evidence - np.log(writers), np.zeros(len(evidence))])
     return np.asarray(log_softmax(odds, 1))
 
 
 def _minimized(
-    loss: Callable[[Table], tuple[float, Table]], start: Any, pull: float
+    loss: Callable[[Values], tuple[float, Values]], start: Any, pull: float
 ) -> tuple[float, ...]:
-    def penalized(weights: Table) -> tuple[float, Table]:
+    def penalized(weights: Values) -> tuple[float, Values]:
         value, slope = loss(weights)
         moved = weights - start
         return value + pull * float(moved @ moved), slope + 2 * pull * moved
@@ -118,7 +124,7 @@ def _minimized(
     return tuple(scipy.optimize.minimize(penalized, start, jac=True, method="L-BFGS-B").x.tolist())
 
 
-def _pairs(population: Population, rng: np.random.Generator) -> tuple[Table, Table, Table]:
+def _pairs(population: Population, rng: np.random.Generator) -> tuple[Values, Values, Values]:
     """Measures, +1 for one writer or −1 for two, and weights that balance kinds and writers."""
     order = rng.permutation(population.writer.max() + 1)[population.writer]
     rows = np.argsort(order, kind="stable")[:MOST_PAIRED]
@@ -131,7 +137,9 @@ def _pairs(population: Population, rng: np.random.Generator) -> tuple[Table, Tab
     return pair_measures(hands, hands)[first, second], 2.0 * same - 1, weights
 
 
-def _pair_loss(weights: Table, pairs: Sequence[tuple[Table, Table, Table]]) -> tuple[float, Table]:
+def _pair_loss(
+    weights: Values, pairs: Sequence[tuple[Values, Values, Values]]
+) -> tuple[float, Values]:
     value, slope = 0.0, np.zeros_like(weights)
     for measures, signs, shares in pairs:
         margins = signs * (measures @ weights)
@@ -163,7 +171,7 @@ def _trial(population: Population, enrolled: list[Indices], asked: Indices) -> T
     gallery = np.concatenate(enrolled)
     groups = np.repeat(np.arange(len(enrolled)), list(map(len, enrolled)))
     hands, queries = population.hands[gallery], population.hands[asked]
-    metric = LearnedMetric.fit(hands.vectors, population.splits[gallery], groups)
+    metric = LearnedMetric.fit(hands.vectors, population.differences[gallery], groups)
     templates = hands.pooled(groups)
     cosines = metric(queries.vectors) @ metric(templates.vectors).T
     measures = cohort_measures(pair_measures(queries, templates), cosines, len(enrolled))
@@ -171,7 +179,7 @@ def _trial(population: Population, enrolled: list[Indices], asked: Indices) -> T
     return measures, np.where(matches.any(1), matches.argmax(1), -1)
 
 
-def _gallery_loss(weights: Table, trials: Sequence[Trial]) -> tuple[float, Table]:
+def _gallery_loss(weights: Values, trials: Sequence[Trial]) -> tuple[float, Values]:
     value, slope, total = 0.0, np.zeros_like(weights), 1e-9
     for measures, truth in trials:
         share, logs = len(truth) ** -0.5, log_posteriors(measures @ weights, measures.shape[1])

@@ -1,16 +1,16 @@
 """Pages grouped by hand: average linkage on the likelihood ratio of each pair."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fwpy.arrays import Descriptor, Indices
 from fwpy.errors import InputError
 from fwpy.learn.clusters import link_clusters
 from fwpy.vectors import group_means
 from fwpy.writers.calibration import Calibration
-from fwpy.writers.evidence import Hands, pair_measures
-from fwpy.writers.prior import HandPrior
+from fwpy.writers.evidence import HandVectors, pair_measures
 
 MOST_PAGES = 20_000  # every pair is compared; this many take about 5 GB
 ROWS_AT_A_TIME = 256
@@ -22,13 +22,9 @@ def check_page_count(count: int) -> None:
         raise InputError(f"at most {MOST_PAGES} pages can be clustered at once, not {count}")
 
 
-def cluster_hands(
-    prior: HandPrior, descriptors: list[bytes], calibration: Calibration
-) -> NDArray[np.intp]:
-    hands = prior.hands(descriptors)
+def cluster_hands(descriptors: Sequence[Descriptor], calibration: Calibration) -> Indices:
+    hands = HandVectors.of(descriptors)
     groups = _linked(hands, calibration)
-    if not len(groups):
-        return groups
     means = group_means(hands.vectors, groups)
     if len(means) <= PRIOR_HANDS:
         return groups
@@ -37,7 +33,7 @@ def cluster_hands(
     return _linked(replace(hands, vectors=hands.vectors - shared), calibration)
 
 
-def _linked(hands: Hands, calibration: Calibration) -> NDArray[np.intp]:
+def _linked(hands: HandVectors, calibration: Calibration) -> Indices:
     evidence = np.empty((len(hands), len(hands)), np.float32)
     for start in range(0, len(hands), ROWS_AT_A_TIME):
         rows = slice(start, start + ROWS_AT_A_TIME)

@@ -1,26 +1,34 @@
-"""The default method: the shape descriptor under the shipped prior, in the gallery's own metric."""
+"""The default method: the shape descriptor of the handwriting, in the gallery's own metric."""
 
-from collections.abc import Sequence
+from functools import cache, partial
 
-from fwpy.arrays import Rows
+from fwpy.arrays import Arrays
+from fwpy.encode.handwriting import HandEncoder, StandardInk
+from fwpy.method import Method
 from fwpy.segment.page import PreparedPage
-from fwpy.store.contents import Contents
-from fwpy.writers.matcher import HandMatcher
-from fwpy.writers.method import Matcher, WriterMethod
-from fwpy.writers.prior import HandPrior
-from fwpy.writers.roster import Roster
+from fwpy.segment.prepare import find_handwriting
+from fwpy.weights import load_weights
+from fwpy.writers.calibration import Calibration
+from fwpy.writers.matcher import MetricHead
+from fwpy.writers.roster import Matcher
+
+LEAST_AMOUNT = 1300  # standard units of outline: two or three words
 
 
-class HandMethod(WriterMethod):
-    def __init__(self, prior: HandPrior, keep_print: bool) -> None:
-        super().__init__("auto", prior.version, keep_print)
-        self.prior = prior
+def hand_method(weights: Arrays, keep_print: bool = False) -> Method[Matcher]:
+    """The method with the weights that ``scripts.train_writers`` fits."""
+    segmenter = partial(find_handwriting, keep_print=keep_print)
+    head = MetricHead(Calibration.from_settings(weights))
+    return Method("auto", segmenter, HandEncoder(weights), head)
 
-    def describe(self, page: PreparedPage) -> bytes:
-        return self.prior.describe(page)
 
-    def vectors(self, descriptors: Sequence[bytes]) -> Rows:
-        return self.prior.vectors(descriptors)
+@cache
+def shipped_method(keep_print: bool = False) -> Method[Matcher]:
+    return hand_method(load_weights("hands"), keep_print)
 
-    def learn(self, contents: Contents, descriptors: list[bytes], earlier: object) -> Matcher:
-        return HandMatcher(self.prior, descriptors, Roster(contents), earlier)
+
+def shortcoming(page: PreparedPage) -> str | None:
+    """What stands in the way of judging a page's handwriting."""
+    if not page.lines:
+        return page.problem
+    return "there is too little handwriting" if StandardInk.of(page).amount < LEAST_AMOUNT else None

@@ -1,137 +1,188 @@
-"""Ranking a gallery by the default method.
+"""Ranking a gallery in a metric that it teaches.
 
 The metric is fitted on a subset of the samples that changes only as the gallery grows by a tenth.
 A small gallery is compared in full. A large one is searched through short sketches, and only the
 writers that they shortlist are compared in full.
 """
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 import fwcore
-from fwpy.arrays import Indices, Rows
+from fwpy.arrays import Arrays, Descriptor, Indices, Rows
+from fwpy.encode.quantized import differences_of, stacked, vectors_of
 from fwpy.learn.metric import LearnedMetric
 from fwpy.learn.whitening import principal_axes
-from fwpy.vectors import unit_rows
+from fwpy.method import Head
+from fwpy.store.contents import Contents
+from fwpy.vectors import from_fixed_point, to_fixed_point, unit_rows
 from fwpy.writers.calibration import Calibration, log_posteriors
-from fwpy.writers.evidence import Hands, cohort_measures, pair_measures
-from fwpy.writers.prior import HandPrior
-from fwpy.writers.roster import Ranking, Roster
+from fwpy.writers.evidence import HandVectors, cohort_measures, pair_measures
+from fwpy.writers.roster import Matcher, Ranking, Roster
 
-ALWAYS_REFITTED = 400  # samples, like the next three
+ALWAYS_REFITTED = 400  # samples, like the next four
 MOST_FITTED = 1000
 COMPARED_IN_FULL = 2000
 MOST_POOLED = 64
+CHUNK = 128
 GROWTH = 1.1
 SKETCH, SHORTLIST, COHORT = 192, 48, 128
-CHUNK = 1024
+_PLACES, _PLACED, _COHORT_LENGTHS = "places", "placed", "cohort_lengths"
 
 
-@dataclass(frozen=True)
-class _Basis:
-    """All that the metric depends on."""
+@dataclass(eq=False)
+class MetricHead(Head[Matcher]):
+    """For descriptors of one quantized row. Its ``calibration`` serves unless the user has one."""
 
-    descriptors: list[bytes]
-    groups: list[int]
-    sketched: bool
+    calibration: Calibration
+    version: str = "metric-1"
 
-    @classmethod
-    def of(cls, descriptors: list[bytes], roster: Roster) -> "_Basis":
-        fitted = _fitting_subset(roster.writer_of)
-        writers = roster.writer_of[fitted]
-        # Writers are renumbered as others join, so each is known here by its first sample.
-        _, firsts, inverse = np.unique(writers, return_index=True, return_inverse=True)
-        groups = np.where(writers < 0, -1, firsts[inverse]).tolist()
-        return cls([descriptors[i] for i in fitted], groups, len(descriptors) > COMPARED_IN_FULL)
+    def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
+        """The metric, and each sample's place: its sketch or, in a small gallery, its length."""
+        sketched = len(descriptors) > COMPARED_IN_FULL
+        subset = _fitting_subset(contents.codes)
+        basis = _fingerprint([bytes([sketched]), *(contents.marks[index] for index in subset)])
+        if not np.array_equal(earlier.get("basis", []), basis):
+            rows = stacked([descriptors[index] for index in subset])
+            earlier = {"basis": basis, **_fit_metric(rows, contents.codes[subset], sketched)}
+        space, places = _Space(earlier), []
+        # Only whole chunks are taken over, so that the bits do not depend on the gallery's history.
+        done = len(earlier.get(_PLACES, []))
+        if done and np.array_equal(earlier[_PLACED], _fingerprint(contents.marks[:done])):
+            places.append(earlier[_PLACES][: done - done % CHUNK])
+        for start in range(sum(map(len, places)), len(descriptors), CHUNK):
+            places.append(space.place(vectors_of(stacked(descriptors[start : start + CHUNK]))))
+        roster = Roster(contents)
+        cohort = _templates(descriptors, roster, _cohort(len(roster), sketched))
+        return {
+            **earlier,
+            _PLACES: np.concatenate(places),
+            _PLACED: _fingerprint(contents.marks),
+            _COHORT_LENGTHS: space.metric.lengths(cohort.vectors),
+        }
+
+    def classifier(
+        self, contents: Contents, descriptors: Sequence[Descriptor], fitted: Arrays
+    ) -> Matcher:
+        return MetricMatcher(descriptors, Roster(contents), fitted)
 
 
 class _Space:
-    """The metric, and where it places samples: whole, or as sketches."""
+    """The metric and, for a large gallery, the map to its sketches."""
 
-    def __init__(self, prior: HandPrior, basis: _Basis) -> None:
-        packed = prior.unpack(basis.descriptors)
-        self.basis = basis
-        self.metric = LearnedMetric.fit(packed.vectors(), packed.splits(), np.array(basis.groups))
-        if basis.sketched:
-            axes = principal_axes(self.metric(packed.vectors()), SKETCH)[1]
-            self._sketcher = self.metric.within(self.metric.total(axes))
+    def __init__(self, fitted: Arrays) -> None:
+        self.metric = LearnedMetric.from_arrays(fitted)
+        self.sketcher = from_fixed_point(fitted["sketcher"]) if "sketcher" in fitted else None
 
     def place(self, vectors: Rows) -> Rows:
-        if not self.basis.sketched:
-            return self.metric(vectors)
-        return unit_rows(vectors @ self._sketcher.T - self._sketcher @ self.metric.mean)
+        if self.sketcher is None:
+            return self.metric.lengths(vectors)
+        return unit_rows(vectors @ self.sketcher.T - self.sketcher @ self.metric.mean)
 
 
-class HandMatcher:
-    def __init__(
-        self, prior: HandPrior, descriptors: list[bytes], roster: Roster, earlier: object = None
-    ) -> None:
-        self._prior, self._descriptors, self._roster = prior, descriptors, roster
-        basis, places = _Basis.of(descriptors, roster), []
-        if isinstance(earlier, HandMatcher) and earlier._space.basis == basis:
-            self._space: _Space = earlier._space
-            if descriptors[: len(earlier._descriptors)] == earlier._descriptors:
-                places.append(earlier._places)
-        else:
-            self._space = _Space(prior, basis)
-        for start in range(sum(map(len, places)), len(descriptors), CHUNK):
-            places.append(self._space.place(prior.vectors(descriptors[start : start + CHUNK])))
-        self._places: Rows = np.vstack(places)
-        if basis.sketched:
-            self._index = fwcore.KNNIndex(self._places)
-        size = min(len(roster), COHORT) if basis.sketched else len(roster)
-        self._cohort = np.linspace(0, len(roster) - 1, size).round().astype(np.intp)
-        self._cohort_templates = self._templates(self._cohort)
+class MetricMatcher:
+    def __init__(self, descriptors: Sequence[Descriptor], roster: Roster, fitted: Arrays) -> None:
+        self._descriptors = descriptors
+        self._roster = roster
+        self._space = _Space(fitted)
+        self._places: Rows = fitted[_PLACES]
+        self._index = None if self._space.sketcher is None else fwcore.KNNIndex(self._places)
+        self._cohort = _cohort(len(roster), self._index is not None)
+        self._cohort_templates = _templates(descriptors, roster, self._cohort)
+        self._cohort_lengths: Rows = fitted[_COHORT_LENGTHS]
 
-    def rank(self, descriptor: bytes, top: int, calibration: Calibration) -> Ranking:
-        query = self._prior.hands([descriptor])
-        near = self._near_writers(query.vectors, max(SHORTLIST, top))
+    def rank(self, descriptor: Descriptor, top: int | None, calibration: Calibration) -> Ranking:
+        query, metric = HandVectors.of([descriptor]), self._space.metric
+        near = self._near_writers(query.vectors, max(SHORTLIST, top or 0))
         writers = np.append(self._cohort, near)
-        templates = self._cohort_templates + self._templates(near)
-        whitened = self._space.metric(query.vectors)
-        pairs = np.hstack([pair_measures(query, hands) for hands, _ in templates])
-        cosines = np.hstack([whitened @ rows.T for _, rows in templates])
-        evidence = cohort_measures(pairs, cosines, len(self._cohort)) @ calibration.identification
+        groups = [(self._cohort_templates, self._cohort_lengths)]
+        if len(near):
+            templates = _templates(self._descriptors, self._roster, near)
+            groups.append((templates, metric.lengths(templates.vectors)))
+        cosines_of = metric.cosines_to(query.vectors[0])
+        pairs = np.hstack([pair_measures(query, templates) for templates, _ in groups])
+        cosines = np.hstack([cosines_of(hands.vectors, lengths) for hands, lengths in groups])
+        measures = cohort_measures(pairs, cosines[None], len(self._cohort))
+        evidence = measures @ calibration.identification
         chances = np.exp(log_posteriors(evidence, len(self._roster))[0])
         order = np.argsort(-evidence[0], kind="stable")[:top]
         distances = np.logaddexp(0, -evidence[0, order] / 8)
         return Ranking(writers[order], distances, chances[order], float(chances[-1]))
 
-    def best_samples(self, descriptor: bytes, writers: Indices) -> list[int]:
-        place = self._space.place(self._prior.vectors([descriptor]))[0]
-        return self._roster.best_samples(writers, lambda own: self._places[own] @ place)
+    def best_samples(self, descriptor: Descriptor, writers: Indices) -> list[int]:
+        query = vectors_of(descriptor)
+        if self._index is not None:
+            sketch = self._space.place(query)[0]
+            return self._roster.best_samples(writers, lambda own: self._places[own] @ sketch)
+        cosines_of = self._space.metric.cosines_to(query[0])
+        return self._roster.best_samples(
+            writers, lambda own: cosines_of(self._vectors(own), self._places[own])
+        )
 
-    def search(self, descriptor: bytes, top: int) -> tuple[Indices, Rows]:
-        query = self._prior.vectors([descriptor])
-        samples, rows = np.arange(len(self._places)), self._places
-        if self._space.basis.sketched:
-            samples = self._shortlist(query, SHORTLIST + top)
-            rows = self._space.metric(self._prior.vectors([self._descriptors[i] for i in samples]))
-        distances = np.maximum(1 - rows @ self._space.metric(query)[0], 0)
+    def search(self, descriptor: Descriptor, top: int) -> tuple[Indices, Rows]:
+        query, metric = vectors_of(descriptor), self._space.metric
+        if self._index is None:
+            samples: Indices = np.arange(len(self._places))
+            vectors, lengths = self._all_vectors, self._places
+        else:
+            samples = self._shortlist(self._index, query, SHORTLIST + top)
+            vectors = self._vectors(samples)
+            lengths = metric.lengths(vectors)
+        distances = np.maximum(1 - metric.cosines_to(query[0])(vectors, lengths), 0)
         order = np.argsort(distances, kind="stable")[:top]
         return samples[order], distances[order]
 
+    @cached_property
+    def _all_vectors(self) -> Rows:
+        return vectors_of(stacked(self._descriptors))
+
+    def _vectors(self, samples: Indices) -> Rows:
+        return vectors_of(stacked([self._descriptors[index] for index in samples]))
+
     def _near_writers(self, query: Rows, count: int) -> Indices:
         """The closest of those that are not in the cohort."""
-        if len(self._cohort) == len(self._roster):
+        if self._index is None or len(self._cohort) == len(self._roster):
             return self._cohort[:0]
-        near = self._roster.writer_of[self._shortlist(query, 8 * count)]
+        near = self._roster.writer_of[self._shortlist(self._index, query, 8 * count)]
         near = near[np.sort(np.unique(near, return_index=True)[1])]
         return np.asarray(near[(near >= 0) & ~np.isin(near, self._cohort)][:count])
 
-    def _shortlist(self, query: Rows, count: int) -> Indices:
-        found = self._index.query(self._space.place(query), min(count, len(self._index)))
+    def _shortlist(self, index: fwcore.KNNIndex, query: Rows, count: int) -> Indices:
+        found = index.query(self._space.place(query), min(count, len(index)))
         return np.asarray(found[1][0], np.intp)
 
-    def _templates(self, writers: Indices) -> list[tuple[Hands, Rows]]:
-        """The writers' pooled samples, plain and in the metric; nothing for no writers."""
-        if not len(writers):
-            return []
-        samples = [self._roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()]
-        hands = self._prior.hands([self._descriptors[i] for i in np.concatenate(samples)])
-        pooled = hands.pooled(np.repeat(np.arange(len(samples)), list(map(len, samples))))
-        return [(pooled, self._space.metric(pooled.vectors))]
+
+def _fit_metric(rows: Descriptor, writers: Indices, sketched: bool) -> Arrays:
+    vectors = vectors_of(rows)
+    metric = LearnedMetric.fit(vectors, differences_of(rows), writers)
+    if not sketched:
+        return metric.arrays()
+    axes = principal_axes(metric(vectors), SKETCH)[1]
+    return {**metric.arrays(), "sketcher": to_fixed_point(metric.within(metric.total(axes)))}
+
+
+def _cohort(writers: int, sketched: bool) -> Indices:
+    """The writers that every query is compared with."""
+    size = min(writers, COHORT) if sketched else writers
+    return np.linspace(0, writers - 1, size).round().astype(np.intp)
+
+
+def _templates(descriptors: Sequence[Descriptor], roster: Roster, writers: Indices) -> HandVectors:
+    """Each writer's samples, pooled."""
+    samples = [roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()]
+    if not samples:
+        return HandVectors.of(descriptors[:1])[:0]
+    hands = HandVectors.of([descriptors[index] for index in np.concatenate(samples)])
+    return hands.pooled(np.repeat(np.arange(len(samples)), list(map(len, samples))))
+
+
+def _fingerprint(parts: Sequence[bytes]) -> NDArray[np.uint8]:
+    return np.frombuffer(hashlib.sha256(b"".join(parts)).digest(), np.uint8)
 
 
 def _fitting_subset(writer_of: Indices) -> Indices:

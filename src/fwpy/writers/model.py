@@ -1,44 +1,47 @@
 """Writer identification, verification and clustering."""
 
+from collections.abc import Sequence
 from copy import copy
-from typing import Any, ClassVar, TypeVar, get_args
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fwpy.arrays import Values
 from fwpy.errors import InputError
 from fwpy.labels import label_array
-from fwpy.parallel.batch import map_pages
+from fwpy.method import Method
+from fwpy.model import Images, Model, check_top, labelled_samples
+from fwpy.parallel.batch import grouped, map_pages, try_pages
 from fwpy.read.samples import ImageLike, as_sample, as_samples
 from fwpy.results import Candidate, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Change, Contents
-from fwpy.store.model import Images, StoredModel, check_top, labelled_samples, model_version
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.clustering import check_page_count, cluster_hands
-from fwpy.writers.default import HandMethod
-from fwpy.writers.evidence import pair_measures
-from fwpy.writers.method import Distance, Matcher, WriterMethod
+from fwpy.writers.default import shipped_method, shortcoming
+from fwpy.writers.matcher import MetricHead
+from fwpy.writers.means import Distance, check_distance
 from fwpy.writers.population import calibrate_on
-from fwpy.writers.prior import HandPrior, shipped_prior
-from fwpy.writers.roster import Ranking
+from fwpy.writers.roster import Matcher, Ranking
+from fwpy.writers.verification import Abstention, compare
 
 Self = TypeVar("Self", bound="WriterModel")
 
 DOUBTFUL = 0.35  # the probability of a stranger from which no writer is named
 
 
-class WriterModel(StoredModel[Matcher]):
+class WriterModel(Model[Matcher]):
     """``WriterIdentifier``, which describes the parameters, without scikit-learn."""
 
     _KIND: ClassVar[str] = "writer gallery"
-    _STORED_PARAMETERS: ClassVar[tuple[str, ...]] = ("method", "distance", "keep_print")
-    _prior: HandPrior | None = None  # cross-validation puts one here that never saw its writers
+    _DEFAULTS: ClassVar[dict[str, Any]] = {"distance": "chi2", "keep_print": False}
+    _FIXED_BY_SAMPLES: ClassVar[tuple[str, ...]] = ("keep_print",)
     _borrowed: Calibration | None = None
 
     def __init__(
         self,
-        method: str = "auto",
+        method: str | Method[Matcher] = "auto",
         *,
         distance: Distance = "chi2",
         keep_print: bool = False,
@@ -61,12 +64,13 @@ class WriterModel(StoredModel[Matcher]):
         ('ok', 'hand-b', 2)
         """
         check_top(top)
-        method, (contents, matcher) = self._method(), self.gallery.fitted()
-        page, problem = method.handwriting(as_sample(image, region))
-        record = self._provenance(method, contents, [page])
-        if problem:
+        method = self.steps
+        contents, matcher = self.fitted()
+        page = method.segmenter(as_sample(image, region))
+        record = self._record(method, contents, [page])
+        if problem := shortcoming(page):
             return Identification("too-little-text", (), record, problem)
-        descriptor = method.describe(page)
+        descriptor = method.encoder.encode(page)
         ranking = matcher.rank(descriptor, top, self._calibration(contents))
         candidates = _candidates(
             contents, ranking, matcher.best_samples(descriptor, ranking.writers)
@@ -77,26 +81,45 @@ class WriterModel(StoredModel[Matcher]):
             "unknown", candidates, record, "no enrolled writer matches well enough"
         )
 
-    def predict(self, images: Images) -> NDArray[Any]:
+    def predict(self, X: Images) -> NDArray[Any]:
         """The best writer for each image, however doubtful.
 
         >>> writers.predict(["examples/questioned.png"]).tolist()
         ['hand-b']
         """
-        contents, matcher = self.gallery.fitted()
-        calibration = self._calibration(contents)
-        descriptors = map_pages(self._method().descriptor, as_samples(images), self.n_jobs)
-        rankings = (matcher.rank(descriptor, 1, calibration) for descriptor in descriptors)
+        contents, rankings = self._rankings(X)
         return label_array(contents.labels[ranking.writers[0]] for ranking in rankings)
 
-    def transform(self, images: Images) -> NDArray[np.float32]:
+    def predict_proba(self, X: Images) -> Values:
+        """Each writer's probability for each image, given that the writer is enrolled.
+
+        Parameters
+        ----------
+        X : the images.
+
+        Returns
+        -------
+        A row for each image, which sums to 1, and a column for each of ``classes_``. Only
+        ``identify`` also weighs the chance of someone else.
+
+        >>> writers.predict_proba(["examples/questioned.png"]).round().tolist()
+        [[0.0, 1.0, 0.0]]
+        """
+        contents, rankings = self._rankings(X)
+        table = np.zeros((len(rankings), len(contents.labels)))
+        for row, ranking in zip(table, rankings, strict=True):
+            row[ranking.writers] = ranking.probabilities / ranking.probabilities.sum()
+        return table
+
+    def transform(self, X: Images) -> NDArray[np.float32]:
         """Each image's descriptor, as a row. It does not depend on the gallery.
 
         >>> fwpy.WriterIdentifier("gabor-moments").transform(["examples/questioned.png"]).shape
         (1, 120)
         """
-        method = self._method()
-        return method.vectors(map_pages(method.descriptor, as_samples(images), self.n_jobs))
+        method = self.steps
+        descriptors = map_pages(method.describe, as_samples(X), self.n_jobs)
+        return np.array([method.encoder.vector(rows) for rows in descriptors], np.float32)
 
     def search(self, image: ImageLike, top: int = 5, *, region: Any = None) -> tuple[Match, ...]:
         """The enrolled pages most like this one, unlabelled ones included.
@@ -105,15 +128,16 @@ class WriterModel(StoredModel[Matcher]):
         ['hand-b', 'hand-b']
         """
         check_top(top)
-        contents, matcher = self.gallery.fitted(labelled=False)
-        places, distances = matcher.search(self._method().descriptor(as_sample(image, region)), top)
+        contents, matcher = self.fitted(labelled=False)
+        places, distances = matcher.search(self.steps.describe(as_sample(image, region)), top)
         return tuple(map(Match, (contents.samples[place] for place in places), distances.tolist()))
 
     def verify(self, questioned: ImageLike, known: Images, *, region: Any = None) -> Verification:
         """Weigh one writer against two, for a questioned sample and one or more known ones.
 
-        It needs no gallery, and always uses the default method. Known samples with too little
-        handwriting are left out, and so is the questioned page itself if there are others.
+        It needs no gallery, and always uses the default method. A known sample is left out if
+        it has too little handwriting, or shows any of the questioned ink, even rescaled or cropped.
+        If none is left, the status is "too-little-text" and ``reason`` says why.
 
         >>> writers.verify("examples/questioned.png", "examples/writers/hand-b/1.png").log10_lr > 1
         True
@@ -121,30 +145,27 @@ class WriterModel(StoredModel[Matcher]):
         samples = [as_sample(questioned, region), *as_samples(known)]
         if len(samples) < 2:
             raise InputError("verify needs at least one known sample")
-        method, contents = self._default_method(), self.gallery.collection.contents()
-        asked, *others = map_pages(method.handwriting, samples, self.n_jobs)
-        record = self._provenance(method, contents, [page for page, _ in (asked, *others)])
-        usable = {page.digest: page for page, problem in others if not problem}
-        if len(usable) > 1:  # a folder of known pages may hold the questioned one
-            usable.pop(asked.page.digest, None)
-        if asked.problem or not usable:
-            side = "questioned" if asked.problem else "known"
-            reason = f"in the {side} sample, {asked.problem or others[0].problem}"
-            return Verification("too-little-text", None, record, reason)
-        hands = method.prior.hands([method.describe(p) for p in (asked.page, *usable.values())])
-        measures = pair_measures(hands[:1], hands[1:].pooled(np.zeros(len(usable), np.intp)))
+        method, contents = self._calibrated_method(), self.gallery.contents()
+        asked, *others = map_pages(method.segmenter, samples, self.n_jobs)
+        record = self._record(method, contents, [asked, *others])
+        try:
+            measures = compare(method.encoder, asked, others)
+        except Abstention as reason:
+            return Verification("too-little-text", None, record, str(reason))
         return Verification("ok", self._calibration(contents).log10_lr(measures).item(), record)
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
         """Group pages by hand, without being told how many there are. Groups are numbered from 0.
 
+        A page that cannot be read, or has no handwriting, is logged as an error and gets −1.
+
         >>> writers.cluster(fwpy.read_dataset("examples/writers")).tolist()
         [0, 0, 1, 1, 2, 2]
         """
-        method, samples = self._default_method(), as_samples(images)
+        samples = as_samples(images)
         check_page_count(len(samples))
-        descriptors = map_pages(method.descriptor, samples, self.n_jobs)
-        return cluster_hands(method.prior, descriptors, self.calibration_)
+        described = try_pages(self._calibrated_method().describe, samples, self.n_jobs)
+        return grouped(described, lambda found: cluster_hands(found, self.calibration_))
 
     def calibrate(self: Self, images: Images, names: Any = None) -> Self:
         """Refit the probabilities and likelihood ratios on your population. Nothing is enrolled.
@@ -155,9 +176,10 @@ class WriterModel(StoredModel[Matcher]):
         >>> writers.calibrate(pages, [page // 2 for page in range(10)]).calibration_.population[:30]
         "the user's 5 writers, 10 pages"
         """
-        samples = [sample for sample in labelled_samples(images, names) if sample.label is not None]
-        calibration = calibrate_on(self._default_method(), samples, self.n_jobs)
-        self.gallery.change(lambda _: Change(settings={"calibration": calibration.settings()}))
+        samples = labelled_samples(images, names)
+        method = self._calibrated_method()
+        calibration = calibrate_on(method, _own_calibration(method), samples, self.n_jobs)
+        self._change(lambda _: Change(settings={"calibration": calibration.settings()}))
         self._borrowed = None
         return self
 
@@ -168,7 +190,7 @@ class WriterModel(StoredModel[Matcher]):
         '131 writers'
         """
         view = copy(self)
-        view._collection, view._borrowed = self.gallery.collection, other.calibration_
+        vars(view).update(_gallery=self.gallery, _fitter=self._fits, _borrowed=other.calibration_)
         return view
 
     @property
@@ -178,7 +200,7 @@ class WriterModel(StoredModel[Matcher]):
         >>> [round(bound, 1) for bound in fwpy.WriterIdentifier().calibration_.bounds]
         [-2.3, 3.9]
         """
-        return self._calibration(self.gallery.collection.contents())
+        return self._calibration(self.gallery.contents())
 
     def prepare(self, image: ImageLike, region: Any = None) -> PreparedPage:
         """The ink that the other methods would judge, for :func:`fwpy.plot.ink`.
@@ -186,38 +208,49 @@ class WriterModel(StoredModel[Matcher]):
         >>> len(writers.prepare("examples/questioned.png").lines)
         4
         """
-        return self._method().handwriting(as_sample(image, region)).page
+        return self.steps.segmenter(as_sample(image, region))
 
-    def _method(self) -> WriterMethod:
-        if self.distance not in get_args(Distance):
-            names = " or ".join(map(repr, get_args(Distance)))
-            raise InputError(f"distance must be {names}, not {self.distance!r}")
-        if self.method == "auto":
-            return self._default_method()
-        from fwpy.writers.paper import BlockMethod  # it needs scikit-learn
+    def _named_method(self, name: str) -> Method[Matcher]:
+        check_distance(self.distance)
+        if name == "auto":
+            return shipped_method(bool(self.keep_print))
+        from fwpy.writers.paper import paper_method  # it needs scikit-learn
 
-        return BlockMethod(self.method, self.keep_print, self.distance)
+        return paper_method(name, bool(self.keep_print), self.distance)
 
-    def _settings(self) -> dict[str, Any]:
-        return {**super()._settings(), "keep_print": bool(self.keep_print)}
+    def _used_parameters(self) -> Sequence[str]:
+        if isinstance(self.method, Method):
+            return ()
+        return ("keep_print",) if self.method == "auto" else ("distance", "keep_print")
 
-    def _default_method(self) -> HandMethod:
-        return HandMethod(self._prior or shipped_prior(), self.keep_print)
+    def _calibrated_method(self) -> Method[Matcher]:
+        """The model's own method if it gives likelihood ratios, or else the default one."""
+        if isinstance(self.method, Method) and isinstance(self.method.head, MetricHead):
+            return self.method
+        return shipped_method(bool(self.keep_print))
 
     def _calibration(self, contents: Contents) -> Calibration:
         stored = contents.settings.get("calibration")
         own = Calibration.from_settings(stored) if stored else None
-        return self._borrowed or own or self._default_method().prior.calibration
+        return self._borrowed or own or _own_calibration(self._calibrated_method())
 
-    def _provenance(
-        self, method: WriterMethod, contents: Contents, pages: list[PreparedPage]
+    def _rankings(self, images: Images) -> tuple[Contents, list[Ranking]]:
+        contents, matcher = self.fitted()
+        calibration = self._calibration(contents)
+        descriptors = map_pages(self.steps.describe, as_samples(images), self.n_jobs)
+        return contents, [matcher.rank(rows, None, calibration) for rows in descriptors]
+
+    def _record(
+        self, method: Method[Matcher], contents: Contents, pages: list[PreparedPage]
     ) -> Provenance:
-        return Provenance(
-            model_version(method),
-            contents.revision if self.__sklearn_is_fitted__() else None,
-            tuple(page.digest for page in pages),
-            self._calibration(contents).population if isinstance(method, HandMethod) else None,
-        )
+        if not isinstance(method.head, MetricHead):
+            return self._provenance(method, contents, pages, None)
+        used = self._calibration(contents)
+        return self._provenance(method, contents, pages, used.population, weights=used.digest)
+
+
+def _own_calibration(method: Method[Matcher]) -> Calibration:
+    return cast(MetricHead, method.head).calibration
 
 
 def _candidates(contents: Contents, ranking: Ranking, samples: list[int]) -> tuple[Candidate, ...]:

@@ -1,23 +1,27 @@
 """A population to calibrate on, from labelled pages."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from fwpy.arrays import Indices
+from fwpy.arrays import Descriptor
+from fwpy.encode.quantized import differences_of, stacked
 from fwpy.errors import InputError
-from fwpy.labels import Label, label_key
-from fwpy.parallel.batch import map_pages
-from fwpy.read.samples import Sample
+from fwpy.labels import label_key
+from fwpy.method import Method
+from fwpy.parallel.batch import page_name, try_pages
+from fwpy.read.samples import Sample, name_unused
 from fwpy.segment.page import PreparedPage
 from fwpy.writers.calibration import Calibration, Population
-from fwpy.writers.default import HandMethod
-from fwpy.writers.prior import HandPrior
+from fwpy.writers.copies import Strokes, without_copies
+from fwpy.writers.evidence import HandVectors
+from fwpy.writers.roster import Matcher
 
 FEWEST_WRITERS = 5
 TRIALS = 80
-Described = tuple[Label | None, Sequence[bytes]]  # a page's writer, and its excerpts' descriptors
+Described = tuple[str, Sequence[Descriptor]]  # a page's writer, and its excerpts' descriptors
 
 
 def excerpts(page: PreparedPage) -> list[PreparedPage]:
@@ -28,31 +32,52 @@ def excerpts(page: PreparedPage) -> list[PreparedPage]:
     return [page, *(part for part in parts if len(part.runs) > len(page.runs) / (3 * count))]
 
 
-def population_of(prior: HandPrior, pages: Sequence[Described]) -> Population:
+def population_of(pages: Sequence[Described]) -> Population:
     descriptors = [descriptor for _, parts in pages for descriptor in parts]
     page = np.repeat(np.arange(len(pages)), [len(parts) for _, parts in pages])
-    splits = prior.unpack(descriptors).splits()
-    return Population(prior.hands(descriptors), splits, _writers(pages)[page], page)
+    writers = np.unique([writer for writer, _ in pages], return_inverse=True)[1]
+    differences = differences_of(stacked(descriptors))
+    return Population(HandVectors.of(descriptors), differences, writers[page], page)
 
 
-def calibrate_on(method: HandMethod, samples: list[Sample], n_jobs: int | None) -> Calibration:
-    def describe(sample: Sample) -> tuple[str, Described]:
-        page = method.prepare(sample)
-        return page.digest, (sample.label, [method.describe(part) for part in excerpts(page)])
-
-    by_digest = dict(map_pages(describe, samples, n_jobs))
-    pages = list(by_digest.values())
-    counts = np.bincount(_writers(pages))
+def calibrate_on(
+    method: Method[Matcher], start: Calibration, samples: list[Sample], n_jobs: int | None
+) -> Calibration:
+    by_writer = defaultdict(list)
+    for sample in samples:
+        if sample.label is None:
+            name_unused([page_name(sample)], "calibration needs its writer")
+        else:
+            by_writer[label_key(sample.label)].append(sample)
+    pages: dict[str, Described] = {}
+    for writer, own in by_writer.items():
+        for digest, parts in _distinct_pages(method, own, n_jobs).items():
+            if pages.setdefault(digest, (writer, parts))[0] != writer:
+                raise InputError(f"one page is labelled both {pages[digest][0]!r} and {writer!r}")
+    counts = np.unique([writer for writer, _ in pages.values()], return_counts=True)[1]
     if (counts > 1).sum() < FEWEST_WRITERS:
         raise InputError(
             f"calibration needs {FEWEST_WRITERS} writers with two or more different pages each, "
             f"and these have {(counts > 1).sum()}"
         )
-    mark = hashlib.sha256("".join(sorted(by_digest)).encode()).hexdigest()[:10]
+    mark = hashlib.sha256("".join(sorted(pages)).encode()).hexdigest()[:10]
     name = f"the user's {len(counts)} writers, {len(pages)} pages ({mark})"
-    population = population_of(method.prior, pages)
-    return Calibration.fit([population], name, TRIALS, method.prior.calibration)
+    return Calibration.fit([population_of(list(pages.values()))], name, TRIALS, start)
 
 
-def _writers(pages: Sequence[Described]) -> Indices:
-    return np.unique([repr(label_key(label or 0)) for label, _ in pages], return_inverse=True)[1]
+def _distinct_pages(
+    method: Method[Matcher], samples: list[Sample], n_jobs: int | None
+) -> dict[str, list[Descriptor]]:
+    """One writer's pages by their digests. A copy would teach that a writer never varies."""
+
+    def describe(sample: Sample) -> tuple[Sample, str, Strokes, list[Descriptor]]:
+        page = method.segmenter(sample).require_ink()
+        parts = [method.encoder.encode(part) for part in excerpts(page)]
+        return sample, page.digest, Strokes.of(page), parts
+
+    found = [page for page in try_pages(describe, samples, n_jobs, all_may_fail=True) if page]
+    vectors = np.array([method.encoder.vector(parts[0]) for *_, parts in found])
+    kept = without_copies([strokes for _, _, strokes, _ in found], vectors) if found else []
+    copies = (page_name(page[0]) for index, page in enumerate(found) if index not in kept)
+    name_unused(copies, "it is the same ink as another page")
+    return {found[index][1]: found[index][3] for index in kept}

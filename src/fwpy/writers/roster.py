@@ -1,22 +1,36 @@
 """Which sample is whose, and the form in which a matcher answers."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.arrays import Indices
+from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.store.contents import Contents
+from fwpy.writers.calibration import Calibration
 
 
 class Ranking(NamedTuple):
     """Writers by their numbers, best first."""
 
     writers: Indices
-    distances: NDArray[np.float64]
-    probabilities: NDArray[np.float64]
+    distances: Values
+    probabilities: Values
     unknown: float  # the probability of someone else
+
+
+class Matcher(Protocol):
+    """What a head for writers gives."""
+
+    def rank(self, descriptor: Descriptor, top: int | None, calibration: Calibration) -> Ranking:
+        """The ``top`` best writers or, for None, all that were compared."""
+
+    def best_samples(self, descriptor: Descriptor, writers: Indices) -> list[int]:
+        """Each writer's closest sample."""
+
+    def search(self, descriptor: Descriptor, top: int) -> tuple[Indices, Rows]:
+        """The closest samples, and their distances."""
 
 
 class Roster:

@@ -1,0 +1,59 @@
+"""The default classifier: cosines to each font's prototypes, and what the user's scans teach."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import log_softmax
+
+from fwpy.arrays import Descriptor, Values
+from fwpy.encode.quantized import vectors_of
+from fwpy.fonts.calibration import FontCalibration
+from fwpy.fonts.learned import LearnedClassifier
+from fwpy.fonts.prototypes import Prototypes
+from fwpy.fonts.scores import LineScores
+from fwpy.fonts.space import Embedded, FontSpace
+from fwpy.labels import Label
+
+
+@dataclass(eq=False)
+class PrototypeClassifier:
+    """The prototypes name the font, unless there is a ``learned`` classifier to do so.
+
+    ``labelled`` are the same prototypes before unlabelled lines joined them. A line that is near
+    either is known, so unlabelled lines never cause a refusal.
+    """
+
+    space: FontSpace
+    calibration: FontCalibration
+    prototypes: Prototypes
+    learned: LearnedClassifier | None = None
+    labelled: Prototypes | None = None
+
+    def __post_init__(self) -> None:
+        self.families = self.prototypes.families
+        self.population = None if self.learned else self.calibration.population
+
+    def score(self, rows: Descriptor, among: Collection[Label]) -> LineScores:
+        lines, prototypes = self.space.embed(rows), self.prototypes
+        chosen = np.array([label in among for label in prototypes.labels])
+        prototypes = prototypes if chosen.all() else prototypes[chosen]
+        cosines = prototypes.cosines(lines)
+        nearest = prototypes.best_of_families(cosines)
+        scores = LineScores(
+            prototypes.families,
+            lines,
+            self.calibration.log_probabilities(prototypes, cosines, lines.amount),
+            self.calibration.unknown_odds(prototypes, cosines, lines),
+            self.calibration.refusal,
+            prototypes.styles[nearest],
+            prototypes.size_offsets[nearest],
+        )
+        if self.learned is None or self.labelled is None or not len(rows):
+            return scores
+        logs = prototypes.by_family(self.learned.scores(vectors_of(rows), chosen, cosines))
+        odds = np.minimum(scores.unknown_odds, self.unknown_odds(self.labelled[chosen], lines))
+        return replace(scores, log_probabilities=log_softmax(logs, 1), unknown_odds=odds)
+
+    def unknown_odds(self, prototypes: Prototypes, lines: Embedded) -> Values:
+        return self.calibration.unknown_odds(prototypes, prototypes.cosines(lines), lines)

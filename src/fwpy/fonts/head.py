@@ -1,0 +1,125 @@
+"""The default head: from a model's samples to prototypes, and to a classifier of the user's own."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fwpy.arrays import Arrays, Descriptor, Indices
+from fwpy.encode.quantized import stacked
+from fwpy.errors import StoreError
+from fwpy.fonts.calibration import FontCalibration
+from fwpy.fonts.classifier import PrototypeClassifier
+from fwpy.fonts.learned import LearnedClassifier
+from fwpy.fonts.names import FAMILY
+from fwpy.fonts.prototypes import NO_STYLE, Prototypes
+from fwpy.fonts.scores import FontClassifier
+from fwpy.fonts.space import FontSpace
+from fwpy.labels import Label, label_codes
+from fwpy.method import Head
+from fwpy.results import EnrolledSample
+from fwpy.store.contents import Contents
+
+# The other columns of a line drawn from a font file.
+VARIANT, STYLE, SIZE = "fwpy:variant", "fwpy:style", "fwpy:size"
+SCANNED_PRIOR = 8.0  # a typeface taught from scans is in the user's documents, so it is likelier
+FOREIGN = 2.0  # log odds past refusal from which an unlabelled line cannot gain a label
+
+
+class PrototypeHead(Head[FontClassifier]):
+    """A model that extends the shipped one gains prototypes. Any other learns from scratch."""
+
+    reads_samples = False
+
+    def __init__(self, weights: Arrays) -> None:
+        self.space = FontSpace(
+            weights["projection"].astype(np.float32, copy=False), weights["offsets"]
+        )
+        calibration = FontCalibration.from_arrays(weights)
+        self.shipped = PrototypeClassifier(self.space, calibration, Prototypes.from_arrays(weights))
+        self.aliases: dict[str, Label] = dict(weights["aliases"].tolist())
+        parts = ("directions", "looseness", "size_offsets", "log_priors", "doubt", "sharpness")
+        checksum = zlib.crc32(b"".join(weights[name].tobytes() for name in parts))
+        self.version = f"prototypes-{checksum:08x}"
+
+    def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
+        if not contents.labels:
+            return {}
+        taught = TaughtLines(self.space, contents.samples, descriptors)
+        labelled = taught.prototypes(taught.groups)
+        if contents.extends:
+            return _stored(labelled, "own", contents)
+        from fwpy.fonts.training import fit_classifier  # it needs scikit-learn
+
+        odds = self.shipped.unknown_odds(labelled, taught.lines)
+        plausible = odds < self.shipped.calibration.refusal + FOREIGN
+        learned, groups = fit_classifier(
+            self.space, taught.rows, taught.owners, taught.groups, plausible
+        )
+        return {
+            **learned.arrays(),
+            **_stored(labelled, "labelled", contents),
+            **_stored(taught.prototypes(groups), "own", contents),
+        }
+
+    def classifier(
+        self, contents: Contents, descriptors: Sequence[Descriptor], fitted: Arrays
+    ) -> PrototypeClassifier:
+        if not fitted:
+            return self.shipped
+        own = _restored(fitted, "own", contents)
+        if contents.extends:
+            return replace(self.shipped, prototypes=self.shipped.prototypes + own)
+        learned = LearnedClassifier.from_arrays(fitted)
+        labelled = _restored(fitted, "labelled", contents)
+        return replace(self.shipped, prototypes=own, learned=learned, labelled=labelled)
+
+
+class TaughtLines:
+    """The samples' lines, each in the group of its label and face, or in group −1."""
+
+    def __init__(
+        self, space: FontSpace, samples: Sequence[EnrolledSample], descriptors: Sequence[Descriptor]
+    ) -> None:
+        self._labels: list[Label] = []
+        self._styles: list[int] = []
+        self._numbers: dict[tuple[object, ...], int] = {}
+        try:
+            groups = np.array([self._group(sample) for sample in samples], np.intp)
+            sizes = np.array([float(sample.columns.get(SIZE, "nan")) for sample in samples])
+        except (TypeError, ValueError) as error:
+            raise StoreError("a font's stored style or size is damaged") from error
+        self.rows = stacked(descriptors)
+        self.lines = space.embed(self.rows)
+        self.owners = np.repeat(np.arange(len(samples)), list(map(len, descriptors)))
+        self.groups = groups[self.owners]
+        self._sizes = sizes[self.owners]
+
+    def prototypes(self, groups: Indices) -> Prototypes:
+        known = groups >= 0
+        lines, sizes = self.lines[known], self._sizes[known]
+        fitted = Prototypes.fit(lines, groups[known], self._labels, self._styles, sizes)
+        return replace(fitted, log_priors=np.log(SCANNED_PRIOR) * (fitted.styles == NO_STYLE))
+
+    def _group(self, sample: EnrolledSample) -> int:
+        if sample.label is None:
+            return -1
+        key = sample.label, sample.columns.get(FAMILY), sample.columns.get(VARIANT)
+        if key not in self._numbers:
+            self._numbers[key] = len(self._labels)
+            self._labels.append(sample.label)
+            self._styles.append(int(sample.columns.get(STYLE, NO_STYLE)))
+        return self._numbers[key]
+
+
+def _stored(prototypes: Prototypes, prefix: str, contents: Contents) -> Arrays:
+    """Labels go by their numbers, since an array of any labels would need a pickle."""
+    columns = {name: getattr(prototypes, name) for name in prototypes.names()}
+    columns["labels"] = label_codes(prototypes.labels, contents.labels)
+    return {f"{prefix}_{name}": values for name, values in columns.items()}
+
+
+def _restored(fitted: Arrays, prefix: str, contents: Contents) -> Prototypes:
+    codes, *columns = (fitted[f"{prefix}_{name}"] for name in Prototypes.names())
+    return Prototypes(np.array(contents.labels, object)[codes], *columns)

@@ -1,0 +1,71 @@
+"""A font's names: its label, the files that it was taught from, and its design's clones."""
+
+from collections.abc import Iterable, Mapping
+
+from fwpy.errors import InputError
+from fwpy.labels import Label, distinct_labels, label_key
+from fwpy.store.contents import Contents
+
+FAMILY = "fwpy:family"  # the column of a line drawn from a font file that holds the file's name
+
+
+class FontNames:
+    """The one place where a name is resolved to a model's label."""
+
+    def __init__(
+        self, labels: Iterable[Label], aliases: Mapping[str, Label], designs: Mapping[str, Label]
+    ) -> None:
+        """``aliases`` are other names of the labels, and ``designs`` of the shipped designs."""
+        self.labels = distinct_labels(labels)
+        self._aliases = aliases
+        self._designs = designs
+        names = [*aliases.items(), *((label, label) for label in self.labels)]
+        self._exact = dict(names)
+        self._loose = {_loosely(name): label for name, label in names}
+        self._design_of = {_loosely(name): design for name, design in designs.items()}
+
+    @classmethod
+    def of(
+        cls, contents: Contents, shipped: Iterable[Label], designs: Mapping[str, Label]
+    ) -> "FontNames":
+        files = {
+            str(sample.columns[FAMILY]): sample.label
+            for sample in contents.samples
+            if FAMILY in sample.columns and sample.label is not None
+        }
+        if contents.extends:
+            return cls([*shipped, *contents.labels], {**designs, **files}, designs)
+        return cls(contents.labels, files, designs)
+
+    def with_font(self, name: str, label: Label) -> "FontNames":
+        return FontNames([*self.labels, label], {**self._aliases, name: label}, self._designs)
+
+    def find(self, name: Label) -> Label | None:
+        """The label that has this name in any spelling, or else is the model's one clone of it."""
+        found = self._exact.get(name, self._loose.get(_loosely(name)))
+        if found is not None:
+            return found
+        design = self._design(name)
+        clones = [label for label in self.labels if self._design(label) == design]
+        return clones[0] if len(clones) == 1 else None
+
+    def among(self, names: Iterable[Label] | None) -> set[Label]:
+        """The labels of the fonts that a user expects, or all of them for None."""
+        if names is None:
+            return set(self.labels)
+        labels = set()
+        for name in ([names] if isinstance(names, str | int) else list(names)) or [""]:
+            if (label := self.find(name)) is None:
+                raise InputError(f"the model has no font {name!r}; see its list, or add the font")
+            labels.add(label)
+        return labels
+
+    def others(self, label: Label) -> tuple[str, ...]:
+        return tuple(name for name, own in self._aliases.items() if own == label != name)
+
+    def _design(self, name: Label) -> str:
+        return _loosely(self._design_of.get(_loosely(name), name))
+
+
+def _loosely(name: Label) -> str:
+    return "".join(label_key(name).casefold().replace("_", " ").split())

@@ -1,0 +1,456 @@
+"""What the two models share: samples that can be enrolled, changed, saved and loaded."""
+
+import builtins
+import copy
+import os
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwpy.errors import InputError, StoreError, naming_file
+from fwpy.fitter import Fitter, described
+from fwpy.labels import Label, checked_labels, is_unlabelled, label_array, plain_label
+from fwpy.method import Classifier, Method
+from fwpy.parallel.batch import map_pages
+from fwpy.read.samples import ImageLike, Sample, as_samples
+from fwpy.results import EnrolledSample, Provenance
+from fwpy.segment.page import PreparedPage
+from fwpy.store.contents import EXTENDS, Change, Contents, Entry
+from fwpy.store.gallery import Gallery
+
+Images = ImageLike | Iterable[ImageLike]
+Self = TypeVar("Self", bound="Model[Any]")
+
+ENROLLED_WITH = "enrolled_with"  # the setting that keeps the parameters which the samples fix
+INK_LEVEL = 160  # a stored grey below this is ink
+
+
+class Model(ABC, Generic[Classifier]):
+    """It does without scikit-learn, which would take most of a command's time to import.
+
+    ``gallery``, ``fitted``, ``add``, ``check_enrolment`` and ``emptied`` serve the commands and the
+    evaluation, and are not stable.
+    """
+
+    _KIND: ClassVar[str]
+    _DEFAULTS: ClassVar[dict[str, Any]]  # the parameters that a file keeps, besides the method
+    _FIXED_BY_SAMPLES: ClassVar[tuple[str, ...]] = ()
+    _UNTAUGHT: ClassVar[type[InputError]] = InputError
+    method: str | Method[Classifier]
+    n_jobs: int | None
+
+    @abstractmethod
+    def _named_method(self, name: str) -> Method[Classifier]:
+        """What a name and the other parameters ask for."""
+
+    @abstractmethod
+    def _used_parameters(self) -> Sequence[str]:
+        """Those of ``_DEFAULTS`` that apply to the method."""
+
+    @abstractmethod
+    def predict(self, X: Images) -> NDArray[Any]: ...
+
+    def fit(self: Self, X: Images, y: Any = None) -> Self:
+        """Start afresh from these images, and learn from them.
+
+        Parameters
+        ----------
+        X : the images.
+        y : a label for each, where None or −1 marks an unlabelled one. Without it, ``Sample``
+            objects bring their own.
+
+        Returns
+        -------
+        The model itself.
+
+        >>> writers.fit(["examples/questioned.png"], ["Sara"]).classes_.tolist()
+        ['Sara']
+        """
+        bound = self.gallery.path is not None
+        if bound and self.gallery.contents().samples:
+            raise InputError(f"{self.gallery.path}: fit would discard what is enrolled; use enroll")
+        samples = labelled_samples(X, y)
+        if samples and y is None and all(sample.label is None for sample in samples):
+            raise InputError("fit needs labels, or Sample objects that bring their own")
+        # A fit that fails leaves this model as it was.
+        model = self if bound else self.emptied()
+        model.add(model._entries(samples), as_named=True)
+        model.train()
+        learned = [name for name in vars(self) if name.endswith("_")]
+        vars(self).update(_gallery=model.gallery, _fitter=model._fits)
+        for name in learned:
+            delattr(self, name)
+        return self
+
+    def enroll(self: Self, images: Images, labels: Any = None) -> Self:
+        """Add images, all or none, under one label or a label each. A page counts only once.
+
+        Without ``labels``, ``Sample`` objects bring their own.
+
+        >>> len(writers.enroll("examples/questioned.png", "hand-b").list("hand-b"))
+        3
+        """
+        self.add(self._entries(labelled_samples(images, labels)))
+        return self
+
+    def train(self: Self) -> Self:
+        """Learn now from the changes so far, which the next question would do otherwise.
+
+        A bound model keeps the result in its file, so other processes answer at once.
+
+        >>> len(writers.enroll("examples/questioned.png", "Sara").train().classes_)
+        4
+        """
+        if self._classes(self.gallery.contents()):
+            self.fitted()
+        return self
+
+    def score(self, X: Images, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of the labelled images that are predicted rightly.
+
+        >>> writers.score(["examples/questioned.png"], ["hand-b"])
+        1.0
+        """
+        samples = labelled_samples(X, y)
+        known = [(index, s.label) for index, s in enumerate(samples) if s.label is not None]
+        if not known:
+            raise InputError("scoring needs at least one labelled image")
+        rows = [index for index, _ in known]
+        guesses = self.predict([samples[index] for index in rows]).tolist()
+        find = self._label_finder(self.gallery.contents())
+        right = [guess == find(label) for (_, label), guess in zip(known, guesses, strict=True)]
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(np.average(right, weights=weights))
+
+    def remove(self: Self, label: Label | None = None, *, sample: int | None = None) -> Self:
+        """Erase all that has a label, or the one sample whose ``id`` is given.
+
+        A file is rebuilt first, which needs free space. If that fails, nothing is removed.
+
+        >>> writers.remove("hand-a").classes_.tolist()
+        ['hand-b', 'hand-c']
+        """
+        meant = next(
+            (found.digest for found in self.gallery.seen.samples if found.id == sample), None
+        )
+
+        def plan(contents: Contents) -> Change:
+            if sample is None:
+                return Change(removed=frozenset(found.id for found in self._named(contents, label)))
+            chosen = contents.samples if label is None else self._named(contents, label)
+            digest = next((found.digest for found in chosen if found.id == sample), None)
+            if digest is None:
+                owner = "" if label is None else f" of {label!r}"
+                raise InputError(f"there is no sample {sample}{owner}")
+            if meant not in (None, digest):
+                raise InputError(f"sample {sample} is another page now: the file has been replaced")
+            return Change(removed=frozenset([sample]))
+
+        plan(self.gallery.contents())
+        try:
+            self.gallery.rebuild()
+        except StoreError as error:
+            raise StoreError(f"{error}, so nothing was removed") from error
+        self._change(plan)
+        return self
+
+    def rename(self: Self, old: Label, new: Label) -> Self:
+        """Change a label. If the new one exists, the two are merged.
+
+        >>> writers.rename("hand-c", "hand-a").classes_.tolist()
+        ['hand-a', 'hand-b']
+        """
+        if old is None or is_unlabelled(new):
+            raise InputError("rename needs two labels")
+        name = plain_label(new)
+
+        def plan(contents: Contents) -> Change:
+            samples = self._named(contents, old)
+            found = self._label_finder(contents)(name)
+            label = (
+                name if found is None or self._is_respelling(contents, samples, found) else found
+            )
+            return Change(relabelled=[replace(sample, label=label) for sample in samples])
+
+        self._change(plan)
+        return self
+
+    def list(self, label: Label | None = None) -> builtins.list[EnrolledSample]:
+        """The samples in the order of enrolment: all, or those with one label.
+
+        >>> [sample.id for sample in writers.list("hand-b")]
+        [3, 4]
+        """
+        contents = self.gallery.contents()
+        return [*contents.samples] if label is None else self._named(contents, label)
+
+    def ink(self, sample: int, *, grey: bool = False) -> NDArray[np.uint8]:
+        """The ink kept for the sample with this ``id``, cropped: black on white, or in ``grey``.
+
+        >>> np.unique(writers.ink(1)).tolist()
+        [0, 255]
+        """
+        if all(found.id != sample for found in self.list()):
+            raise InputError(f"there is no sample {sample}")
+        pixels = self.gallery.ink(sample).pixels
+        paper = pixels >= INK_LEVEL
+        rows, columns = (np.flatnonzero(~paper.all(axis)) for axis in (1, 0))
+        whole = pixels if grey else paper * np.uint8(255)
+        return whole[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) else whole
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels that can be predicted, sorted.
+
+        >>> "Nazanin" in fonts.classes_
+        True
+        """
+        if not self.__sklearn_is_fitted__():
+            raise self._UNTAUGHT(
+                f"this {type(self).__name__} is not fitted yet; call fit or enroll"
+            )
+        return label_array(self._classes(self.gallery.contents()))
+
+    @property
+    def steps(self) -> Method[Classifier]:
+        """The segmenter, the encoder and the head that the parameters ask for.
+
+        >>> writers.steps.name
+        'auto'
+        """
+        own = self.method
+        method = own if isinstance(own, Method) else self._named_method(str(own))
+        for name, default in self._DEFAULTS.items():
+            if getattr(self, name) != default and name not in self._used_parameters():
+                warnings.warn(f"{name} does not apply to the method {method.name}", stacklevel=1)
+        return method
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot that only its owner can read. A file is replaced whole or not at all.
+
+        >>> writers.save(tmp_path / "gallery.db")
+        """
+        target, contents = Path(path), self.gallery.contents()
+        self._check_method(contents)
+        self.gallery.check_target(target)
+        self.train()
+        settings = {ENROLLED_WITH: self._enrolled_with(contents), **self._settings()}
+        if not self.gallery.is_bound_to(target):
+            described(self.gallery, self.steps)
+            self.gallery.save(target, self.steps.encoder.version, {**contents.settings, **settings})
+        elif not self._settings().items() <= contents.settings.items():
+            self._change(lambda _: Change(settings=settings))
+
+    @classmethod
+    def load(cls: type[Self], path: str | os.PathLike[str], **parameters: Any) -> Self:
+        """A copy in memory of a saved file. Loading runs no code from it, and does not change it.
+
+        >>> writers.save(tmp_path / "gallery.db")
+        >>> len(fwpy.WriterIdentifier.load(tmp_path / "gallery.db").list())
+        6
+        """
+        return copy.deepcopy(cls.open(existing(path), **parameters))
+
+    @classmethod
+    def open(cls: type[Self], path: str | os.PathLike[str], **parameters: Any) -> Self:
+        """A model bound to a file: each change is one transaction, and other processes' are seen.
+
+        The first enrolment creates the file, with these parameters.
+
+        >>> bound = fwpy.WriterIdentifier.open(tmp_path / "new.db")
+        >>> bound.enroll("examples/questioned.png", "Sara").classes_.tolist()
+        ['Sara']
+        """
+        model = cls(**parameters)
+        model._use(Gallery(cls._KIND, model._settings(), Path(path).absolute()))
+        stored = model.gallery.contents().settings
+        for name, given in model._settings().items():
+            if type(stored.get(name)) is not type(given):
+                raise StoreError(f"{path}: the file is damaged (its {name} is missing)")
+            if name not in parameters:
+                setattr(model, name, stored[name])
+        if (asked := model.steps.name) != stored["method"]:
+            raise InputError(f"{path}: was made with method {stored['method']!r}, not {asked!r}")
+        return model
+
+    @property
+    def gallery(self) -> Gallery:
+        if "_gallery" not in vars(self):
+            # Two threads may get here first together, and must end up with one gallery.
+            vars(self).setdefault("_gallery", Gallery(self._KIND, self._settings()))
+        gallery: Gallery = vars(self)["_gallery"]
+        return gallery
+
+    def fitted(self, labelled: bool = True) -> tuple[Contents, Classifier]:
+        """The latest samples and their classifier. Unless ``labelled``, none needs a label."""
+        return self._fits.fitted(self.gallery, self.steps, self._checker(labelled))
+
+    def add(self, entries: Iterable[Entry], as_named: bool = False) -> Change:
+        """Enrol described pages. With ``as_named``, no label is taken for another name of one."""
+        given = [*entries]
+
+        def plan(contents: Contents) -> Change:
+            self.check_enrolment(contents)
+            find = contents.find_label if as_named else self._label_finder(contents)
+            change = contents.adding(_under_known_label(entry, find) for entry in given)
+            if contents.samples or not change.added:
+                return change
+            fixed = {name: self._settings()[name] for name in self._FIXED_BY_SAMPLES}
+            return replace(change, settings={**self._settings(), ENROLLED_WITH: fixed})
+
+        return self._change(plan)
+
+    def check_enrolment(self, contents: Contents) -> None:
+        """Refuse to mix samples that were described in different ways."""
+        self._check_method(contents)
+        for name, used in self._enrolled_with(contents).items() if contents.samples else ():
+            if self._settings()[name] != used:
+                owner = self.gallery.path or f"the {self._KIND}"
+                raise InputError(
+                    f"{owner}: was made with {name}={used}, which all samples must share"
+                )
+
+    def emptied(self: Self) -> Self:
+        """A new model in memory. It keeps settings such as a calibration, but knows no label."""
+        kept = {**self.gallery.contents().settings, **self._settings()}
+        kept.pop(EXTENDS, None)
+        return copy.copy(self)._use(Gallery(self._KIND, kept))
+
+    def _use(self: Self, gallery: Gallery) -> Self:
+        vars(self).update(_gallery=gallery, _fitter=Fitter())
+        return self
+
+    @property
+    def _fits(self) -> Fitter[Classifier]:
+        fitter: Fitter[Classifier] = vars(self).get("_fitter") or vars(self).setdefault(
+            "_fitter", Fitter()
+        )
+        return fitter
+
+    def _change(self, plan: Callable[[Contents], Change]) -> Change:
+        method = self.steps
+        with self._fits.changing(self.gallery, method, self._checker(labelled=True)):
+            return self.gallery.change(plan, method.encoder.version)
+
+    def _entries(self, samples: builtins.list[Sample]) -> builtins.list[Entry]:
+        if not samples:
+            raise InputError("there are no images to learn from")
+        self.check_enrolment(self.gallery.contents())
+        return map_pages(self.steps.entry, samples, self.n_jobs)
+
+    def _classes(self, contents: Contents) -> builtins.list[Label]:
+        return contents.labels
+
+    def _label_finder(self, contents: Contents) -> Callable[[Label], Label | None]:
+        """From any of a label's names to the label."""
+        return contents.find_label
+
+    def _named(self, contents: Contents, name: Label | None) -> builtins.list[EnrolledSample]:
+        label = None if name is None else self._label_finder(contents)(plain_label(name))
+        samples = [s for s in contents.samples if label is not None and s.label == label]
+        if not samples:
+            raise InputError(f"nothing is enrolled as {name!r}")
+        return samples
+
+    def _is_respelling(
+        self, contents: Contents, samples: Sequence[EnrolledSample], found: Label
+    ) -> bool:
+        """Whether a new name is only another name of the samples' own label, and so is meant."""
+        return found == samples[0].label
+
+    def _checker(self, labelled: bool) -> Callable[[Contents], None]:
+        def check(contents: Contents) -> None:
+            self._check_method(contents)
+            if not (contents.extends or (contents.labels if labelled else contents.samples)):
+                lacking = "no sample with a label" if contents.samples else "no samples"
+                raise self._UNTAUGHT(f"the {self._KIND} has {lacking}; fit or enroll some")
+
+        return check
+
+    def _check_method(self, contents: Contents) -> None:
+        used = contents.settings.get("method")
+        if used != self.steps.name and (contents.samples or contents.extends):
+            raise InputError(
+                f"the samples were described by method {used!r}; call fit to change it"
+            )
+
+    def _enrolled_with(self, contents: Contents) -> dict[str, Any]:
+        own = contents.settings.get(ENROLLED_WITH)
+        used = own if isinstance(own, dict) else contents.settings
+        return {name: used.get(name) for name in self._FIXED_BY_SAMPLES}
+
+    def _settings(self) -> dict[str, Any]:
+        name = self.method.name if isinstance(self.method, Method) else self.method
+        given = {key: type(value)(getattr(self, key)) for key, value in self._DEFAULTS.items()}
+        return {"method": name, **given}
+
+    def _provenance(
+        self,
+        method: Method[Any],
+        contents: Contents,
+        pages: Iterable[PreparedPage],
+        calibration: str | None,
+        **settings: Any,
+    ) -> Provenance:
+        fitted = bool(contents.revision or contents.extends)
+        used = {name: self._settings()[name] for name in self._used_parameters()}
+        return Provenance(
+            method.version,
+            contents.revision if fitted else None,
+            tuple(page.digest for page in pages),
+            calibration,
+            contents.digest if fitted else None,
+            {"method": method.name, **used, **settings},
+        )
+
+    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
+        """A copy in memory, whose changes reach no file."""
+        twin = copy.copy(self)
+        if "_gallery" not in vars(self):
+            return twin
+        self.gallery.cached(self.steps.version)
+        return twin._use(self.gallery.snapshot(self.steps.encoder.version))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        if "_gallery" not in vars(self):
+            return False
+        gallery = self.gallery
+        return bool(gallery.path or gallery.seen.revision or gallery.seen.extends)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]  # the estimators' other bases have it
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        tags.input_tags.string = True
+        return tags
+
+
+def existing(path: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """The path, if it is one that ``open`` would not take for a new gallery."""
+    with naming_file(path):
+        if not Path(path).stat().st_size:
+            raise StoreError(f"{path}: the file is empty")
+    return path
+
+
+def check_top(top: int) -> None:
+    if top < 1:
+        raise InputError(f"top must be at least 1, not {top}")
+
+
+def labelled_samples(images: Images, labels: Any) -> builtins.list[Sample]:
+    samples = as_samples(images)
+    given = [sample.label for sample in samples] if labels is None else labels
+    names = checked_labels(given, len(samples))
+    return [replace(sample, label=name) for sample, name in zip(samples, names, strict=True)]
+
+
+def _under_known_label(entry: Entry, find: Callable[[Label], Label | None]) -> Entry:
+    known = None if entry.sample.label is None else find(entry.sample.label)
+    return entry if known is None else entry.with_details(label=known)

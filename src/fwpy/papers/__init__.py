@@ -1,1 +1,0 @@
-"""The methods of the two papers, and the textures that they start from."""
