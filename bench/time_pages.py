@@ -142,6 +142,34 @@ def test_command(race, name, tmp_path):
     race(program(sys.executable, "-m", "fwpy", *words))
 
 
+def first_answers(tmp_path, model, sets, *words):
+    """The same command on a model of each set of samples, with {} for the model's file."""
+    for number, samples in enumerate(sets):
+        model.fit(samples).save(tmp_path / f"{number}.db")
+        filled = (str(word).format(tmp_path / f"{number}.db") for word in words)
+        yield program(sys.executable, "-m", "fwpy", *filled)
+
+
+def test_first_answer_from_1000_pages(race, data, tmp_path):
+    pages = [
+        replace(sample, label=f"{name} {sample.label}")
+        for name in ("ahawp", "icdar2013", "pohdb", "csafe")
+        for sample in fwpy.read_dataset(data / "handwriting" / name)
+    ]
+    model = fwpy.WriterIdentifier(keep_print=True, n_jobs=-1)
+    words = "writer", "identify", "{}", EXAMPLES / "questioned.png"
+    large, tiny = first_answers(tmp_path, model, [pages[:1000], pages[:6]], *words)
+    race(large, six_pages=tiny)
+
+
+def test_first_answer_from_1400_lines(race, data, tmp_path):
+    lines = fwpy.read_dataset(data / "printed/book_lines")
+    sets = [line for index, line in enumerate(lines) if index % 5], lines[::100]
+    words = "font", "identify", EXAMPLES / "fonts/Zar/1.png", "--model", "{}"
+    large, tiny = first_answers(tmp_path, fwpy.FontRecognizer(n_jobs=-1), sets, *words)
+    race(large, eighteen_lines=tiny)
+
+
 def test_import_fwcore(race):
     python = partial(program, sys.executable, "-c")
     race(python("import fwcore"), NumPy_alone=python("import numpy"))
