@@ -94,3 +94,14 @@ def test_fit_keeps_apart_the_clones_that_a_user_names(zar):
 def test_a_shipped_font_cannot_be_removed():
     with pytest.raises(fwpy.InputError, match="shipped font"):
         fwpy.FontRecognizer.pretrained().remove("B Zar")
+
+
+def test_two_numbers_in_a_fonts_name_do_not_run_together(zar):
+    model = fwpy.FontRecognizer().enroll(zar[0], "Book 1 12").enroll(zar[1], "Book 11 2")
+    model.enroll(zar[2], "book_1_۱۲").enroll(zar[3], "Book-11  2")
+    assert [sample.label for sample in model.list()] == ["Book 1 12", "Book 11 2"] * 2
+
+
+@pytest.mark.parametrize("name", ["B-Nazanin", "B_Nazanin", "BNazanin", "b  nazanin"])
+def test_a_fonts_name_may_have_any_separator(fonts, name):
+    assert fonts.names().find(name) == "Nazanin"

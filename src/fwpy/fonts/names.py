@@ -1,5 +1,6 @@
 """A font's names: its label, the files that it was taught from, and its design's clones."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from fwpy.errors import InputError
@@ -7,6 +8,8 @@ from fwpy.labels import Label, distinct_labels, label_key
 from fwpy.store.contents import Contents
 
 FAMILY = "fwpy:family"  # the column of a line drawn from a font file that holds the file's name
+_SEPARATORS = re.compile(r"[_ \u200c]+|(?<=[^\W\d])-(?=\w)")
+_IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 class FontNames:
@@ -68,4 +71,6 @@ class FontNames:
 
 
 def _loosely(name: Label) -> str:
-    return "".join(label_key(name).casefold().replace("_", " ").split())
+    """Without case or separators, except that two numbers do not run together."""
+    words = _SEPARATORS.sub(" ", label_key(name).casefold())
+    return _IDLE_SPACE.sub("", words)
