@@ -217,3 +217,9 @@ def test_a_typeface_from_three_scanned_lines(data):
 
     recognised = [model.identify(line).label == "Old" for line in book[100:140]]
     assert np.mean(recognised) > 0.7
+
+
+def test_one_line_is_enough_to_fit(examples):
+    model = fwpy.FontRecognizer().fit([examples / "fonts/Homa/1.png"], ["Homa"])
+    assert model.identify(examples / "fonts/Homa/2.png").label == "Homa"
+    assert model.identify(examples / "fonts/Zar/2.png").status == "unknown"

@@ -40,8 +40,8 @@ class Whitener:
 
 def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
     """The largest sums of squares along an axis, and those axes as rows."""
-    if not len(deviations):
-        return np.zeros(0, np.float32), deviations
+    if not deviations.size:
+        return np.zeros(0, np.float32), deviations[:0]
     wide = len(deviations) < deviations.shape[1]
     products = deviations @ deviations.T if wide else deviations.T @ deviations
     values, vectors = scipy.linalg.eigh(products, driver="evd" if len(products) > 1 else "ev")
