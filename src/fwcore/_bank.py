@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwcore._arrays import whole
+from fwcore._caching import cached_property
 
 MAX_RADIUS = 4096
 

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import fwpy
+from fwcore._caching import cached_property
 from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.errors import InputError, naming_file
 from fwpy.evaluate import Scores, export_scores, font_learning_curves

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fwcore._caching import cached_property
 from fwpy.arrays import Indices, Values
 from fwpy.labels import Label
 from fwpy.read.samples import Sample

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fwcore._caching import cached_property
 from fwpy.arrays import Indices, Rows, Values
 from fwpy.fonts.space import FULL_AMOUNT, Columns, Embedded
 from fwpy.labels import Label, distinct_labels, label_codes

@@ -5,9 +5,9 @@ import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
+from fwcore._caching import cached_property
 from fwpy.arrays import Descriptor, Indices
 from fwpy.errors import InputError
 from fwpy.labels import Label, distinct_labels, label_codes, label_key

@@ -52,11 +52,12 @@ class Gallery:
                 added = {entry.sample.id: entry.descriptor.tobytes() for entry in change.added}
                 if database is not None:
                     stamp = self._write(database, change, after, added, version)
-            self.seen = after
+            # In this order, a child that is forked meanwhile lacks nothing of what it has seen.
             self._descriptors.update((number, (version, data)) for number, data in added.items())
             if self.path is None:
                 self._inks.update((entry.sample.id, entry.ink) for entry in change.added)
-            else:
+            self.seen = after
+            if self.path is not None:
                 self._stamp = stamp
             for number in change.removed:
                 self._descriptors.pop(number, None)

@@ -7,11 +7,11 @@ script and for any amount of text.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fwcore._caching import cached_property
 from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.encode.quantized import stacked, vectors_of
 from fwpy.vectors import group_means, row_dots
