@@ -24,8 +24,10 @@ SAME_TYPEFACE, RELATED, AS_LIKE = 0.8, 0.7, 0.05
 NOISE_IN_HALVES = 1.6  # a line's share of noise, over that which its halves' difference shows
 LEAST_SIGNAL = 0.3
 SMALL_CLUSTER = 4
+LEAST_TEXT, LEAST_SHARE = 25, 0.05  # of a cluster: in full lines, or of all the unlabelled text
 NEIGHBOURS, MOST_MEMBERS, MOST_WITNESSES = 20, 400, 40
 EXCESS, EXCESS_OF_ONE = 0.05, 0.3  # shares of a cluster's variance
+AT_HOME = 0.4  # of a group's labelled lines
 LEAST_OF_PAGE = 0.25  # of a page's lines must pass; a few that do are its headings and scraps
 
 
@@ -46,7 +48,13 @@ def possible_groups(space: FontSpace, rows: Descriptor, owners: Indices, groups:
     sizes = np.bincount(clusters)
     best = likeness[sizes >= min(SMALL_CLUSTER + 1, sizes.max())].max(0)
     witnesses = (likeness > SAME_TYPEFACE) & (likeness > best - AS_LIKE)
+    # A few lines, or scraps of every font, cannot be judged. Among few lines in all they count.
+    text = np.bincount(clusters, lines.weights[others])
+    witnesses[text < min(LEAST_TEXT, LEAST_SHARE * text.sum())] = False
     kin = _drawn_from(rows[labelled], rows[others], lines.weights[others], clusters, witnesses)
+    # Of many clusters one will suit some odd line, so the rest of its group must be at home too.
+    at_home = np.bincount(groups[labelled], witnesses[kin].any(0)) / np.bincount(groups[labelled])
+    kin &= (witnesses & (at_home[groups[labelled]] > AT_HOME)).any(1)
     weights, pages = lines.weights[others], owners[others]
     shares = np.bincount(pages, weights * kin[clusters])[pages] / np.bincount(pages, weights)[pages]
     related = np.zeros((possible.shape[1], len(sizes)), bool)
@@ -74,7 +82,8 @@ def _drawn_from(
     """For each cluster, whether its witnesses among the labelled lines are typical of it."""
     kin = np.asarray(witnesses.any(1))
     # The lines that teach what the text does would look too steady, so they are not tested.
-    teaching = np.flatnonzero(kin[clusters])[::2]
+    by_cluster = np.argsort(clusters, kind="stable")
+    teaching = by_cluster[kin[clusters[by_cluster]]][::2]
     teaching = teaching[:: len(teaching) // TEXT_RANK + 1]
     if not len(teaching):
         return kin
