@@ -45,6 +45,14 @@ def test_a_thumbnail_is_no_page(grey, tags, compression, options):
     assert_array_equal(page.pixels, grey)
 
 
+def test_a_thumbnail_is_no_page_of_a_pil_image_either(grey):
+    content = tiff((grey[::8, ::8], {"subfiletype": 1}), (grey, {}), (~grey, {}))
+    image = Image.open(io.BytesIO(content))
+    assert_array_equal(fwpy.read_page(image).pixels, grey)
+    image.seek(2)
+    assert_array_equal(fwpy.read_page(image).pixels, ~grey)
+
+
 def test_a_thumbnail_alone_is_refused(grey):
     with pytest.raises(fwpy.ImageError, match="only a thumbnail"):
         fwpy.read_page(tiff((grey[::8, ::8], {"subfiletype": 1})))

@@ -76,7 +76,9 @@ def read_pillow(image: Any, name: str, dpi: float | None) -> Decoded:
     """A TIFF that is not yet loaded is read as its file would be, past Pillow's slips."""
     with decoding(name):
         if image.format == "TIFF" and image.tile and image.fp:
-            image = open_page(image.fp, image.tag_v2.offset)
+            # Pillow opens a file at its first image, which may be only a thumbnail.
+            offset = image.tag_v2.offset if image.tell() else page_offsets(image.fp, name)[0]
+            image = open_page(image.fp, offset)
         return _decode(image, name, dpi)
 
 
