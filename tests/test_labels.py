@@ -105,3 +105,10 @@ def test_two_numbers_in_a_fonts_name_do_not_run_together(zar):
 @pytest.mark.parametrize("name", ["B-Nazanin", "B_Nazanin", "BNazanin", "b  nazanin"])
 def test_a_fonts_name_may_have_any_separator(fonts, name):
     assert fonts.names().find(name) == "Nazanin"
+
+
+@pytest.mark.parametrize("name", ["Twin Sans", "twin sans", "TwinSans"])
+def test_a_files_name_in_any_spelling_removes_only_its_own_lines(zar, name):
+    drawn = fwpy.Sample(zar[0], columns={"fwpy:family": "Twin Sans"})
+    model = fwpy.FontRecognizer().enroll([drawn, zar[1]], "Mine")
+    assert [sample.source for sample in model.remove(name).list()] == [str(zar[1])]

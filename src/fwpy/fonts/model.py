@@ -15,7 +15,7 @@ from fwpy.fonts.classifier import PrototypeClassifier
 from fwpy.fonts.clustering import Impressions, cluster_lines
 from fwpy.fonts.context import line_fonts
 from fwpy.fonts.default import shape_steps, shipped_method
-from fwpy.fonts.names import FAMILY, FontNames
+from fwpy.fonts.names import FontNames, drawn_from
 from fwpy.fonts.pooling import EncodedLines, pooled_scores, ranked_candidates
 from fwpy.fonts.scores import FontClassifier, LineScores
 from fwpy.fonts.words import word_styles
@@ -266,7 +266,7 @@ class FontModel(Model[FontClassifier]):
     def _named(self, contents: Contents, name: Label | None) -> builtins.list[EnrolledSample]:
         """The name of a file that duplicates a design means its own lines, not the design's all."""
         if name is not None and contents.find_label(name) is None:
-            if own := [sample for sample in contents.samples if sample.columns.get(FAMILY) == name]:
+            if own := drawn_from(contents, name):
                 return own
             label = self.names(contents).find(name)
             if label is not None and label not in contents.labels:

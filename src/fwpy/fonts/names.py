@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from fwpy.errors import InputError
 from fwpy.labels import Label, distinct_labels, label_key
+from fwpy.results import EnrolledSample
 from fwpy.store.contents import Contents
 
 FAMILY = "fwpy:family"  # the column of a line drawn from a font file that holds the file's name
@@ -68,6 +69,15 @@ class FontNames:
 
     def _design(self, name: Label) -> str:
         return _loosely(self._design_of.get(_loosely(name), name))
+
+
+def drawn_from(contents: Contents, name: Label) -> list[EnrolledSample]:
+    """The lines of the font file with this name in any spelling, unless it is a label's name."""
+    key = _loosely(name)
+    if key in map(_loosely, contents.labels):
+        return []
+    drawn = (sample for sample in contents.samples if FAMILY in sample.columns)
+    return [sample for sample in drawn if _loosely(sample.columns[FAMILY]) == key]
 
 
 def _loosely(name: Label) -> str:
