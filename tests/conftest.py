@@ -53,3 +53,24 @@ def writers(examples):
     import fwpy
 
     return fwpy.WriterIdentifier().fit(fwpy.read_dataset(examples / "writers"))
+
+
+@pytest.fixture(scope="session")
+def pdf_file(sans, tmp_path_factory):
+    """A born-digital PDF in DejaVu Sans."""
+    from typeset import Block, prose, write_pdf
+
+    path = tmp_path_factory.mktemp("typeset") / "thesis.pdf"
+    return write_pdf(path, [Block(sans, "ABCDEF+DejaVuSans", prose(3))])
+
+
+@pytest.fixture(scope="session")
+def without_mono():
+    """The default method, as if DejaVu Sans Mono were not shipped."""
+    from fwpy.fonts.default import font_method
+    from fwpy.fonts.prototypes import Prototypes
+    from fwpy.weights import load_weights
+
+    weights = load_weights("fonts")
+    kept = weights["labels"] != "DejaVu Sans Mono"
+    return font_method(weights | {name: weights[name][kept] for name in Prototypes.names()})

@@ -34,7 +34,7 @@ BLOCKS = [
 def test_docstring_examples(example, request, monkeypatch, tmp_path, sans):
     monkeypatch.chdir(ROOT)
     example.globs |= {"np": np, "fwpy": fwpy, "tmp_path": tmp_path, "font_file": sans}
-    for model in ("fonts", "writers"):
+    for model in ("fonts", "writers", "pdf_file"):
         if model in example.docstring:
             example.globs[model] = request.getfixturevalue(model)
     assert doctest.DocTestRunner().run(example).failed == 0
@@ -63,7 +63,7 @@ def test_every_public_name_has_an_example(module):
 
 
 @pytest.mark.parametrize(("kind", "code"), BLOCKS)
-def test_guide_examples(kind, code, tmp_path, examples, sans, monkeypatch):
+def test_guide_examples(kind, code, tmp_path, examples, sans, pdf_file, monkeypatch):
     if "tesseract" in code:
         languages = shutil.which("tesseract") and subprocess.getoutput("tesseract --list-langs")
         if "fas" not in (languages or "").split():
@@ -72,6 +72,7 @@ def test_guide_examples(kind, code, tmp_path, examples, sans, monkeypatch):
         pytest.importorskip("distributed")
     shutil.copytree(examples, tmp_path / "examples")
     shutil.copy(sans, tmp_path / "MyFont.ttf")
+    shutil.copy(pdf_file, tmp_path / "thesis.pdf")
     (tmp_path / "example").write_text(code, "utf-8")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     command = [sys.executable, "example"] if kind == "python" else ["sh", "-e", "example"]

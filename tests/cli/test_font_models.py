@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +55,36 @@ def test_a_command_leaves_its_fit_in_the_file(call, monkeypatch):
 
     assert "hand-b" in call("writer identify g.db questioned.png")
     assert "Nazanin" in call("font identify page.png --model m.db")
+
+
+def test_adding_the_fonts_that_a_pdf_embeds(call, pdf_file):
+    printed = call("font add --embedded page.png -o m.db --json", pdf_file, status=1)
+
+    assert "page.png: is not a PDF" in printed
+    assert '"family": "DejaVuSans", "label": "DejaVu Sans"' in printed
+    assert {sample.label for sample in fwpy.FontRecognizer.load("m.db").list()} == {"DejaVu Sans"}
+    assert "--name" in call("font add --embedded --name A -o n.db", pdf_file, status=2)
+
+
+def test_adding_unlabelled_scans_alone(call):
+    assert "18 unlabelled" in call("font add --unlabeled fonts -o m.db")
+    assert {sample.label for sample in fwpy.FontRecognizer.load("m.db").list()} == {None}
+    assert "Nazanin" in call("font identify page.png --model m.db")
+    assert "--unlabeled" in call("font add -o n.db", status=2)
+
+
+def test_a_clusterings_report_shows_each_groups_lines(call, work):
+    (work / "fonts/Zar/1.png").rename(work / "fonts/Zar/&amp;.png")
+
+    call("font cluster fonts -o lines.csv --report lines.html")
+
+    sections = (work / "lines.html").read_text("utf-8").split("<h2>")[1:]
+    rows = fwpy.read_dataset("lines.csv")
+    assert len(sections) == 3
+    for number, section in enumerate(sections, 1):
+        (family,) = {Path(r.path).parent.name for r in rows if r.label == f"typeface-{number}"}
+        assert f">typeface-{number}<" in section
+        assert f">{family}</bdi></b>" in section
+        assert section.count("data:image/jpeg") == section.count(f"fonts/{family}/") == 6
+    assert "&amp;amp;.png" in "".join(sections)
+    assert "report" in call("font cluster fonts --report lines.csv", status=2)

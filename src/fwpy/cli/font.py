@@ -1,23 +1,23 @@
 """``fwpy font``"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 import click
 
 from fwpy.cli import options
-from fwpy.cli.printing import Columns, Printer, fail, note
+from fwpy.cli.font_teaching import add, cluster, model_output
+from fwpy.cli.printing import Columns, Printer, note
 from fwpy.errors import InputError
-
-model_output = click.option(
-    "-o", "--output", required=True, type=options.OUTPUT, help="The model file to write."
-)
 
 
 @click.group(cls=options.Group)
 def font() -> None:
     """Which font is this printed in?"""
+
+
+font.add_command(add)
+font.add_command(cluster)
 
 
 @font.command()
@@ -96,72 +96,6 @@ def train(
 
 
 @font.command()
-@click.argument("sources", nargs=-1, required=True, type=options.PATH)
-@model_output
-@options.model
-@click.option("--name", help="The typeface of all the images given, in place of their labels.")
-@options.label
-@options.batch
-def add(
-    sources: tuple[Path, ...],
-    output: Path,
-    model: Path | None,
-    name: str | None,
-    label: str | None,
-    dpi: float | None,
-    jobs: int,
-    style: str | None,
-) -> None:
-    """Extend a model with font files, folders of them, or datasets of scanned lines."""
-    from fwpy.cli.font_pages import ADD_TO_IT, save_new
-    from fwpy.cli.running import enroll_all, labelled_pages
-    from fwpy.fonts.model import FontModel
-    from fwpy.model import existing
-    from fwpy.read.dataset import files_of
-    from fwpy.read.samples import image_files, is_font_source, name_unused
-    from fwpy.write.overwriting import check_output
-
-    in_place = bool(model and model.exists() and output.exists() and model.samefile(output))
-    if output.exists() and not in_place:
-        raise InputError(f"{output}: exists; {ADD_TO_IT}")
-    files = [path for path in sources if is_font_source(path)]
-    if len(files) == len(sources):
-        reason = "is for images; a font file goes by its own family name and has no resolution"
-        options.refuse_unused(reason, name=name, label=label, dpi=dpi)
-    for folder in filter(Path.is_dir, files):
-        name_unused(image_files(folder), f"{folder} is taken for a folder of font files")
-    samples = labelled_pages([path for path in sources if path not in files], label, name, dpi)
-    check_output(output, [*sources, *files_of(samples)], "model")
-    if in_place:  # each change is then a transaction, beside those of other processes
-        fonts = FontModel.open(existing(output))
-    else:
-        fonts = FontModel.load(model) if model else FontModel.pretrained()
-    fonts.n_jobs = jobs
-    fonts.gallery.check_target(output)
-    printer = Printer(style, Columns({"family": 28, "label": 28, "duplicate_of": 0}))
-    if files:
-        from fwpy.fonts.files import read_families
-
-        usable = {
-            face.path: None for faces in read_families(files, fail).values() for face in faces
-        }
-        for added in fonts.add_fonts(usable).added_fonts_:
-            printer.write(asdict(added))
-    enroll_all(fonts, samples, jobs)
-    names, known = fonts.names(), {sample.label for sample in fonts.list()}
-    for given in dict.fromkeys(sample.label for sample in samples if sample.label is not None):
-        if (taught := names.find(given)) is not None and taught in known:
-            twin = None if taught == given else taught
-            printer.write({"family": given, "label": taught, "duplicate_of": twin})
-    if not (model or fonts.list()):
-        fail(f"nothing could be added, so {output} was not written")
-        return
-    if not in_place:
-        save_new(fonts, output)
-    note(f"{output}: {len(fonts.classes_)} fonts")
-
-
-@font.command()
 @click.argument("layout", type=options.PATH)
 @click.option("--image", required=True, type=options.PATH, help="Its image or PDF, or a folder.")
 @click.option("-o", "--output", type=options.PATH, help="The file or the folder to write.")
@@ -199,36 +133,6 @@ def annotate(
     printer = Printer(style, Columns({"pages": 5, "lines": 5, "named": 5, "output": 0}, ("file",)))
     for _, record in each_result(work, tasks, jobs):
         printer.write(record)
-
-
-@font.command()
-@options.images
-@click.option("-o", "--output", type=options.OUTPUT, help="A manifest to write, for `font add`.")
-@options.batch
-def cluster(
-    images: tuple[Path, ...], output: Path | None, dpi: float | None, jobs: int, style: str | None
-) -> None:
-    """Group the lines of a book by typeface."""
-    from fwpy.cli.font_pages import embed_lines
-    from fwpy.cli.groups import Groups
-    from fwpy.cli.running import each_result, pages_of
-    from fwpy.fonts.clustering import Impressions, cluster_lines
-    from fwpy.parallel.batch import page_name
-    from fwpy.read.dataset import files_of
-    from fwpy.read.samples import name_unused
-
-    pages = pages_of(images, dpi)
-    groups = Groups(output, style, "typeface")
-    groups.check(files_of(pages))
-    found = dict(each_result(embed_lines, pages, jobs))
-    empty = (page_name(page) for page, (own, _) in found.items() if not own)
-    name_unused(empty, "it has no line with enough text")
-    samples = [sample for own, _ in found.values() for sample in own]
-    if not samples:
-        fail("no line could be used")
-        return
-    lines = Impressions.joined([lines for _, lines in found.values()])
-    groups.write(samples, cluster_lines(lines).tolist())
 
 
 @font.command()

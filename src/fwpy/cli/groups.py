@@ -34,7 +34,7 @@ class Groups:
 
     def write(self, samples: Sequence[Sample], groups: Sequence[int]) -> None:
         records = [
-            {**where(sample), "label": f"{self.prefix}-{group + 1}", "region": sample.region}
+            {**where(sample), "label": self._label(group), "region": sample.region}
             for sample, group in zip(samples, groups, strict=True)
         ]
         if self.output is not None:
@@ -53,6 +53,15 @@ class Groups:
             for record in records:
                 printer.write(record)
         note(f"{len(set(groups))} groups among {len(samples)} samples")
+
+    def by_label(self, samples: Sequence[Sample], groups: Sequence[int]) -> dict[str, list[Sample]]:
+        members: dict[str, list[Sample]] = {self._label(group): [] for group in sorted(set(groups))}
+        for sample, group in zip(samples, groups, strict=True):
+            members[self._label(group)].append(sample)
+        return members
+
+    def _label(self, group: int) -> str:
+        return f"{self.prefix}-{group + 1}"
 
     def _is_untouched(self, path: Path) -> bool:
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:

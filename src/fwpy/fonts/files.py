@@ -3,16 +3,22 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from fwpy.errors import FwpyError, InputError
+from fwpy.fonts.adding import Cut, Family
+from fwpy.fonts.specimens import Specimen, Variant, draw_specimen, variants
 from fwpy.read.samples import font_files
-from fwpy.synth import Face, load_faces
+from fwpy.synth import Face, load_faces, random_text
 from fwpy.synth.faces import PERSIAN_LETTERS
 
 _log = logging.getLogger(__name__)
+
+LINES, WORDS = 36, 10  # for a face as it is
 
 
 def read_families(
@@ -39,6 +45,25 @@ def read_families(
         for skipped in errors:
             (report or _log.warning)(skipped)
     return dict(families)
+
+
+def drawn_families(families: dict[str, list[Face]]) -> list[Family]:
+    """Each face in its own style and in those that can be faked from it, the plainest first."""
+    drawn = []
+    for name, faces in families.items():
+        styled = variants(sorted(faces, key=lambda face: (face.italic, face.bold)))
+        drawn.append(Family(name, name, [_cut(variant) for variant in styled]))
+    return drawn
+
+
+def _cut(variant: Variant) -> Cut:
+    def draw(rng: np.random.Generator) -> Iterator[Specimen]:
+        for _ in range(round(LINES * variant.share)):
+            yield draw_specimen(random_text(WORDS, rng), variant, rng)
+
+    face = variant.face
+    name = f"{Path(face.path).name} {face.index} {face.weight} {variant.bold} {variant.italic}"
+    return Cut(name, variant.style, face.path, draw)
 
 
 def _persian_faces(file: Path) -> list[Face]:

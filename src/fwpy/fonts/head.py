@@ -9,6 +9,7 @@ import numpy as np
 from fwpy.arrays import Arrays, Descriptor, Indices
 from fwpy.encode.quantized import stacked
 from fwpy.errors import StoreError
+from fwpy.fonts.adapting import scanner_shifts, shifted
 from fwpy.fonts.calibration import FontCalibration
 from fwpy.fonts.classifier import PrototypeClassifier
 from fwpy.fonts.learned import LearnedClassifier
@@ -23,7 +24,10 @@ from fwpy.store.contents import Contents
 
 # The other columns of a line drawn from a font file.
 VARIANT, STYLE, SIZE = "fwpy:variant", "fwpy:style", "fwpy:size"
-SCANNED_PRIOR = 8.0  # a typeface taught from scans is in the user's documents, so it is likelier
+# What a sheet's one row cannot tell of its lines: their prototype's length and looseness.
+SCATTER = "fwpy:scatter"
+IN_USE = "fwpy:in-use"  # marks a sample that was drawn from one of the user's PDFs
+USED_PRIOR = 8.0  # a typeface taught from the user's scans or PDFs is likelier than others
 FOREIGN = 2.0  # log odds past refusal from which an unlabelled line cannot gain a label
 
 
@@ -41,15 +45,15 @@ class PrototypeHead(Head[FontClassifier]):
         self.aliases: dict[str, Label] = dict(weights["aliases"].tolist())
         parts = ("directions", "looseness", "size_offsets", "log_priors", "doubt", "sharpness")
         checksum = zlib.crc32(b"".join(weights[name].tobytes() for name in parts))
-        self.version = f"prototypes-{checksum:08x}"
+        self.version = f"prototypes-2-{checksum:08x}"
 
     def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
-        if not contents.labels:
+        if not (contents.labels or (contents.extends and contents.samples)):
             return {}
         taught = TaughtLines(self.space, contents.samples, descriptors)
-        labelled = taught.prototypes(taught.groups)
         if contents.extends:
-            return _stored(labelled, "own", contents)
+            return self._extension(contents, taught)
+        labelled = taught.prototypes(taught.groups)
         from fwpy.fonts.training import fit_classifier  # it needs scikit-learn
 
         odds = self.shipped.unknown_odds(labelled, taught.lines)
@@ -68,12 +72,30 @@ class PrototypeHead(Head[FontClassifier]):
     ) -> PrototypeClassifier:
         if not fitted:
             return self.shipped
-        own = _restored(fitted, "own", contents)
         if contents.extends:
-            return replace(self.shipped, prototypes=self.shipped.prototypes + own)
+            return self._extended(contents, fitted)
+        own = _restored(fitted, "own", contents)
         learned = LearnedClassifier.from_arrays(fitted)
         labelled = _restored(fitted, "labelled", contents)
         return replace(self.shipped, prototypes=own, learned=learned, labelled=labelled)
+
+    def _extension(self, contents: Contents, taught: "TaughtLines") -> Arrays:
+        """Labelled lines give prototypes, and unlabelled ones the shift of their scanner."""
+        fitted: Arrays = {}
+        if contents.labels:
+            fitted = _stored(taught.prototypes(taught.groups), "own", contents)
+        if (unlabelled := taught.groups < 0).any():
+            shifts = scanner_shifts(self._extended(contents, fitted), taught.rows[unlabelled])
+            fitted = {**fitted, "shifts": shifts}
+        return fitted
+
+    def _extended(self, contents: Contents, fitted: Arrays) -> PrototypeClassifier:
+        prototypes = self.shipped.prototypes
+        if contents.labels:
+            prototypes += _restored(fitted, "own", contents)
+        if "shifts" in fitted:
+            prototypes = shifted(prototypes, fitted["shifts"])
+        return replace(self.shipped, prototypes=prototypes)
 
 
 class TaughtLines:
@@ -84,10 +106,17 @@ class TaughtLines:
     ) -> None:
         self._labels: list[Label] = []
         self._styles: list[int] = []
+        self._in_use: list[bool] = []
         self._numbers: dict[tuple[object, ...], int] = {}
         try:
             groups = np.array([self._group(sample) for sample in samples], np.intp)
             sizes = np.array([float(sample.columns.get(SIZE, "nan")) for sample in samples])
+            # A sheet that a later encoder has read has a row for each line again.
+            self._scatters = {
+                group: np.array(sample.columns[SCATTER].split(), float).reshape(2)
+                for sample, group, rows in zip(samples, groups, descriptors, strict=True)
+                if SCATTER in sample.columns and len(rows) == 1 and group >= 0
+            }
         except (TypeError, ValueError) as error:
             raise StoreError("a font's stored style or size is damaged") from error
         self.rows = stacked(descriptors)
@@ -100,7 +129,10 @@ class TaughtLines:
         known = groups >= 0
         lines, sizes = self.lines[known], self._sizes[known]
         fitted = Prototypes.fit(lines, groups[known], self._labels, self._styles, sizes)
-        return replace(fitted, log_priors=np.log(SCANNED_PRIOR) * (fitted.styles == NO_STYLE))
+        for group, (length, looseness) in self._scatters.items():
+            fitted.directions[group] *= length / np.linalg.norm(fitted.directions[group])
+            fitted.looseness[group] = looseness
+        return replace(fitted, log_priors=np.log(USED_PRIOR) * np.array(self._in_use))
 
     def _group(self, sample: EnrolledSample) -> int:
         if sample.label is None:
@@ -110,6 +142,7 @@ class TaughtLines:
             self._numbers[key] = len(self._labels)
             self._labels.append(sample.label)
             self._styles.append(int(sample.columns.get(STYLE, NO_STYLE)))
+            self._in_use.append(self._styles[-1] == NO_STYLE or IN_USE in sample.columns)
         return self._numbers[key]
 
 

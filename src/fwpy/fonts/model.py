@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from fwpy.arrays import Values
 from fwpy.errors import InputError
-from fwpy.fonts.classifier import PrototypeClassifier
 from fwpy.fonts.clustering import Impressions, cluster_lines
 from fwpy.fonts.context import line_fonts
 from fwpy.fonts.default import shape_steps, shipped_method
@@ -194,16 +193,37 @@ class FontModel(Model[FontClassifier]):
         >>> fwpy.FontRecognizer().add_fonts(font_file).classes_.tolist()
         ['DejaVu Sans']
         """
-        from fwpy.fonts.adding import draw_families  # they need an extra
-        from fwpy.fonts.files import read_families
+        from fwpy.fonts.adding import teach  # they need an extra
+        from fwpy.fonts.files import drawn_families, read_families
 
         families = read_families([paths] if isinstance(paths, str | os.PathLike) else paths)
-        names = self.names()
-        classifier = self.fitted()[1] if names.labels else None
-        known = classifier.prototypes if isinstance(classifier, PrototypeClassifier) else None
-        entries, added = draw_families(families, self.steps, names, known, self.n_jobs)
-        self.add(entries)
-        self.added_fonts_ = added
+        self.added_fonts_ = teach(self, drawn_families(families))
+        return self
+
+    def add_documents(self: Self, paths: FontPath | Iterable[FontPath]) -> Self:
+        """Teach the Arabic-script fonts that born-digital PDFs embed, from their drawn words.
+
+        Parameters
+        ----------
+        paths : PDFs, or folders of them.
+
+        Returns
+        -------
+        The model itself. ``added_fonts_`` says what became of each family, as after ``add_fonts``.
+        ``skipped_fonts_`` lists those that could not be taught, such as a font whose name is
+        hidden, each with its ``family``, ``source``, ``page`` (from 0) and ``reason``.
+
+        >>> model = fwpy.FontRecognizer.pretrained().add_documents(pdf_file)
+        >>> [(font.family, font.label) for font in model.added_fonts_]
+        [('DejaVuSans', 'DejaVu Sans')]
+        """
+        from fwpy.fonts.adding import teach  # they need extras
+        from fwpy.fonts.documents import read_documents
+
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        families, skipped = read_documents(given)
+        self.added_fonts_ = teach(self, families)
+        self.skipped_fonts_ = skipped
         return self
 
     @property

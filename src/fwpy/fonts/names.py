@@ -8,9 +8,24 @@ from fwpy.labels import Label, distinct_labels, label_key
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Contents
 
-FAMILY = "fwpy:family"  # the column of a line drawn from a font file that holds the file's name
+FAMILY = "fwpy:family"  # the column that holds a drawn font's own name, from its file or PDF
 _SEPARATORS = re.compile(r"[_ \u200c]+|(?<=[^\W\d])-(?=\w)")
 _IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+
+# Publishers mark their cuts of one design: B Mitra, IRMitra, 2 Mitra, IRANSansWeb(FaNum).
+_CUT = re.compile(
+    r"^(?:B|IR|X[BMP]|A|2|W|Far)[ _.]*(?=[A-Z][a-z])"
+    r"|(?:[-_ (]*(?:Web|Mobile|FaNum|FD|WOL|(?<=[a-z])X)\)?)+$"
+)
+
+
+def design_name(family: str) -> str:
+    """A family's name without the marks of its cut.
+
+    >>> [design_name(name) for name in ("BMitra", "2 Mitra", "IRANSansWebFaNum", "Badr")]
+    ['Mitra', 'Mitra', 'IRANSans', 'Badr']
+    """
+    return _CUT.sub("", family) or family
 
 
 class FontNames:

@@ -57,12 +57,14 @@ class PdfDocument:
         return self._count
 
     def read(self, file: IO[bytes], index: int, dpi: float | None) -> Decoded:
-        with self._pdfium(file):
-            # Opening again costs as much as the file is long, so it is put off in proportion.
-            if self._stream.bytes_read > _BYTES_AN_OPENING + _BYTES_A_PAGE * self._count:
-                self._open()
-            with closing(self._document[index]) as page:
-                return self._draw(page, index, dpi)
+        with self._pdfium(file), closing(self._page(index)) as page:
+            return self._draw(page, index, dpi)
+
+    def _page(self, index: int) -> Any:
+        # Opening again costs as much as the file is long, so it is put off in proportion.
+        if self._stream.bytes_read > _BYTES_AN_OPENING + _BYTES_A_PAGE * self._count:
+            self._open()
+        return self._document[index]
 
     def _open(self) -> None:
         self._opening.close()
