@@ -35,7 +35,7 @@ def test_sheets_give_the_prototypes_that_their_lines_do(model, without_mono, mon
     assert len(by_lines.list()) > 10 * len(model.list())
     assert np.linalg.norm(ours.directions - theirs.directions, axis=1).max() < 0.06
     assert ours.looseness == pytest.approx(theirs.looseness, abs=1e-4)
-    assert ours.size_offsets == pytest.approx(theirs.size_offsets, abs=0.005)
+    assert ours.size_offsets == pytest.approx(theirs.size_offsets, abs=1e-4)
 
 
 def test_a_later_encoder_starts_from_the_sheets(model, without_mono, mono, tmp_path):

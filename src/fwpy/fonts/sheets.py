@@ -1,4 +1,4 @@
-"""The drawn lines of one face as a single sample, in a sixth of the bytes.
+"""The drawn lines of one face as a single sample, in an eighth of the bytes.
 
 A prototype needs only its lines' mean and how far they scatter, so one row and two numbers give the
 same prototype as all the rows do. The ink, from which a later encoder starts, is a sheet of nearly
@@ -41,8 +41,10 @@ def as_sheet(lines: Sequence[Entry], space: FontSpace) -> list[Entry]:
         shares @ vectors_of(rows),
         shares @ differences_of(rows),
         amount=rows["amount"].sum(),
-        unit=np.exp(shares @ np.log(rows["unit"] * SHEET_EM / sizes[taught.owners])),
+        unit=1.0,
     )
+    # The lines are of many sizes. This is the unit that gives their size offset at the sheet's em.
+    row["unit"] = SHEET_EM / np.exp(space.embed(row).log_height + prototype.size_offsets)
     scatter = f"{np.linalg.norm(prototype.directions):.5f} {prototype.looseness[0]:.5f}"
     columns = {**lines[0].sample.columns, SIZE: str(SHEET_EM), SCATTER: scatter}
     sample = replace(lines[0].sample, digest=page.digest, columns=columns)
