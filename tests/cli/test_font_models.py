@@ -63,6 +63,7 @@ def test_adding_the_fonts_that_a_pdf_embeds(call, pdf_file):
     assert "page.png: is not a PDF" in printed
     assert '"family": "DejaVuSans", "label": "DejaVu Sans"' in printed
     assert {sample.label for sample in fwpy.FontRecognizer.load("m.db").list()} == {"DejaVu Sans"}
+    assert "--embedded" in call("font add -o n.db", pdf_file, status=2)
     assert "--name" in call("font add --embedded --name A -o n.db", pdf_file, status=2)
 
 

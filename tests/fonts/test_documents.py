@@ -88,7 +88,7 @@ def test_a_scan_with_recognised_text_teaches_nothing(sans, tmp_path, caplog):
 
 
 def test_a_long_document_is_read_only_until_there_is_enough(sans, tmp_path, monkeypatch):
-    path = write_pdf(tmp_path / "a.pdf", *[[Block(sans, "Mine", prose(15))]] * 12)
+    path = write_pdf(tmp_path / "a.pdf", *([Block(sans, "Mine", prose(15, n))] for n in range(12)))
     drawings, draw = [], words.draw
     monkeypatch.setattr(words, "draw", lambda *given: drawings.append(1) or draw(*given))
 
@@ -96,6 +96,12 @@ def test_a_long_document_is_read_only_until_there_is_enough(sans, tmp_path, monk
 
     assert len(list(family.cuts[0].draw(np.random.default_rng(0)))) == documents.MOST_LINES
     assert len(drawings) <= 2 * 3
+
+
+def test_a_running_head_counts_once(sans, tmp_path):
+    path = write_pdf(tmp_path / "a.pdf", *[[Block(sans, "Mine", prose(1))]] * 8)
+    families, (skipped,) = documents.read_documents([path])
+    assert (families, skipped.reason) == ([], documents.TOO_LITTLE)
 
 
 def test_a_document_counts_once(pdf_file):

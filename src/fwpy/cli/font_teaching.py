@@ -57,6 +57,8 @@ def add(
     files = [path for path in sources if is_font_source(path) and not (embedded and path.is_dir())]
     others = [path for path in sources if path not in files]
     documents, datasets = (others, []) if embedded else ([], others)
+    if name is None and (pdfs := [path for path in datasets if path.suffix.lower() == ".pdf"]):
+        raise InputError(f"{pdfs[0]}: give --embedded to teach its fonts, or --name for a scan")
     if not datasets:
         reason = "is for images; a font file goes by its own family name and has no resolution"
         if embedded or not sources:

@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 FEWEST_LINES, MOST_LINES = 2, 30  # of a typeface's words
 FAKED_SHARE = 0.4  # of those words, for a style that the documents do not show
-MOST_FRUITLESS = 12  # pages of a document on which a typeface is hidden, before it is given up
+MOST_FRUITLESS = 12  # pages in a row on which a typeface is hidden or only repeated
 HIDDEN_NAME = "its name is hidden; `fwpy font cluster` finds its lines for you to name"
 NOT_EMBEDDED = "the document does not embed it"
 TOO_LITTLE = f"it has under {FEWEST_LINES} lines of text"
@@ -48,13 +48,18 @@ class _Stock:
     source: str
     page: int
     words: list[Word] = field(default_factory=list)
+    places: set[tuple[float, ...]] = field(default_factory=set)
     lines: float = 0.0
 
-    def take(self, words: Iterable[Word]) -> None:
+    def take(self, words: Iterable[Word]) -> bool:
+        """Whether any was new. A running head is the same words in the same place on every page."""
+        before = len(self.words)
         for word in words:
-            if self.lines < MOST_LINES:
+            if self.lines < MOST_LINES and word.place not in self.places:
                 self.words.append(word)
+                self.places.add(word.place)
                 self.lines += length_of(word) / LINE_LENGTH
+        return len(self.words) > before
 
 
 def read_documents(
@@ -122,15 +127,17 @@ def _gather(path: Path, stocks: dict[Typeface, _Stock]) -> list[SkippedFont]:
         for page in np.random.default_rng(0).permutation(len(document)).tolist():
             for face, words in document.words(file, page, wanted).items():
                 if face.embedded and not words:
-                    fruitless[face] += face not in seen
+                    fruitless[face] += 1
                     continue
                 seen.add(face)
                 if reason := _obstacle(face):
                     skipped.setdefault(
                         face.family, SkippedFont(face.family, str(path), page, reason)
                     )
+                elif stocks.setdefault(face, _Stock(str(path), page)).take(words):
+                    fruitless[face] = 0
                 else:
-                    stocks.setdefault(face, _Stock(str(path), page)).take(words)
+                    fruitless[face] += 1
         document.close()
     if not seen:
         _log.warning("%s: draws no Arabic-script text; give a scan as unlabelled instead", path)

@@ -9,7 +9,7 @@ import math
 import unicodedata
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 import numpy as np
@@ -41,8 +41,9 @@ _MOST_CLUTTER = 0.1  # the share of a word's ground that may be of another grey
 class Word:
     """Black on white, ``EM`` pixels to the em. ``baseline`` is counted in rows from the top."""
 
-    pixels: Grey
+    pixels: Grey = field(repr=False)
     baseline: int
+    place: tuple[float, ...]  # its box on the page, in ems
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,7 +203,8 @@ def _cut_out(whole: Grey, ground: Grey, boxes: Values, baseline: float, em: floa
     picture = Image.fromarray((255 - ink * (255 / contrast)).round().astype(np.uint8))
     size = [max(round(side * EM / em), 1) for side in picture.size]
     pixels = np.asarray(picture.resize((size[0], size[1]), Image.Resampling.BICUBIC))
-    return Word(pixels, round((baseline - corner[1] - rows[0] + 1) * EM / em))
+    place = tuple(np.round(np.append(start, stop) / em, 2).tolist())
+    return Word(pixels, round((baseline - corner[1] - rows[0] + 1) * EM / em), place)
 
 
 def _own_pieces(inked: Any, start: Values, stop: Values, em: float) -> Any:
