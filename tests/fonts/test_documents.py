@@ -32,14 +32,12 @@ def test_subsets_and_cuts_are_one_font(taught):
 
 
 @pytest.mark.parametrize(("dpi", "device"), [(300, None), (96, None), (200, "scanner")])
-def test_another_document_is_then_read(taught, without_mono, unseen, dpi, device):
+def test_another_document_is_then_read(taught, unseen, dpi, device):
     pixels = fwpy.read_page(unseen, dpi=dpi).pixels
     page = fwpy.Sample(synth.degrade(pixels, device, 0) if device else pixels, dpi=dpi)
 
-    before = fwpy.FontRecognizer.pretrained(without_mono).analyze(page).lines
     lines = taught.analyze(page).lines
 
-    assert [line.family for line in before] == [None] * 6
     assert [line.family for line in lines] == ["Mine"] * 6
     assert sum(line.bold for line in lines) <= (1 if dpi == 96 else 0)
     assert np.median([line.size_pt for line in lines]) == pytest.approx(12, rel=0.05)

@@ -27,7 +27,6 @@ MOST_LINES, SHORTEST = 2000, 0.25  # the second is a share of a full line
 FEWEST = 4.0  # full lines, of a group or a font that counts
 TRUSTED, REFUSED = 0.4, 0.1  # shares of a group that the model names alike
 BEYOND_DOUBT = 0.88  # the cosine between a font's mean line and its prototypes
-REACH = 1.5  # the lines that get a label are those that the scanner has moved the least
 LEAST_COSINE = 0.3
 
 
@@ -89,4 +88,4 @@ def _shifts(prototypes: Prototypes, lines: Embedded, families: Indices) -> Rows:
     # Each font has one voice, however much of the text is in it, unless it has few lines.
     voices = (others | certain) * (totals >= FEWEST) * totals / (totals + FEWEST)
     shifts = voices @ means / np.maximum(voices.sum(1, keepdims=True), 1)
-    return np.asarray(REACH * shifts, np.float32)
+    return np.asarray(shifts, np.float32)

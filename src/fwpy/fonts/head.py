@@ -27,7 +27,9 @@ VARIANT, STYLE, SIZE = "fwpy:variant", "fwpy:style", "fwpy:size"
 # What a sheet's one row cannot tell of its lines: their prototype's length and looseness.
 SCATTER = "fwpy:scatter"
 IN_USE = "fwpy:in-use"  # marks a sample that was drawn from one of the user's PDFs
-USED_PRIOR = 8.0  # a typeface taught from the user's scans or PDFs is likelier than others
+# A typeface from the user's scans or PDFs is likelier than others. PDFs teach more lines and
+# styles, so their fonts need less help, and more would make them claim untaught fonts.
+SCANNED_PRIOR, IN_USE_PRIOR = 8.0, 3.0
 FOREIGN = 2.0  # log odds past refusal from which an unlabelled line cannot gain a label
 
 
@@ -106,7 +108,7 @@ class TaughtLines:
     ) -> None:
         self._labels: list[Label] = []
         self._styles: list[int] = []
-        self._in_use: list[bool] = []
+        self._priors: list[float] = []
         self._numbers: dict[tuple[object, ...], int] = {}
         try:
             groups = np.array([self._group(sample) for sample in samples], np.intp)
@@ -132,7 +134,7 @@ class TaughtLines:
         for group, (length, looseness) in self._scatters.items():
             fitted.directions[group] *= length / np.linalg.norm(fitted.directions[group])
             fitted.looseness[group] = looseness
-        return replace(fitted, log_priors=np.log(USED_PRIOR) * np.array(self._in_use))
+        return replace(fitted, log_priors=np.log(self._priors))
 
     def _group(self, sample: EnrolledSample) -> int:
         if sample.label is None:
@@ -142,7 +144,8 @@ class TaughtLines:
             self._numbers[key] = len(self._labels)
             self._labels.append(sample.label)
             self._styles.append(int(sample.columns.get(STYLE, NO_STYLE)))
-            self._in_use.append(self._styles[-1] == NO_STYLE or IN_USE in sample.columns)
+            drawn = IN_USE_PRIOR if IN_USE in sample.columns else 1.0
+            self._priors.append(SCANNED_PRIOR if self._styles[-1] == NO_STYLE else drawn)
         return self._numbers[key]
 
 
