@@ -58,6 +58,22 @@ def test_sigterm_leaves_no_draft(work, whole_group):
     assert (process.returncode, errors) == (143, b"")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_sigterm_during_a_finalizer_still_ends_the_process():
+    program = """
+import signal, time
+from fwpy.write import files
+class Litter:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+files.SECONDS_TO_UNWIND = 1
+signal.signal(signal.SIGTERM, files.unwind)
+Litter()
+time.sleep(20)
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 143
+
+
 def test_an_error_among_threads_is_one_line():
     command = "writer verify missing.png writers -j 2"
     done = subprocess.run([*FWPY, *command.split()], capture_output=True)

@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import stat
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from fwpy.errors import InputError, naming_file
 from fwpy.read.spreadsheets import FORMULA_STARTS
 
 _OWNER_ONLY, _ANYONE = 0o600, 0o666
+
+SECONDS_TO_UNWIND = 5
 
 
 def file_mode(private: bool) -> int:
@@ -66,6 +69,9 @@ def publish(draft: Path, target: Path, new: bool = False) -> None:
 def unwind(number: int, _frame: object) -> NoReturn:
     """A signal's handler that ends the process as Ctrl-C does, so that drafts are removed."""
     signal.signal(number, signal.SIG_IGN)  # a second one would cut that short
+    if sys.platform != "win32":  # an exception is lost if a finalizer happens to be running
+        signal.signal(signal.SIGALRM, lambda _, frame: unwind(number, frame))
+        signal.alarm(SECONDS_TO_UNWIND)
     raise SystemExit(128 + number)
 
 
