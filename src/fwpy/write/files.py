@@ -6,6 +6,7 @@ import secrets
 import signal
 import stat
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -68,9 +69,14 @@ def publish(draft: Path, target: Path, new: bool = False) -> None:
 
 def unwind(number: int, _frame: object) -> NoReturn:
     """A signal's handler that ends the process as Ctrl-C does, so that drafts are removed."""
+
+    def again(_alarm: int, frame: object) -> None:
+        if threading.main_thread().is_alive():  # or else Python is already shutting down
+            unwind(number, frame)
+
     signal.signal(number, signal.SIG_IGN)  # a second one would cut that short
     if sys.platform != "win32":  # an exception is lost if a finalizer happens to be running
-        signal.signal(signal.SIGALRM, lambda _, frame: unwind(number, frame))
+        signal.signal(signal.SIGALRM, again)
         signal.alarm(SECONDS_TO_UNWIND)
     raise SystemExit(128 + number)
 
