@@ -6,14 +6,14 @@ from PIL import Image
 from fwpy.plot.canvas import Figure, new_figure
 from fwpy.read.samples import ImageLike
 from fwpy.segment.page import PreparedPage
-from fwpy.segment.pictures import coloured_lines, painted, reduced, used_ink
+from fwpy.segment.pictures import coloured_lines, reduced, seen_by_network, used_ink
 from fwpy.segment.prepare import prepare_page
 
 SIDE = 1400  # pixels
 
 
 def stages(image: ImageLike | PreparedPage) -> Figure:
-    """The page as read, binarised, cleaned, and parted into numbered lines.
+    """The page as read, the network's maps, the ink that is kept, and the numbered lines.
 
     >>> len(stages("examples/page.png").axes)
     4
@@ -21,8 +21,8 @@ def stages(image: ImageLike | PreparedPage) -> Figure:
     page = image if isinstance(image, PreparedPage) else prepare_page(image)
     pictures = {
         "As read": Image.fromarray(page.page.pixels).convert("RGB"),
-        "Binarised": painted(page, [([page.marks], "black")]),
-        "Cleaned (red is left out)": used_ink(page),
+        "Network (blue: print; orange: by hand)": seen_by_network(page),
+        "Ink (red is left out)": used_ink(page),
         f"{len(page.lines)} lines at {np.degrees(page.angle):.1f}°": coloured_lines(page),
     }
     figure = _panels(page, pictures)

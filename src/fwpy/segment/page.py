@@ -4,18 +4,21 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from fwcore.outlines import Outlines
 from fwcore.runs import Runs, paint_runs
-from fwpy.arrays import Flags, Indices, Values
+from fwpy.arrays import Flags, Values
 from fwpy.errors import NoInkError
 from fwpy.read.pages import Page
 from fwpy.results import Box
 from fwpy.segment.components import Components
 from fwpy.segment.curves import join_curves
 from fwpy.segment.frames import level_frame
+from fwpy.segment.thresholds import find_marks
+from fwpy.vectors import weighted_quantile
 
 NO_RUNS: Runs = np.empty((0, 3), np.int32)
 
@@ -29,9 +32,10 @@ class Line:
     box : (x0, y0, x1, y1).
     polygon : the corners of the area that it covers, as rows of (x, y).
     angle : how far it is turned clockwise, in radians.
-    height : its extent across its direction.
+    height : the size of its writing, which in print is about the em.
     runs : its ink, as rows of (row, start, stop).
     outlines : the edges of that ink, placed between pixels by the grey.
+    kind : "print" or "handwriting".
 
     >>> x0, y0, x1, y1 = fwpy.prepare_page("examples/page.png").lines[1].box
     >>> x1 - x0 > 10 * (y1 - y0)
@@ -44,11 +48,15 @@ class Line:
     height: float
     runs: Runs = field(repr=False)
     outlines: Outlines = field(repr=False)
+    kind: Literal["print", "handwriting"] = "print"
 
     def with_ink(self, runs: Runs, outlines: Outlines) -> "Line":
         """A line in the same direction that is made of other ink, of which there must be some."""
-        (box,), (polygon,), (height,) = measure_lines(runs, np.zeros(len(runs), int), 1, self.angle)
-        return replace(self, box=box, polygon=polygon, height=height, runs=runs, outlines=outlines)
+        level = Components.measure(runs, np.zeros(len(runs), np.int32), 1, self.angle)
+        x = np.concatenate([level.left, level.right, level.right, level.left])
+        y = np.concatenate([level.top, level.top, level.bottom, level.bottom])
+        polygon = np.column_stack([x, y]) @ level_frame(self.angle)
+        return replace(self, box=box_of(runs), polygon=polygon, runs=runs, outlines=outlines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +68,6 @@ class PreparedPage:
     page : the page as read.
     lines : in reading order.
     angle : how far the text is turned clockwise, in radians: its skew plus any quarter turns.
-    text_height : a typical letter's height in pixels, or 0 on a blank page.
-    mean_height : the geometric mean of its letters' heights, which is steadier for handwriting.
-    marks : all that stood out from the paper, text or not, as rows of (row, start, stop).
     inside : the mask of the caller's region, if there is one.
     problem : what to tell the user if there are no lines.
 
@@ -74,9 +79,6 @@ class PreparedPage:
     page: Page
     lines: list[Line]
     angle: float
-    text_height: float
-    mean_height: float = field(repr=False)
-    marks: Runs = field(repr=False)
     inside: Flags | None = field(default=None, repr=False)
     problem: str = field(default="no text was found", repr=False)
 
@@ -89,6 +91,25 @@ class PreparedPage:
     def outlines(self) -> Outlines:
         """The edges of the lines' ink."""
         return join_curves([line.outlines for line in self.lines])
+
+    @cached_property
+    def _pieces(self) -> Components:
+        return Components.find(self.runs, self.angle)
+
+    @property
+    def text_height(self) -> float:
+        """A typical letter's height in pixels, or 0 on a blank page."""
+        return self._pieces.text_height
+
+    @property
+    def mean_height(self) -> float:
+        """The geometric mean of the letters' heights, which is steadier for handwriting."""
+        return self._pieces.mean_height
+
+    @cached_property
+    def marks(self) -> Runs:
+        """All that stands out from the paper, text or not, as rows of (row, start, stop)."""
+        return find_marks(self.page.pixels, max((line.height for line in self.lines), default=0))
 
     @cached_property
     def digest(self) -> str:
@@ -110,30 +131,29 @@ class PreparedPage:
         return paint_runs(self.runs, (height, width))
 
     def with_lines(self, lines: Sequence[Line]) -> "PreparedPage":
-        """The same page with only these lines, and with their letters' size."""
-        pieces = Components.find(join_runs([line.runs for line in lines]), self.angle)
-        return replace(
-            self, lines=list(lines), text_height=pieces.text_height, mean_height=pieces.mean_height
-        )
+        """The same page with only these lines."""
+        return replace(self, lines=list(lines))
 
 
 def join_runs(parts: Sequence[Runs]) -> Runs:
-    """The runs of parts that do not overlap, in order."""
+    """The runs of all the parts in order, merged where they meet."""
     if len(parts) == 1:
         return parts[0]
     runs = np.vstack([NO_RUNS, *parts])
-    return runs.take(np.argsort(runs[:, 0].astype(np.int64) << 16 | runs[:, 1], kind="stable"), 0)
+    runs = runs.take(np.argsort(runs[:, 0].astype(np.int64) << 16 | runs[:, 1], kind="stable"), 0)
+    rows = runs[:, 0].astype(np.int64) << 16
+    reached = np.maximum.accumulate(rows | runs[:, 2])
+    opens = (rows | runs[:, 1]) > np.append(-1, reached[:-1])
+    runs = runs.compress(opens, 0)
+    runs[:, 2] = reached[np.roll(opens, -1)] & 0xFFFF
+    return runs
 
 
-def measure_lines(
-    runs: Runs, line_of_run: Indices, count: int, angle: float
-) -> tuple[list[Box], Values, list[float]]:
-    """Each line's box, the corners of its rectangle at ``angle``, and that rectangle's height."""
-    labels = line_of_run.astype(np.int32)
-    upright = Components.measure(runs, labels, count, 0.0)
-    level = upright.turned(angle)
-    boxes = np.array([upright.left, upright.top, upright.right, upright.bottom], int).T.tolist()
-    x = np.column_stack([level.left, level.right, level.right, level.left])
-    y = np.column_stack([level.top, level.top, level.bottom, level.bottom])
-    polygons = np.dstack([x, y]) @ level_frame(angle)
-    return [tuple(box) for box in boxes], polygons, level.height.tolist()
+def box_of(runs: Runs) -> Box:
+    return int(runs[:, 1].min()), int(runs[0, 0]), int(runs[:, 2].max()), int(runs[-1, 0]) + 1
+
+
+def usual_angle(lines: Sequence[Line]) -> float:
+    """The angle of most of the ink, or 0 if there is none."""
+    angles = np.array([line.angle for line in lines])
+    return weighted_quantile(angles, np.array([len(line.runs) for line in lines], float), 0.5)

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from fwpy.read.samples import ImageLike, Sample, as_sample
-from fwpy.segment.heuristics.handwriting import only_handwriting
-from fwpy.segment.heuristics.stages import Stages, find_text
-from fwpy.segment.page import PreparedPage
+from fwpy.read.samples import ImageLike, as_sample
+from fwpy.segment.lines import blank_outside, find_lines
+from fwpy.segment.page import PreparedPage, usual_angle
 from fwpy.segment.regions import region_mask
 
 ONLY_PRINT = "it holds only print (keep_print, or --keep-print, judges that too)"
@@ -30,7 +29,11 @@ def prepare_page(
     >>> len(prepare_page("examples/page.png").lines)
     9
     """
-    return _stages(as_sample(image, region), angle).prepared()
+    sample = as_sample(image, region)
+    page = sample.read()
+    inside = None if sample.region is None else region_mask(sample.region, page)
+    lines = find_lines(blank_outside(page.pixels, inside), angle)
+    return PreparedPage(page, lines, usual_angle(lines), inside)
 
 
 def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage:
@@ -39,7 +42,7 @@ def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage
     Parameters
     ----------
     image : a path, bytes, a PIL image, an array, a ``Page`` or a ``Sample``.
-    keep_print : take all the text for handwriting; by default print and stamps are left out.
+    keep_print : take all the text for handwriting; by default print is left out.
 
     Returns
     -------
@@ -48,13 +51,8 @@ def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage
     >>> [len(find_handwriting(f"examples/{name}.png").lines) for name in ("questioned", "page")]
     [4, 0]
     """
-    whole = _stages(as_sample(image), None)
-    kept = whole if keep_print else only_handwriting(whole)
-    page = kept.prepared(cut=False)
-    return replace(page, problem=ONLY_PRINT) if len(whole.runs) and not page.lines else page
-
-
-def _stages(sample: Sample, angle: float | None) -> Stages:
-    page = sample.read()
-    inside = None if sample.region is None else region_mask(sample.region, page)
-    return find_text(page, inside, angle)
+    page = prepare_page(image)
+    if keep_print or not page.lines:
+        return page
+    lines = [line for line in page.lines if line.kind == "handwriting"]
+    return replace(page, lines=lines, angle=usual_angle(lines), problem=ONLY_PRINT)

@@ -92,7 +92,7 @@ def _fit(part: Line, box: Box) -> float:
 
 def _stands_beside(part: Line, main: Line) -> bool:
     across = level_frame(main.angle)[1]
-    return bool(abs((part.polygon.mean(0) - main.polygon.mean(0)) @ across) < main.height / 3)
+    return bool(abs((part.polygon.mean(0) - main.polygon.mean(0)) @ across) < main.height / 2)
 
 
 def _read_alone(page: PreparedPage, shape: Any, box: Box) -> Line:

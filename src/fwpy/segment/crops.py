@@ -1,0 +1,99 @@
+"""The part of a page that holds some lines, at the size at which their edges are traced."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwcore.outlines import Outlines
+from fwcore.runs import CELL, Grey, Runs
+from fwpy.arrays import Flags, Indices
+from fwpy.segment.network import Floats, Maps, zoomed
+from fwpy.segment.owners import PATCH
+from fwpy.segment.page import NO_RUNS, join_runs
+
+# Lines between these heights, in pixels, have edges that are neither blocky nor ragged.
+SMALLEST = 20.0
+LARGEST = 150.0
+PHOTOGRAPH = 10_000_000  # pixels; a larger image shows mostly its noise, and is reduced sooner
+MARGIN = 4  # patches
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """Dark ink on light ``pixels``, ``zoom`` times the size of the page's from ``corner`` on."""
+
+    pixels: Grey
+    zoom: float
+    corner: NDArray[np.int64]
+    page_shape: tuple[int, ...]
+    maps: Maps
+
+    @classmethod
+    def around(cls, page: Grey, maps: Maps, written: Flags, height: float, light: bool) -> "Crop":
+        """The crop that holds the ``written`` patches of the maps."""
+        zoom = _zoom(height, page.size)
+        rows = np.flatnonzero(written.any(1))
+        columns = np.flatnonzero(written.any(0))
+        low = maps.on_page(PATCH * (np.array([columns[0], rows[0]], float) - MARGIN))
+        high = maps.on_page(PATCH * (np.array([columns[-1], rows[-1]], float) + MARGIN + 1))
+        # The cells lie where they would on the whole page, wherever the other lines are.
+        grid = CELL * max(round(1 / zoom), 1)
+        corner = low.astype(int).clip(0, np.array(page.shape[::-1]) - 1) // grid * grid
+        left, top = corner
+        part = page[top : max(int(high[1]), top + 1), left : max(int(high[0]), left + 1)]
+        if zoom == 1 and 2 * part.size > page.size:  # a copy would cost more than it saves
+            part = page
+            corner = np.zeros(2, int)
+        part = np.ascontiguousarray(zoomed(part, zoom))
+        return cls(~part if light else part, zoom, corner, page.shape, maps)
+
+    @property
+    def scale(self) -> float:
+        """The maps' pixels to one of the crop's."""
+        return self.maps.zoom / self.zoom
+
+    def mapped(self, places: NDArray[np.number], axis: int) -> Floats:
+        """Coordinates along x (axis 0) or y, in the maps' pixels."""
+        shift = (self.corner[axis] - self.maps.origin[axis]) * self.maps.zoom
+        return places.astype(np.float32) * np.float32(self.scale) + np.float32(shift)
+
+    def indices(self, places: NDArray[np.number], axis: int) -> Indices:
+        """The maps' columns (axis 0) or rows that the coordinates fall in."""
+        return self.mapped(places, axis).astype(np.intp).clip(0, self.maps.ink.shape[1 - axis] - 1)
+
+    def page_outlines(self, outlines: Outlines) -> Outlines:
+        if self.zoom == 1 and not self.corner.any():
+            return outlines
+        points = outlines.points.view(np.complex64) * np.float32(1 / self.zoom)
+        points += np.complex64(complex(*self.corner))
+        return Outlines(points.view(np.float32), outlines.starts)
+
+    def page_runs(self, runs: Runs) -> Runs:
+        if self.zoom == 1 and not self.corner.any():
+            return runs
+        left, top = self.corner
+        runs = _rescaled(runs, self.zoom) + np.array([top, left, left], np.int32)
+        np.minimum(runs[:, 2], self.page_shape[1], out=runs[:, 2])
+        return runs.compress(runs[:, 0] < self.page_shape[0], 0)
+
+
+def _zoom(height: float, area: int) -> float:
+    if height < SMALLEST:
+        return 2.0 if 2 * height >= SMALLEST else 3.0
+    return 1 / (1 + int(height / (LARGEST / 2 if area > PHOTOGRAPH else LARGEST)))
+
+
+def _rescaled(runs: Runs, zoom: float) -> Runs:
+    """Runs that were found at a ``zoom``, at the page's size."""
+    if zoom == 1:
+        return runs
+    if zoom < 1:
+        factor = round(1 / zoom)
+        copies = np.tile(runs * factor, (factor, 1))
+        copies[:, 0] += np.arange(factor, dtype=np.int32).repeat(len(runs))
+        return copies.take(np.argsort(copies[:, 0], kind="stable"), 0)
+    factor = round(zoom)
+    small = (runs + np.array([0, (factor - 1) // 2, factor // 2], np.int32)) // factor
+    small = small.compress((runs[:, 0] % factor == 1) & (small[:, 2] > small[:, 1]), 0)
+    return join_runs([small, NO_RUNS])

@@ -1,1 +1,0 @@
-"""Finding the lines by thresholds, connected pieces and rules about their sizes."""

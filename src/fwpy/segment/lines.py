@@ -1,0 +1,65 @@
+"""A page's lines: survey the page, trace each line's ink, and put the lines in order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fwcore.runs import Grey
+from fwpy.arrays import Flags
+from fwpy.segment import network
+from fwpy.segment.ink import trace_ink
+from fwpy.segment.order import reading_order
+from fwpy.segment.owners import find_owners, loose_marks, polygons
+from fwpy.segment.page import Line, box_of, usual_angle
+from fwpy.segment.pooling import pooled_angles, pooled_kinds
+from fwpy.segment.survey import Sight, survey
+
+SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mostly beyond it
+
+
+def find_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
+    """The lines in reading order. ``way_up`` is the page's rough angle, if the caller knows it."""
+    lines = []
+    measures = []
+    for sight in survey(pixels):
+        spines = sight.spines
+        scraps = ~sight.kept & (spines.length < spines.height)
+        owners = find_owners(sight.maps, spines, ~(loose_marks(spines) | scraps))
+        shapes = polygons(spines, owners)
+        whole = replace(sight, kept=sight.kept & ~_are_slivers(sight, pixels.shape))
+        forward = (spines.traits[network.FORWARD_X :].T * spines.direction).sum(1)
+        by_hand = spines.traits[network.HANDWRITING]
+        table = np.column_stack([spines.angle, forward, by_hand, spines.length / spines.height])
+        for spine, ink in trace_ink(pixels, whole, owners).items():
+            box = box_of(ink.runs)
+            polygon = sight.maps.on_page(shapes[spine]).clip(0, pixels.shape[::-1])
+            height = float(spines.height[spine] / sight.maps.zoom)
+            lines.append(Line(box, polygon, 0.0, height, ink.runs, ink.outlines))
+            measures.append(table[spine])
+    if not lines:
+        return []
+    axes, forward, by_hand, lengths = np.array(measures).T
+    angles = pooled_angles(axes, forward, lengths, way_up)
+    kinds = pooled_kinds(lines, by_hand, lengths)
+    lines = [
+        replace(line, angle=angle, kind="handwriting" if handwritten else "print")
+        for line, angle, handwritten in zip(lines, angles.tolist(), kinds, strict=True)
+    ]
+    return [lines[index] for index in reading_order(lines, usual_angle(lines), pixels)]
+
+
+def blank_outside(pixels: Grey, inside: Flags | None) -> Grey:
+    """The page with plain paper all around a region of it."""
+    if inside is None:
+        return pixels
+    paper = np.median(pixels[inside][::7]) if inside.any() else 255
+    return np.where(inside, pixels, np.uint8(paper))
+
+
+def _are_slivers(sight: Sight, shape: tuple[int, ...]) -> Flags:
+    """The spines of lines that a crop has cut along their length, unless all are."""
+    spines = sight.spines
+    centres = sight.maps.on_page(spines.centre)
+    x, y = np.minimum(centres, shape[::-1] - centres).T * sight.maps.zoom
+    slivers = np.where(np.abs(spines.angle) < np.pi / 4, y, x) < SLIVER * spines.height
+    return np.asarray(slivers & (sight.kept & ~slivers).any())

@@ -1,0 +1,113 @@
+"""The segmenter's network, and the maps that one look at a page gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+import fwcore
+from fwcore.runs import Grey
+from fwpy.results import Box
+from fwpy.weights import load_weights
+
+Floats = NDArray[np.float32]
+
+EVEN = 128  # the byte that stands for 0, which in log odds is an even chance
+STEP = 16  # bytes to a unit
+USUAL_HEIGHT = 16.0  # pixels, where the map of heights is 0
+SMALLEST_SIDE = 64  # pixels; a smaller image is given more paper
+MOST_GAIN = 2.0  # of a dull image's contrast
+LARGEST_BOX = 16  # pixels, that fwcore averages at once
+
+# The planes of ``Maps.traits``.
+TEXT, HEIGHT, HANDWRITING, LIGHT, AXIS_X, AXIS_Y, FORWARD_X, FORWARD_Y = range(8)
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """What the network saw in a part of a page, at ``zoom`` of its pixels to one of the page's.
+
+    Attributes
+    ----------
+    origin : the page's (x, y) at the maps' top left corner.
+    ink : for each pixel, the log odds that it is the ink of writing.
+    cores : for each 2×2 pixels, the log odds that they lie along the middle of a line.
+    offsets : for each 4×4 pixels, the x and y from their ink to its line's middle.
+    traits : for each 8×8 pixels, the planes that ``TEXT`` and the other constants name.
+    """
+
+    zoom: float
+    origin: tuple[float, float]
+    ink: Grey
+    cores: Grey
+    offsets: Grey
+    traits: Grey
+
+    def on_page(self, points: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Rows of (x, y) in the maps' pixels, in the page's."""
+        return np.asarray(points / self.zoom + np.array(self.origin))
+
+
+def decoded(levels: Grey) -> Floats:
+    return np.asarray((levels.astype(np.float32) - EVEN) / STEP, np.float32)
+
+
+def heights_of(levels: NDArray[np.generic]) -> Floats:
+    """The heights in pixels that decoded values of the ``HEIGHT`` plane stand for."""
+    return np.asarray(USUAL_HEIGHT * np.exp2(levels.astype(np.float32) / 2), np.float32)
+
+
+def zoomed(pixels: Grey, zoom: float) -> Grey:
+    """The image enlarged by a whole number, or reduced by one."""
+    if zoom > 1:
+        size = pixels.shape[1] * round(zoom), pixels.shape[0] * round(zoom)
+        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+    factor = round(1 / zoom)
+    if factor > LARGEST_BOX:
+        return np.asarray(Image.fromarray(pixels).reduce(factor))
+    return pixels if factor == 1 else fwcore.shrink(pixels, factor)
+
+
+def look(pixels: Grey, zoom: float, box: Box | None = None) -> Maps:
+    """Run the network on a page, or on a box of it, at a whole ``zoom`` or a whole fraction."""
+    left, top, right, bottom = box or (0, 0, pixels.shape[1], pixels.shape[0])
+    small = zoomed(pixels[top:bottom, left:right], zoom)
+    lightest = int(small.max())
+    gain = min(255 / max(lightest - int(small.min()), 1), MOST_GAIN)
+    # Faint writing would be lost in the rounding of the network's integers.
+    darkness = ~small if gain < 1.25 else ((lightest - small) * np.float32(gain)).astype(np.uint8)
+    rows, columns = (max(SMALLEST_SIDE - side + 1, 0) // 2 for side in small.shape)
+    if rows or columns:
+        rim = np.sort(np.concatenate([darkness[0], darkness[-1], darkness[:, 0], darkness[:, -1]]))
+        margins = (rows, rows), (columns, columns)
+        darkness = np.pad(darkness, margins, constant_values=rim[len(rim) // 2])
+    ink, cores, offsets, traits = _shipped()(darkness)
+    origin = left - columns / zoom, top - rows / zoom
+    return Maps(zoom, origin, ink[0], cores[0], offsets, traits)
+
+
+@cache
+def _shipped() -> fwcore.Network:
+    return build_network(load_weights("segmenter"))
+
+
+def build_network(arrays: Mapping[str, NDArray[Any]]) -> fwcore.Network:
+    layers = []
+    for number, (source, stride, skip, shuffle) in enumerate(arrays["plan"].tolist()):
+        bias, multipliers, gains = arrays[f"numbers{number}"]
+        layer = fwcore.Layer(
+            arrays[f"weights{number}"],
+            bias,
+            multipliers,
+            source=source,
+            stride=stride,
+            skip=skip or None,
+            skip_gains=gains if skip else None,
+            shuffle=shuffle,
+        )
+        layers.append(layer)
+    return fwcore.Network(layers)

@@ -1,0 +1,56 @@
+"""What a line's neighbours say about it: its kind, its angle and which way is up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fwpy.arrays import Flags, Values
+from fwpy.segment.page import Line
+from fwpy.segment.twins import handwriting_odds
+from fwpy.vectors import weighted_quantile
+
+QUARTER = np.pi / 2
+TILT = 0.3  # heights that a line's ends must differ by for it to have an angle of its own
+UPSIDE_DOWN = 6.0  # log odds times length, that turn a page over
+PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handwriting
+OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
+
+
+def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
+    """Which lines are handwriting, from the network's log odds and their lengths in heights.
+
+    The rest of the page weighs in, so that a neat word in a letter stays and an odd one in a book
+    goes. It weighs less towards print, because a form's few answers are what matters in it.
+    """
+    twins, page = handwriting_odds(lines)
+    page += np.average(seen.clip(-3, 3), weights=lengths)
+    own = seen * np.sqrt(np.minimum(lengths / OWN_LENGTH, 1)) + twins
+    return np.asarray(own + np.clip(page, *PAGE_ODDS) > 0)
+
+
+def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float | None) -> Values:
+    """The lines' angles, from their axes and the log odds that each reads along its own.
+
+    ``way_up`` is the caller's word on the page's angle, which settles the half turns.
+    """
+    usual = np.angle((lengths**2 * np.exp(2j * axes)).sum()) / 2
+    turns = np.rint((axes - usual) / np.pi)
+    angles = axes - np.pi * turns
+    odds = np.where(turns % 2, -forward, forward).clip(-4, 4) * lengths
+    with_page = np.abs(angles - usual) < QUARTER / 2
+    if not with_page.any():
+        return axes
+    usual = weighted_quantile(angles[with_page], lengths[with_page] ** 2, 0.5)
+    square = QUARTER * round(usual / QUARTER)
+    if abs(usual - square) * np.sqrt((lengths[with_page] ** 2).sum()) < TILT:
+        usual = square
+    angles = np.where(with_page & (np.abs(angles - usual) * lengths < TILT), usual, angles)
+
+    level = np.abs(np.cos(angles)) > 0.5
+    evidence = np.where(with_page, odds[with_page].sum(), odds)
+    flipped = evidence + UPSIDE_DOWN * level * np.sign(np.cos(angles)) < 0
+    if way_up is not None:
+        lean = np.cos(angles - way_up)
+        flipped = np.where(np.abs(lean) > 0.5, lean < 0, flipped)
+    angles = angles + np.pi * flipped
+    return np.asarray(np.where(angles > 1.25 * np.pi, angles - 2 * np.pi, angles))

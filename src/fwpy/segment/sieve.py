@@ -1,0 +1,95 @@
+"""Dark pixels less all that the network does not take for writing.
+
+A connected piece of writing is kept whole, with the page's own edges. Only a piece that is partly
+something else, such as a letter on a rule, is cut along the network's edge.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fwcore.runs import Runs, label_runs
+from fwpy.arrays import Indices, Values
+from fwpy.segment import network
+from fwpy.segment.components import expand
+from fwpy.segment.crops import Crop
+
+# Log odds in the network's map of ink, which is blurred and least sure of thin strokes.
+DENIED = -2.5
+DOUBTED = -0.5
+LENGTHS = 2.5, 5, 30, 60  # of runs, in the maps' pixels: from a stroke's width to surely a rule
+
+
+@dataclass(frozen=True)
+class Sieve:
+    """How ink is told from paper and clutter.
+
+    Attributes
+    ----------
+    edge : where an edge lies, as a share of the way from the paper's grey to the ink's.
+    denied, doubted : the shares of a piece that may be so, if it is to stay whole.
+    cuts : the log odds at which runs of the ``LENGTHS`` are cut.
+    """
+
+    edge: float
+    denied: float
+    doubted: float
+    cuts: tuple[float, ...]
+
+
+# A font's hairlines matter more than a speck beside them.
+GENTLE = Sieve(0.39, 0.08, 0.7, (-1.25, -0.5, -0.5, 1.0))
+# Among rules and grids, stubs would be taken for the writer's own strokes.
+STRICT = Sieve(0.5, 0.03, 0.25, (-0.25, -0.25, -0.25, 1.0))
+
+
+def sift(runs: Runs, crop: Crop, sieve: Sieve) -> tuple[Runs, Indices]:
+    """The runs that are writing, and the connected piece that each is in."""
+    pieces, count = label_runs(runs)
+    lengths = runs[:, 2] - runs[:, 1]
+    ink = crop.maps.ink
+    rows = crop.indices(runs[:, 0] + 0.5, 1) * ink.shape[1]
+    first, second = (
+        ink.take(rows + crop.indices(runs[:, 1] + share * lengths.astype(np.float32), 0))
+        for share in (np.float32(0.2), np.float32(0.8))
+    )
+    areas = np.bincount(pieces, lengths, count)
+
+    def share_below(odds: float) -> Values:
+        level = round(network.EVEN + network.STEP * odds)
+        below = (first < level).view(np.uint8) + (second < level).view(np.uint8)
+        return np.bincount(pieces, below * lengths, count) / (2 * areas)
+
+    mixed = (share_below(DENIED) > sieve.denied) | (share_below(DOUBTED) > sieve.doubted)
+    if not mixed.any():
+        return runs, pieces
+    mixed = mixed.take(pieces)
+    runs = np.concatenate([runs.compress(~mixed, 0), _cut(runs.compress(mixed, 0), crop, sieve)])
+    places = runs[:, 0].astype(np.int64) * crop.pixels.shape[1] + runs[:, 1]
+    runs = runs.take(np.argsort(places, kind="stable"), 0)
+    return runs, label_runs(runs)[0]
+
+
+def _cut(runs: Runs, crop: Crop, sieve: Sieve) -> Runs:
+    """The parts of the runs where the network's odds, interpolated, are those of writing."""
+    owners, columns = expand(runs[:, 1], runs[:, 2] - runs[:, 1])
+    rows = runs[:, 0].take(owners)
+    ink = crop.maps.ink
+    x = (crop.mapped(columns + 0.5, 0) - 0.5).clip(0, ink.shape[1] - 1.01)
+    y = (crop.mapped(rows + 0.5, 1) - 0.5).clip(0, ink.shape[0] - 1.01)
+    corners = y.astype(np.intp) * ink.shape[1] + x.astype(np.intp)
+    x -= np.floor(x)
+    y -= np.floor(y)
+    upper, lower = (
+        ink.take(left) * (1 - x) + ink.take(left + 1) * x
+        for left in (corners, corners + ink.shape[1])
+    )
+    lengths = (runs[:, 2] - runs[:, 1]) * crop.scale
+    levels = np.interp(lengths, LENGTHS, sieve.cuts)
+    kept = np.flatnonzero(
+        upper + (lower - upper) * y > network.EVEN + network.STEP * levels.take(owners)
+    )
+    opens = (np.diff(kept, prepend=-2) > 1) | (np.diff(owners[kept], prepend=-1) > 0)
+    first = kept[opens]
+    last = kept[np.roll(opens, -1)]
+    return np.column_stack([rows[first], columns[first], columns[last] + 1]).astype(np.int32)

@@ -1,0 +1,168 @@
+"""The looks that a page needs, so that each line is seen at a size that the network knows.
+
+A glance at a thumbnail says where the writing is and how large. The main look takes that part of
+the page at the working size. Writing that is much smaller or larger gets a look of its own.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fwcore.runs import Grey
+from fwpy.arrays import Flags, Values
+from fwpy.results import Box
+from fwpy.segment import network
+from fwpy.segment.network import Maps, look
+from fwpy.segment.spines import Spines, find_spines
+from fwpy.vectors import weighted_quantile
+from fwpy.weights import load_weights
+
+GLANCE = 130_000  # pixels
+MOST_SEARCHED = 2_500_000  # pixels, in which writing is sought when a glance shows none
+MOST_SEEN = 20_000_000  # pixels
+# Heights of lines, in the network's pixels.
+WORKING = 12.8, 18.0  # the least that print and handwriting are reduced to
+CLOSE = 24.0
+LEGIBLE = 6.0
+SMALL = 9.5
+LARGE = 42.0
+SURE = 2.5  # log odds, that some line must reach for a page to have any
+EMBLEM = 1.7  # times the text's height, and times its own in length
+FILLED = 0.12  # of an image
+MARGIN = 3.0  # heights, around the writing that a glance shows
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """One look's maps and spines, the log odds that each is a line, and which stand as lines."""
+
+    maps: Maps
+    spines: Spines
+    odds: Values
+    kept: Flags
+
+    @classmethod
+    def of(cls, maps: Maps) -> "Sight":
+        spines = find_spines(maps)
+        odds = spines.evidence() @ load_weights("segmenter")["line_odds"]
+        kept = (odds > 0) & (spines.height > LEGIBLE)
+        # A seal or an emblem looks like one letter that is far larger than the text.
+        usual = weighted_quantile(spines.height[kept], spines.length[kept], 0.5)
+        kept &= (spines.height < EMBLEM * usual) | (spines.length > EMBLEM * spines.height)
+        return cls(maps, spines, odds, kept)
+
+
+def survey(pixels: Grey) -> list[Sight]:
+    """The main look at a page, and then any others. A page without writing has none."""
+    factor = max(round(math.sqrt(pixels.size / GLANCE)), 1 + (min(pixels.shape) > 56))
+    glance = look(pixels, 1 / factor)
+    while not (found := _writing(glance)):
+        if factor == 1 or pixels.size / (factor // 2) ** 2 > MOST_SEARCHED:
+            return []
+        factor //= 2
+        glance = look(pixels, 1 / factor)
+
+    main = glance
+    for _ in range(2):
+        zoom = found.zoom(pixels.size)
+        if 0.8 < zoom / main.zoom < (1.2 if main is glance else 1.45) or (
+            main is not glance and 0.55 < zoom / main.zoom < 1
+        ):
+            break
+        main = look(pixels, zoom)
+        if not (found := _writing(main)):
+            return []
+    sights = [Sight.of(main)]
+    if (crop := _as_crop(sights[0], pixels)) is not None:
+        return [crop]
+    for low, high in ((0, SMALL), (LARGE, math.inf)):
+        others = _writing(main, low, high, fewest=6)
+        if low and not others and glance.zoom < main.zoom:
+            others = _writing(glance, low * glance.zoom / main.zoom, high, fewest=3)
+        if others and (zoom := others.zoom(pixels.size)) != main.zoom:
+            # A line's height wavers along it, and all of the line must be in view.
+            around = _writing(main, 0, 1.4 * high) if high < math.inf else None
+            sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape)))
+            heights = sight.spines.height * main.zoom / zoom
+            kept = (heights > 0.9 * low) & (heights < 1.15 * high) & (sight.odds > SURE)
+            kept &= sight.kept & (sight.spines.length > EMBLEM * sight.spines.height)
+            if kept.any():
+                sights.append(replace(sight, kept=kept))
+                sights[0] = _yielding(sights[0], sights[-1])
+    # Among a photograph's many shapes, one or two always look a little like a word.
+    sure = any((sight.odds[sight.kept] > SURE).any() for sight in sights)
+    return sights if sure else []
+
+
+def _as_crop(sight: Sight, pixels: Grey) -> Sight | None:
+    """The sight of plain paper that a word or a line fills, which is itself a sign of writing."""
+    spines = sight.spines
+    filled = spines.length * spines.height / sight.maps.zoom**2 / pixels.size
+    fills = (filled > FILLED) & (sight.odds > -SURE)
+    if not fills.any():
+        return None
+    greys = np.sort(pixels[:: 1 + len(pixels) // 40, :: 1 + pixels.shape[1] // 40], axis=None)
+    half = len(greys) // 2
+    on_paper = (greys[half:] - greys[: len(greys) - half]).min() < (greys[-1] - greys[0]) / 8
+    return replace(sight, kept=sight.kept | fills) if on_paper else None
+
+
+@dataclass(frozen=True)
+class _Writing:
+    """The places and heights, in the page's pixels, of cells that show writing."""
+
+    places: Values
+    heights: Values
+    by_hand: bool
+
+    def zoom(self, area: int) -> float:
+        height = weighted_quantile(self.heights, 1 / self.heights, 0.5)
+        if height < 1.1 * SMALL and 4 * area < MOST_SEEN:
+            return 2.0
+        factor = int(height / WORKING[self.by_hand] + 0.15)
+        # A small image costs little, and a closer look parts its letters from rules more finely.
+        factor = min(factor, max(round(height / CLOSE), math.ceil(math.sqrt(area / GLANCE))))
+        return 1 / max(factor, math.ceil(math.sqrt(area / MOST_SEEN)))
+
+    def box(self, shape: tuple[int, ...]) -> Box:
+        margins = MARGIN * self.heights[:, None] + 16
+        left, top = np.maximum((self.places - margins).min(0), 0).astype(int).tolist()
+        right, bottom = np.minimum((self.places + margins).max(0), shape[::-1]).astype(int).tolist()
+        return min(left, shape[1] - 1), min(top, shape[0] - 1), max(right, 1), max(bottom, 1)
+
+
+def _writing(
+    maps: Maps, low: float = 0, high: float = math.inf, fewest: int = 1
+) -> _Writing | None:
+    """The writing whose height in the maps' pixels is within bounds, if enough cells show any."""
+    rows, columns = np.nonzero(maps.traits[network.TEXT] > network.EVEN + network.STEP // 2)
+    heights = network.heights_of(network.decoded(maps.traits[network.HEIGHT, rows, columns]))
+    chosen = (heights > low) & (heights < high)
+    if chosen.sum() < fewest:
+        return None
+    rows = rows[chosen]
+    columns = columns[chosen]
+    by_hand = maps.traits[network.HANDWRITING, rows, columns].mean() > network.EVEN
+    places = maps.on_page(8.0 * np.column_stack([columns, rows]) + 4)
+    return _Writing(places, heights[chosen].astype(float) / maps.zoom, bool(by_hand))
+
+
+def _yielding(main: Sight, other: Sight) -> Sight:
+    """The main sight without the spines that lie on the other's, which saw them better."""
+    spines = other.spines
+    points = main.spines.points
+    places = main.maps.on_page(np.column_stack([points.x, points.y]))
+    x, y = ((places - other.maps.origin) * other.maps.zoom).T
+    claimed = np.zeros(len(x), bool)
+    for spine in np.flatnonzero(other.kept):
+        cosine, sine = spines.direction[spine]
+        height = spines.height[spine]
+        right = x - spines.centre[spine, 0]
+        down = y - spines.centre[spine, 1]
+        along = right * cosine + down * sine
+        within = (along > spines.first[spine] - height) & (along < spines.last[spine] + height)
+        claimed |= within & (np.abs(down * cosine - right * sine) < 0.7 * height)
+    labels = main.spines.labels
+    shares = np.bincount(labels, claimed, len(main.spines)) / np.bincount(labels).clip(1)
+    return replace(main, kept=main.kept & (shares < 0.5))
