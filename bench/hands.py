@@ -11,8 +11,11 @@ import numpy as np
 
 import fwpy
 from bench.tables import each
+from fwcore.outlines import trace_runs
+from fwcore.runs import mask_runs
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
+from fwpy.segment.page import Line
 from fwpy.store.contents import Entry
 from fwpy.writers.default import hand_method
 from scripts import corpus, train_writers
@@ -88,7 +91,9 @@ def changed_entry(model, change, sample):
     else:
         page = model.prepare(change(sample.read().pixels))
     if not len(page.runs):  # a query that lost all its ink still counts, as a wrong answer
-        page = fwpy.prepare_page(np.eye(64) < 1)
+        runs = mask_runs(np.eye(64))
+        stroke = Line((0, 0, 64, 64), np.zeros((4, 2)), 0.0, 64.0, runs, trace_runs(runs)[0])
+        page = page.with_lines([stroke])
     return Entry(None, model.steps.encoder.encode(page), b"")
 
 

@@ -16,7 +16,8 @@ import pytest
 from PIL import Image
 
 import fwcore
-from fwcore import Layer, _kernels
+from fwcore import _kernels
+from fwpy.segment.network import shipped_network
 
 # Sides are multiples of 32, which spares ONNX Runtime any cropping.
 PAGES = [(640, 480), (1760, 1248), (2368, 1696)]
@@ -47,44 +48,9 @@ def graphs(tmp_path_factory):
             shim.reveal()
 
 
-def random_layer(rng, inputs, channels, side, stride=1, **options):
-    """Normal weights, with the step that docs/kernels.md recommends."""
-    weights = rng.normal(size=(channels, inputs, side, side))
-    reach = np.abs(weights) / 127
-    if (side, stride) == (3, 1):
-        top, middle, bottom = np.split(weights, 3, axis=2)
-        reach = (np.abs(top + bottom) + np.abs(middle)) / 125.5
-        reach = np.maximum(reach, np.abs(weights) / 127)
-    weights = np.rint(weights / reach.max((1, 2, 3), keepdims=True)).astype(int)
-    scales = 1 / np.sqrt(np.square(weights).sum((1, 2, 3)))
-    if "skip" in options:
-        options["skip_gains"] = np.rint(1 / scales).astype(int)
-    bias = -(64 if inputs == 1 else 12) * weights.sum((1, 2, 3))
-    multipliers = np.rint(scales * 2**Layer.SHIFT).astype(int)
-    return Layer(weights, bias, multipliers, stride=stride, **options)
-
-
 @pytest.fixture
-def network(rng):
-    """A U-Net of 204,000 weights and 2,964 multiply-adds a pixel."""
-    layer = partial(random_layer, rng)
-    return fwcore.Network(
-        [
-            layer(1, 32, 8, stride=4),
-            layer(32, 32, 3),
-            layer(32, 48, 3, stride=2),
-            layer(48, 48, 3),
-            layer(48, 48, 3),
-            layer(48, 64, 3, stride=2),
-            layer(64, 64, 3),
-            layer(64, 64, 3),
-            layer(64, 48, 1),
-            layer(48, 48, 3, source=5, skip=9),
-            layer(48, 32, 1),
-            layer(32, 32, 3, source=2, skip=11),
-            layer(32, 32, 1, shuffle=4),
-        ]
-    )
+def network():
+    return shipped_network()
 
 
 @pytest.mark.parametrize("shape", PAGES, ids=str)

@@ -6,6 +6,7 @@ Set FWPY_CACHE to a folder to keep the peer's descriptors, which take 20 minutes
 """
 
 import os
+import zlib
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import fwcore
 import fwpy
 from bench import sift_vlad
 from bench.hands import SETS, figures, folds
+from bench.photographs import PAPERS, photograph
 from bench.tables import calibration_error, each, picture, run_sections, table
 from fwpy import plot, synth
 from fwpy.evaluate.writers import score_answers, score_entries
@@ -114,6 +116,10 @@ def in_form(pixels, faces):
     return page
 
 
+def photographed(paper, pixels):
+    return photograph(pixels, paper, seed=zlib.crc32(np.ascontiguousarray(pixels[::16])))
+
+
 def robustness(data):
     families = "Nazli", "XB Zar", "Vazirmatn"
     faces = [f for f in synth.load_faces(data / "fonts") if f.family in families and not f.italic]
@@ -130,6 +136,7 @@ def robustness(data):
         "ruled": partial(rule, spacing=110),
         "JPEG at quality 30": partial(compress, quality=30),
         "in a stamped form": partial(in_form, faces=faces),
+        **{f"photographed on {paper} paper": partial(photographed, paper) for paper in PAPERS},
     }
     rows = [
         [query, *(figures(ours(data, name, split, change))[1] for name, split in SETS.items())]

@@ -198,7 +198,9 @@ def test_zones_choose_the_ink(data):
     image = data / "handwriting/wills/TestamentsDePoilus_will_AD78_0006-0.jpg"
     zones = fwpy.Zones(str(image.with_suffix(".xml")))
 
-    whole = fwpy.prepare_page(image).ink().sum()
-    main = fwpy.prepare_page(image, zones).ink().sum()
+    whole = fwpy.prepare_page(image)
+    main = fwpy.prepare_page(image, zones)
 
-    assert 0.5 * whole < main < whole
+    assert (whole.ink() & ~main.inside).any()
+    assert (main.ink() & ~main.inside).sum() < 0.002 * main.ink().sum()
+    assert main.ink().sum() > 0.8 * (whole.ink() & main.inside).sum()

@@ -52,6 +52,8 @@ def line_fonts(scores: LineScores, boxes: Sequence[Box], dpi: float | None) -> t
     bold = np.where(styles == NO_STYLE, lines.boldness > 0.5, styles & BOLD > 0)
     fonts = np.where(known, winners, -1)
     bold = usage.bold_beside_body(lines, with_neighbours(lines.boldness), fonts, bold)
+    bold = usage.stubs_like_body(lines, bold)
+    italic = usage.stubs_like_body(lines, italic)
 
     def answer(index: int, box: Box) -> LineFont:
         letters, ok = float(lines.amount[index]) / POINTS_A_LETTER, known[index]

@@ -12,6 +12,7 @@ TRUST, MOST_TRUST = 5.0, 2.2  # log odds, for each share of the page, and at mos
 SPREAD = 3.5  # how far one line's log odds may be above the page's usual ones
 DOUBT = 2.5  # log odds
 STUB = 500  # outline points: about eight letters
+NUMERAL = 240  # outline points: a page number has fewer
 BODY_SIZE = 0.2  # the log of a size, from the page's usual one
 BODY_LINES = 6
 PLAINLY_BOLD, BOLDER = 0.75, 0.35
@@ -57,3 +58,11 @@ def bold_beside_body(lines: Embedded, boldness: Values, fonts: Indices, bold: Fl
                 bold[own & long] = boldness[own & long] > body + BOLDER
                 bold[own & ~long] &= boldness[own & ~long] > body + BOLDER
     return bold
+
+
+def stubs_like_body(lines: Embedded, styled: Flags) -> Flags:
+    """A few digits look bold or italic in any face, so they take the style of most of the page."""
+    stubs = lines.amount < NUMERAL
+    if stubs.all():
+        return styled
+    return np.where(stubs, np.average(styled[~stubs], weights=lines.amount[~stubs]) > 0.5, styled)

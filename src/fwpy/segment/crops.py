@@ -13,7 +13,7 @@ from fwpy.segment.owners import PATCH
 from fwpy.segment.page import NO_RUNS, join_runs
 
 # Lines between these heights, in pixels, have edges that are neither blocky nor ragged.
-SMALLEST = 20.0
+SMALLEST = 20.0, 28.0  # in print, and in handwriting, whose strokes are thinner
 LARGEST = 150.0
 PHOTOGRAPH = 10_000_000  # pixels; a larger image shows mostly its noise, and is reduced sooner
 MARGIN = 4  # patches
@@ -30,9 +30,8 @@ class Crop:
     maps: Maps
 
     @classmethod
-    def around(cls, page: Grey, maps: Maps, written: Flags, height: float, light: bool) -> "Crop":
+    def around(cls, page: Grey, maps: Maps, written: Flags, zoom: float, light: bool) -> "Crop":
         """The crop that holds the ``written`` patches of the maps."""
-        zoom = _zoom(height, page.size)
         rows = np.flatnonzero(written.any(1))
         columns = np.flatnonzero(written.any(0))
         low = maps.on_page(PATCH * (np.array([columns[0], rows[0]], float) - MARGIN))
@@ -78,9 +77,10 @@ class Crop:
         return runs.compress(runs[:, 0] < self.page_shape[0], 0)
 
 
-def _zoom(height: float, area: int) -> float:
-    if height < SMALLEST:
-        return 2.0 if 2 * height >= SMALLEST else 3.0
+def tracing_zoom(height: float, by_hand: bool, area: int) -> float:
+    """The zoom for lines of this height on a page of ``area`` pixels."""
+    if height < SMALLEST[by_hand] and area < PHOTOGRAPH:
+        return 2.0 if 2 * height >= SMALLEST[0] else 3.0
     return 1 / (1 + int(height / (LARGEST / 2 if area > PHOTOGRAPH else LARGEST)))
 
 

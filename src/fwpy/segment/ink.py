@@ -9,15 +9,16 @@ from fwcore.runs import CELL, Grey, Runs, threshold_runs
 from fwpy.arrays import Flags, Indices
 from fwpy.segment import network
 from fwpy.segment.components import run_area
-from fwpy.segment.crops import Crop
+from fwpy.segment.crops import Crop, tracing_zoom
 from fwpy.segment.owners import PATCH, Owners
-from fwpy.segment.sieve import GENTLE, STRICT, sift
+from fwpy.segment.sieve import GENTLE, SMOOTH, STRICT, Sieve, sift
 from fwpy.segment.survey import Sight
-from fwpy.segment.thresholds import find_thresholds, spread
+from fwpy.segment.thresholds import find_thresholds, smoothed, spread
 from fwpy.vectors import weighted_quantile
 
 ALIKE = 1.7  # the ratio of heights within which lines are traced together
 CLUTTERED = 0.06  # the share of the dark pixels near writing that are something else
+SPECKLED = 0.15  # the share of the dark runs that are, on a halftone or on grained paper
 SHARED = 0.22  # the share of a piece that another line must own for the piece to be divided
 MARK = 10  # rows of the maps, that the runs of a dot or a vowel sign amount to
 
@@ -44,8 +45,9 @@ def trace_ink(pixels: Grey, sight: Sight, owners: Owners) -> dict[int, Ink]:
         left &= ~chosen
         written = np.append(chosen, False).take(owners)
         if written.any():
-            crop = Crop.around(pixels, sight.maps, written, height, polarity)
-            by_hand = spines.traits[network.HANDWRITING, chosen] @ spines.length[chosen] > 0
+            by_hand = bool(spines.traits[network.HANDWRITING, chosen] @ spines.length[chosen] > 0)
+            zoom = tracing_zoom(height, by_hand, pixels.size)
+            crop = Crop.around(pixels, sight.maps, written, zoom, polarity)
             grey, runs, pieces = _writing(crop, written, height, by_hand)
             lines = _lines_of(runs, pieces, crop, owners)
             lines[_cut_off(runs, pieces, crop)] = -1
@@ -61,12 +63,17 @@ def _writing(
     reach = int(np.ceil(CELL / 2 * crop.scale / PATCH))
     near = spread(written.view(np.uint8), reach, np.maximum)
     cells = near[crop.indices(rows, 1) // PATCH][:, crop.indices(columns, 0) // PATCH] > 0
-    for sieve in (GENTLE, STRICT):
-        grey = crop.pixels, find_thresholds(crop.pixels, cells, height * crop.zoom, sieve.edge)
+
+    def sifted(pixels: Grey, sieve: Sieve) -> tuple[tuple[Grey, Grey], Runs, Runs, Indices]:
+        grey = pixels, find_thresholds(pixels, cells, height * crop.zoom, sieve.edge)
         dark = threshold_runs(*grey)
-        runs, pieces = sift(dark, crop, sieve)
-        if not by_hand or run_area(runs) > (1 - CLUTTERED) * run_area(dark):
-            break
+        return grey, dark, *sift(dark, crop, sieve)
+
+    grey, dark, runs, pieces = sifted(crop.pixels, GENTLE)
+    if by_hand and run_area(runs) < (1 - CLUTTERED) * run_area(dark):
+        grey, _, runs, pieces = sifted(crop.pixels, STRICT)
+    elif len(runs) < (1 - SPECKLED) * len(dark):
+        grey, _, runs, pieces = sifted(smoothed(crop.pixels), SMOOTH)
     return grey, runs, pieces
 
 

@@ -17,7 +17,7 @@ from fwpy.segment.survey import Sight, survey
 SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mostly beyond it
 
 
-def find_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
+def detect_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
     """The lines in reading order. ``way_up`` is the page's rough angle, if the caller knows it."""
     lines = []
     measures = []

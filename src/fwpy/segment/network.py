@@ -85,13 +85,13 @@ def look(pixels: Grey, zoom: float, box: Box | None = None) -> Maps:
         rim = np.sort(np.concatenate([darkness[0], darkness[-1], darkness[:, 0], darkness[:, -1]]))
         margins = (rows, rows), (columns, columns)
         darkness = np.pad(darkness, margins, constant_values=rim[len(rim) // 2])
-    ink, cores, offsets, traits = _shipped()(darkness)
+    ink, cores, offsets, traits = shipped_network()(darkness)
     origin = left - columns / zoom, top - rows / zoom
     return Maps(zoom, origin, ink[0], cores[0], offsets, traits)
 
 
 @cache
-def _shipped() -> fwcore.Network:
+def shipped_network() -> fwcore.Network:
     return build_network(load_weights("segmenter"))
 
 

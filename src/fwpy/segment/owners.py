@@ -9,7 +9,7 @@ from fwpy.segment.network import Maps
 from fwpy.segment.spines import Spines
 
 PATCH = 4  # of the maps' pixels
-FAINT = network.EVEN - 2 * network.STEP  # a patch with no likelier pixel holds no ink
+FAINT = network.EVEN - 5 * network.STEP // 2  # a patch with no likelier pixel holds no ink
 # Where a spine is sought, in patches along and across the lines from the place that the network
 # points to: nearest first.
 NEAR = sorted(

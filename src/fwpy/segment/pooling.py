@@ -13,6 +13,8 @@ QUARTER = np.pi / 2
 TILT = 0.3  # heights that a line's ends must differ by for it to have an angle of its own
 UPSIDE_DOWN = 6.0  # log odds times length, that turn a page over
 PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handwriting
+UNTWINNED = 2.0, 3.5  # log odds from twins, between which they come to overrule the network
+LARGER = 1.4
 OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
 
 
@@ -22,10 +24,17 @@ def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     The rest of the page weighs in, so that a neat word in a letter stays and an odd one in a book
     goes. It weighs less towards print, because a form's few answers are what matters in it.
     """
-    twins, page = handwriting_odds(lines)
-    page += np.average(seen.clip(-3, 3), weights=lengths)
+    twins, untwinned = handwriting_odds(lines)
+    page = np.clip(untwinned + np.average(seen.clip(-3, 3), weights=lengths), *PAGE_ODDS)
+    # The network can take a regular scribe for type. Where plainly no glyph repeats, the usual
+    # line is handwriting, whatever the network makes of it.
+    lacking = max(PAGE_ODDS[1] - weighted_quantile(seen, lengths, 0.5) - page, 0)
+    page += lacking * np.interp(untwinned, UNTWINNED, (0, 1))
     own = seen * np.sqrt(np.minimum(lengths / OWN_LENGTH, 1)) + twins
-    return np.asarray(own + np.clip(page, *PAGE_ODDS) > 0)
+    # A page of print says little about writing that is much larger than its type.
+    heights = np.array([line.height for line in lines])
+    apart = (page < 0) & (heights > LARGER * weighted_quantile(heights, lengths, 0.5))
+    return np.asarray(own + page * np.where(apart, 0.2, 1) > 0)
 
 
 def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float | None) -> Values:

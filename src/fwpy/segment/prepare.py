@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from fwpy.read.samples import ImageLike, as_sample
-from fwpy.segment.lines import blank_outside, find_lines
+from fwpy.segment.lines import blank_outside, detect_lines
 from fwpy.segment.page import PreparedPage, usual_angle
 from fwpy.segment.regions import region_mask
 
@@ -32,7 +32,7 @@ def prepare_page(
     sample = as_sample(image, region)
     page = sample.read()
     inside = None if sample.region is None else region_mask(sample.region, page)
-    lines = find_lines(blank_outside(page.pixels, inside), angle)
+    lines = detect_lines(blank_outside(page.pixels, inside), angle)
     return PreparedPage(page, lines, usual_angle(lines), inside)
 
 

@@ -4,7 +4,7 @@ A connected piece of writing is kept whole, with the page's own edges. Only a pi
 something else, such as a letter on a rule, is cut along the network's edge.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from fwpy.segment.crops import Crop
 # Log odds in the network's map of ink, which is blurred and least sure of thin strokes.
 DENIED = -2.5
 DOUBTED = -0.5
+CLEAN = 0.015  # the share of the dark pixels that are denied
 LENGTHS = 2.5, 5, 30, 60  # of runs, in the maps' pixels: from a stroke's width to surely a rule
 
 
@@ -39,6 +40,8 @@ class Sieve:
 
 # A font's hairlines matter more than a speck beside them.
 GENTLE = Sieve(0.39, 0.08, 0.7, (-1.25, -0.5, -0.5, 1.0))
+# Smoothing has widened the strokes.
+SMOOTH = replace(GENTLE, edge=0.48)
 # Among rules and grids, stubs would be taken for the writer's own strokes.
 STRICT = Sieve(0.5, 0.03, 0.25, (-0.25, -0.25, -0.25, 1.0))
 
@@ -60,7 +63,11 @@ def sift(runs: Runs, crop: Crop, sieve: Sieve) -> tuple[Runs, Indices]:
         below = (first < level).view(np.uint8) + (second < level).view(np.uint8)
         return np.bincount(pieces, below * lengths, count) / (2 * areas)
 
-    mixed = (share_below(DENIED) > sieve.denied) | (share_below(DOUBTED) > sieve.doubted)
+    denied = share_below(DENIED)
+    mixed = denied > sieve.denied
+    # On clean paper, what the network doubts is a dot that was too small for it to see.
+    if denied @ areas > CLEAN * areas.sum():
+        mixed |= share_below(DOUBTED) > sieve.doubted
     if not mixed.any():
         return runs, pieces
     mixed = mixed.take(pieces)

@@ -36,6 +36,15 @@ def find_thresholds(pixels: Grey, written: Flags, height: float, edge: float) ->
     return limits.reshape(paper.shape)
 
 
+def smoothed(pixels: Grey) -> Grey:
+    """The image under a 3×3 binomial filter, which turns a halftone's dots into a tint."""
+    wide = np.pad(pixels, 1, "edge").astype(np.uint16)
+    for _ in range(2):
+        wide = wide[1:] + wide[:-1]
+        wide = wide[:, 1:] + wide[:, :-1]
+    return ((wide + 8) >> 4).astype(np.uint8)
+
+
 def spread(grid: Grey, radius: int, pick: Callable[..., Any]) -> Grey:
     """The least or greatest value within ``radius`` cells, in a number of steps that is its log."""
     for axis in (0, 1):

@@ -14,6 +14,12 @@ from fwpy.synth.composites.view import View
 STAMP = 240  # pixels
 
 
+def heavy_ruling(view: View, sheet: Sheet, height: float, chance: Chance) -> Field:
+    """Rules that a scanner app has made as bold as the pen, right where the letters stand."""
+    first = (sheet.lines[0].row if sheet.lines else 0) + height * chance.between(0, 0.35)
+    return _stripes(view.down - first, max(sheet.pitch, height), height * chance.between(0.04, 0.1))
+
+
 def ruling(view: View, sheet: Sheet, height: float, chance: Chance) -> Field:
     """The coverage of ruled, dotted or squared paper."""
     squared = chance.odds(0.5)

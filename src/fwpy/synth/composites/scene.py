@@ -159,7 +159,9 @@ class Composer:
         strength = chance.between(0.6, 1) if chance.odds(0.65) else chance.between(0.22, 0.6)
         page = self._paper(strength, height)
         by_hand = bool(sheet.lines) and sheet.lines[0].handwritten
-        if chance.odds(0.2 if sheet.lines and not by_hand else 0.5):
+        if height > 12 and chance.odds(0.12 if by_hand else 0.03):
+            page *= 1 - strength * marks.heavy_ruling(view, sheet, height, chance)
+        elif chance.odds(0.2 if sheet.lines and not by_hand else 0.5):
             rules = marks.ruling(view, sheet, height, chance)
             if chance.odds(0.4):
                 rules *= np.clip(0.7 + 0.4 * self._texture(self.grains), 0, 1)
