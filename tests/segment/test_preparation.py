@@ -133,8 +133,6 @@ def test_regions(page):
 def test_real_pages_agree_across_resolutions(data):
     low = fwpy.prepare_page(data / "pages/arabic_book_grey300.tif")
     high = fwpy.prepare_page(data / "pages/arabic_book_bw600.tif")
-    assert (
-        len(low.lines) == len(high.lines) == 27
-    )  # with the page number
+    assert len(low.lines) == len(high.lines) == 27  # with the page number
     assert high.text_height == pytest.approx(2 * low.text_height, rel=0.05)
     assert len(fwpy.prepare_page(next((data / "formats/pagexml").glob("*.jpg"))).lines) > 30

@@ -16,9 +16,11 @@ from fwpy.segment.crops import Crop
 
 # Log odds in the network's map of ink, which is blurred and least sure of thin strokes.
 DENIED = -2.5
+RULED = -2.0
 DOUBTED = -0.5
 CLEAN = 0.015  # the share of the dark pixels that are denied
-LENGTHS = 2.5, 5, 30, 60  # of runs, in the maps' pixels: from a stroke's width to surely a rule
+DARKER = 0.7  # of a rule's grey
+LENGTHS = 2.5, 5, 18, 36  # of runs, in the maps' pixels: from a stroke's width to surely a rule
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,11 @@ def sift(runs: Runs, crop: Crop, sieve: Sieve) -> tuple[Runs, Indices]:
     # On clean paper, what the network doubts is a dot that was too small for it to see.
     if denied @ areas > CLEAN * areas.sum():
         mixed |= share_below(DOUBTED) > sieve.doubted
+    # A stretch of rule can be a small part of a word, so long runs are looked at more closely.
+    long = np.flatnonzero(lengths > LENGTHS[2] / crop.scale)
+    columns = crop.indices(runs[long, 1:2] + lengths[long, None] * np.linspace(0.04, 0.96, 12), 0)
+    ruled = (network.decoded(ink.take(rows[long, None] + columns)) < RULED).sum(1) > 1
+    mixed[pieces[long[ruled]]] = True
     if not mixed.any():
         return runs, pieces
     mixed = mixed.take(pieces)
@@ -91,11 +98,13 @@ def _cut(runs: Runs, crop: Crop, sieve: Sieve) -> Runs:
         ink.take(left) * (1 - x) + ink.take(left + 1) * x
         for left in (corners, corners + ink.shape[1])
     )
-    lengths = (runs[:, 2] - runs[:, 1]) * crop.scale
-    levels = np.interp(lengths, LENGTHS, sieve.cuts)
-    kept = np.flatnonzero(
-        upper + (lower - upper) * y > network.EVEN + network.STEP * levels.take(owners)
-    )
+    lengths = runs[:, 2] - runs[:, 1]
+    levels = np.interp(lengths * crop.scale, LENGTHS, sieve.cuts).take(owners)
+    # Where a stroke lies on a paler rule, it is darker than the rest of the run.
+    greys = crop.pixels.take(rows.astype(np.intp) * crop.pixels.shape[1] + columns)
+    usual = (np.bincount(owners, greys) / lengths).take(owners)
+    levels[(greys < DARKER * usual) & (levels > sieve.cuts[1])] = DENIED
+    kept = np.flatnonzero(upper + (lower - upper) * y > network.EVEN + network.STEP * levels)
     opens = (np.diff(kept, prepend=-2) > 1) | (np.diff(owners[kept], prepend=-1) > 0)
     first = kept[opens]
     last = kept[np.roll(opens, -1)]
