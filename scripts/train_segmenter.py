@@ -23,7 +23,7 @@ from scripts.segmenter.model import Segmenter, losses, quantized
 from scripts.segmenter.stock import gather
 
 SEED = 0
-STEPS = 40_000
+STEPS = 37_000
 RATE = 3e-3
 WARM_UP = 100  # steps
 COOL_DOWN = 0.8  # of the steps

@@ -43,6 +43,7 @@ def test_unlabelled_lines_of_the_same_books_are_a_large_gain(books):
 def test_a_book_in_another_font_costs_the_labelled_lines_nothing(data, examples):
     labelled = fwpy.read_dataset(examples / "fonts")
     book = list(fwpy.find_pages(data / "pages/scanned_book_100pages_ccitt.pdf"))[20:45]
+    del book[2]  # a blank page
     model = fwpy.FontRecognizer().fit(labelled + book)
     assert [model.identify(line).label for line in labelled] == [line.label for line in labelled]
     assert (
