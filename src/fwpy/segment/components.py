@@ -41,24 +41,6 @@ class Components:
     def __len__(self) -> int:
         return len(self.area)
 
-    def turned(self, angle: float) -> "Components":
-        if angle == self.angle:
-            return self
-        return self.measure(self.runs, self.labels, len(self), angle)
-
-    def only(self, kept: Flags) -> "Components":
-        if kept.all():
-            return self
-        chosen = np.flatnonzero(kept.take(self.labels))
-        numbers = np.cumsum(kept, dtype=np.int32) - 1
-        labels = numbers.take(self.labels.take(chosen))
-        box = self.left, self.top, self.right, self.bottom
-        measures = [values[kept] for values in (*box, self.area, self.x, self.y, self.run_count)]
-        return Components(self.runs.take(chosen, 0), labels, self.angle, *measures)
-
-    def runs_of(self, chosen: Flags) -> Runs:
-        return self.runs.compress(chosen.take(self.labels), 0)
-
     @cached_property
     def width(self) -> Values:
         return self.right - self.left
@@ -97,15 +79,6 @@ class Components:
     def typical(self, values: Values, share: float = 0.5) -> float:
         """A quantile over the letters, with larger ones counting for more."""
         return weighted_quantile(values[self.letters], np.sqrt(self.area[self.letters]), share)
-
-    @cached_property
-    def stroke(self) -> float:
-        return self.typical(self.thickness)
-
-    @cached_property
-    def size(self) -> float:
-        """A letter's size in pixels, whichever way the page is turned."""
-        return self.typical(np.sqrt(self.width * self.height))
 
     @cached_property
     def text_height(self) -> float:

@@ -1,7 +1,7 @@
 """The looks that a page needs, so that each line is seen at a size that the network knows.
 
-A glance at a thumbnail says where the writing is and how large. The main look takes that part of
-the page at the working size. Writing that is much smaller or larger gets a look of its own.
+A glance at a thumbnail says whether there is writing, and how large it is. The main look takes the
+page at the working size. Writing that is much smaller or larger gets a look of its own.
 """
 
 import math
@@ -19,18 +19,19 @@ from fwpy.vectors import weighted_quantile
 from fwpy.weights import load_weights
 
 GLANCE = 130_000  # pixels
+MOST_REDUCED = 12  # for a glance; body text on a poster would vanish
 MOST_SEARCHED = 2_500_000  # pixels, in which writing is sought when a glance shows none
 MOST_SEEN = 20_000_000  # pixels
 # Heights of lines, in the network's pixels.
 WORKING = 12.8, 18.0  # the least that print and handwriting are reduced to
-CLOSE = 24.0
-LEGIBLE = 6.0
-SMALL = 9.5
+CLOSE = 24.0  # what the writing of a small image is reduced to
+LEGIBLE = 6.0  # anything lower is a dotted rule or the like
+SMALL = 9.5  # writing below this or above the next gets a look of its own
 LARGE = 42.0
 SURE = 2.5  # log odds, that some line must reach for a page to have any
 EMBLEM = 1.7  # times the text's height, and times its own in length
 FILLED = 0.12  # of an image
-MARGIN = 3.0  # heights, around the writing that a glance shows
+MARGIN = 3.0  # heights, around the writing that gets a look of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,57 +56,66 @@ class Sight:
 
 def survey(pixels: Grey) -> list[Sight]:
     """The main look at a page, and then any others. A page without writing has none."""
-    factor = max(round(math.sqrt(pixels.size / GLANCE)), 1 + (min(pixels.shape) > 56))
-    glance = look(pixels, 1 / factor)
-    while not (found := _writing(glance)):
-        if factor == 1 or pixels.size / (factor // 2) ** 2 > MOST_SEARCHED:
-            return []
-        factor //= 2
+    least = 2 if min(pixels.shape) > 56 else 1
+    factor = min(max(round(math.sqrt(pixels.size / GLANCE)), least), MOST_REDUCED)
+    while True:
         glance = look(pixels, 1 / factor)
-
-    main = glance
-    for _ in range(2):
-        zoom = found.zoom(pixels.size)
-        if 0.8 < zoom / main.zoom < (1.2 if main is glance else 1.45) or (
-            main is not glance and 0.55 < zoom / main.zoom < 1
-        ):
-            break
-        main = look(pixels, zoom)
-        if not (found := _writing(main)):
+        if (maps := _main_look(pixels, glance)) is not None:
+            main = Sight.of(maps)
+            filling = _filling(main, pixels)
+            sights = _with_other_sizes(replace(main, kept=main.kept | filling), glance, pixels)
+            # Among a photograph's many shapes, one or two always look a little like a word.
+            if filling.any() or any((sight.odds[sight.kept] > SURE).any() for sight in sights):
+                return sights
+        # Small writing on a large page does not show in a thumbnail.
+        factor //= 2
+        if not factor or pixels.size / factor**2 > MOST_SEARCHED:
             return []
-    sights = [Sight.of(main)]
-    if (crop := _as_crop(sights[0], pixels)) is not None:
-        return [crop]
+
+
+def _main_look(pixels: Grey, glance: Maps) -> Maps | None:
+    """The maps at the working size, corrected once if the glance misjudged that by much."""
+    maps = glance
+    for least, most in ((0.8, 1.2), (0.55, 1.45)):
+        if (found := _writing(maps)) is None:
+            return None
+        zoom = found.zoom(pixels.size)
+        if least < zoom / maps.zoom < most:
+            break
+        maps = look(pixels, zoom)
+    return maps
+
+
+def _with_other_sizes(main: Sight, glance: Maps, pixels: Grey) -> list[Sight]:
+    """The main sight, and one each for writing that was too small or too large for it."""
+    maps = main.maps
+    sights = []
     for low, high in ((0, SMALL), (LARGE, math.inf)):
-        others = _writing(main, low, high, fewest=6)
-        if low and not others and glance.zoom < main.zoom:
-            others = _writing(glance, low * glance.zoom / main.zoom, high, fewest=3)
-        if others and (zoom := others.zoom(pixels.size)) != main.zoom:
-            # A line's height wavers along it, and all of the line must be in view.
-            around = _writing(main, 0, 1.4 * high) if high < math.inf else None
-            sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape)))
-            heights = sight.spines.height * main.zoom / zoom
-            kept = (heights > 0.9 * low) & (heights < 1.15 * high) & (sight.odds > SURE)
-            kept &= sight.kept & (sight.spines.length > EMBLEM * sight.spines.height)
-            if kept.any():
-                sights.append(replace(sight, kept=kept))
-                sights[0] = _yielding(sights[0], sights[-1])
-    # Among a photograph's many shapes, one or two always look a little like a word.
-    sure = any((sight.odds[sight.kept] > SURE).any() for sight in sights)
-    return sights if sure else []
+        others = _writing(maps, low, high, fewest=6)
+        if low and not others and glance.zoom < maps.zoom:
+            others = _writing(glance, low * glance.zoom / maps.zoom, high, fewest=3)
+        if not others or (zoom := others.zoom(pixels.size)) == maps.zoom:
+            continue
+        # A line's height wavers along it, and all of the line must be in view.
+        around = None if low else _writing(maps, 0, 1.4 * high)
+        sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape)))
+        heights = sight.spines.height * maps.zoom / zoom
+        kept = (heights > 0.9 * low) & (heights < 1.15 * high) & (sight.odds > SURE)
+        kept &= sight.kept & (sight.spines.length > EMBLEM * sight.spines.height)
+        if kept.any():
+            sights.append(replace(sight, kept=kept))
+            main = _yielding(main, sights[-1])
+    return [main, *sights]
 
 
-def _as_crop(sight: Sight, pixels: Grey) -> Sight | None:
-    """The sight of plain paper that a word or a line fills, which is itself a sign of writing."""
+def _filling(sight: Sight, pixels: Grey) -> Flags:
+    """The spines that fill a crop of plain paper, which is itself a sign of writing."""
     spines = sight.spines
     filled = spines.length * spines.height / sight.maps.zoom**2 / pixels.size
-    fills = (filled > FILLED) & (sight.odds > -SURE)
-    if not fills.any():
-        return None
     greys = np.sort(pixels[:: 1 + len(pixels) // 40, :: 1 + pixels.shape[1] // 40], axis=None)
     half = len(greys) // 2
     on_paper = (greys[half:] - greys[: len(greys) - half]).min() < (greys[-1] - greys[0]) / 8
-    return replace(sight, kept=sight.kept | fills) if on_paper else None
+    return np.asarray(on_paper & (filled > FILLED) & (sight.odds > -SURE))
 
 
 @dataclass(frozen=True)
