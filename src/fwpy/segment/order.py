@@ -99,6 +99,9 @@ def _rules(lines: _Layout, left: float, right: float, top: float, bottom: float)
     flat = grey < RULE * np.minimum(padded[: -2 * reach, inner], padded[2 * reach :, inner])
     steep = grey < RULE * np.minimum(padded[inner, : -2 * reach], padded[inner, 2 * reach :])
     level = (flat[2:] | flat[1:-1] | flat[:-2]).mean(1) > SPANNED
+    # In a noisy picture, some pixels are always darker than their neighbours.
+    means = padded.mean(1)
+    level &= np.minimum(means[: -2 * reach], means[2 * reach :])[1:-1] > RULE * np.median(means)
     rules = down[1:-1][level & ~np.append(False, level[:-1])]
     # Many level rules and no upright one are a notebook's, and say nothing of the order.
     upright = steep.any(1).mean() > SPANNED
