@@ -1,6 +1,7 @@
 """The writer figures of docs/accuracy.md.
 
 python -m bench.writers DATA [identification] [open-set] [verification] [clustering] [robustness]
+    [photographs]
 
 Set FWPY_CACHE to a folder to keep the peer's descriptors, which take 20 minutes.
 """
@@ -136,13 +137,19 @@ def robustness(data):
         "ruled": partial(rule, spacing=110),
         "JPEG at quality 30": partial(compress, quality=30),
         "in a stamped form": partial(in_form, faces=faces),
-        **{f"photographed on {paper} paper": partial(photographed, paper) for paper in PAPERS},
     }
     rows = [
         [query, *(figures(ours(data, name, split, change))[1] for name, split in SETS.items())]
         for query, change in changes.items()
     ]
     table("Top-1 by query", rows, ["Query", *SETS])
+
+
+def photographs(data):
+    """Scans are enrolled, and the queries are photographed at 150 dpi on a desk."""
+    changes = {"scanned": None} | {paper: partial(photographed, paper) for paper in PAPERS}
+    scores = (ours(data, "ahawp", SETS["ahawp"], change) for change in changes.values())
+    table("Photographed queries", [[figures(parts)[1] for parts in scores]], list(changes))
 
 
 def open_trials(fold, split, size):
@@ -223,5 +230,5 @@ def clustering(data):
 
 
 if __name__ == "__main__":
-    sections = identification, open_set, verification, clustering, robustness
+    sections = identification, open_set, verification, clustering, robustness, photographs
     run_sections({section.__name__.replace("_", "-"): section for section in sections})

@@ -20,6 +20,7 @@ ALIKE = 1.7  # the ratio of heights within which lines are traced together
 CLUTTERED = 0.06  # the share of the dark pixels near writing that are something else
 SPECKLED = 0.15  # the share of the dark runs that are, on a halftone or on grained paper
 SHARED = 0.22  # the share of a piece that another line must own for the piece to be divided
+VOWEL = 0.42  # heights from a line's core, within which a mark is its own
 MARK = 10  # rows of the maps, that the runs of a dot or a vowel sign amount to
 
 
@@ -50,7 +51,7 @@ def trace_ink(pixels: Grey, sight: Sight, owners: Owners) -> dict[int, Ink]:
             crop = Crop.around(pixels, sight.maps, written, zoom, polarity)
             grey, runs, pieces = _writing(crop, written, height, by_hand)
             lines = _lines_of(runs, pieces, crop, owners)
-            lines[_cut_off(runs, pieces, crop)] = -1
+            lines[_cut_off(runs, pieces, crop, height)] = -1
             inks |= _traced(runs, lines, chosen, grey, crop)
     return inks
 
@@ -114,18 +115,19 @@ def _lines_of(runs: Runs, pieces: Indices, crop: Crop, owners: Owners) -> Indice
     return np.where(divided, votes, lines)
 
 
-def _cut_off(runs: Runs, pieces: Indices, crop: Crop) -> Indices:
+def _cut_off(runs: Runs, pieces: Indices, crop: Crop, height: float) -> Indices:
     """The runs of the tips of letters whose own line is above the image or below it."""
     last = np.ceil((crop.page_shape[0] - crop.corner[1]) * crop.zoom) - 1
     found = [np.empty(0, np.intp)]
-    for edge in (-crop.corner[1] * crop.zoom, last):
+    for edge, inwards in ((-crop.corner[1] * crop.zoom, 1), (last, -1)):
         touching = np.unique(pieces[slice(*np.searchsorted(runs[:, 0], [edge, edge + 1]))])
         if len(touching) < 2:
             continue
         own = np.flatnonzero(np.isin(pieces, touching))
-        y = crop.indices(runs[own, 0] + 0.5, 1) // 2
+        steps = np.linspace(0, inwards * VOWEL * height * crop.zoom, 3)[:, None]
+        y = crop.indices(runs[own, 0] + 0.5 + steps, 1) // 2
         x = crop.indices((runs[own, 1] + runs[own, 2]) / 2, 0) // 2
-        tips = np.setdiff1d(touching, pieces[own[crop.maps.cores[y, x] > network.EVEN]])
+        tips = np.setdiff1d(touching, pieces[own[(crop.maps.cores[y, x] > network.EVEN).any(0)]])
         # One alone is more likely the dot that a tight crop ends at.
         if len(tips) > 1:
             found.append(own[np.isin(pieces[own], tips)])

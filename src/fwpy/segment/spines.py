@@ -22,7 +22,7 @@ WORD_GAP = 0.7  # no gutter is this narrow
 ASIDE = 0.45  # how far a fragment may lie off its neighbour's course
 GUTTER = 4.5  # how far a gutter runs above and below
 SHORT = 3.0  # the direction of a spine this long rests equally on its shape and on the network
-PLAIN = 2.0  # the mean log odds of each part, for a line to be cut
+PLAIN = 3.0  # the mean log odds of each part, for a line to be cut
 OTHER_KIND = 9.0  # log odds times length, that a phrase needs to be of another kind than its line
 
 
