@@ -85,7 +85,7 @@ def folds(data, name):
 def changed_entry(model, change, sample):
     if isinstance(change, int):
         page = model.prepare(sample)
-        longest = int(np.argmax([len(line.runs) for line in page.lines]))
+        longest = int(np.argmax([len(line.runs) for line in page.lines] or [0]))
         first = max(0, min(longest, len(page.lines) - change))
         page = page.with_lines(page.lines[first : first + change])
     else:

@@ -22,8 +22,11 @@ def test_heavy_old_type_is_not_bold(fonts, data):
 
 def test_scanned_books_are_grouped_by_typeface(fonts, data):
     samples = fwpy.read_dataset(data / "printed/book_lines/manifest.csv")
-    chosen = [s for s in samples if s.label in ("IbnAthir.Kamil", "Yacqubi.Tarikh")][::10]
-    assert adjusted_rand_score([s.label for s in chosen], fonts.cluster(chosen)) > 0.9
+    chosen = [s for s in samples if s.label in ("IbnAthir.Kamil", "Yacqubi.Tarikh")]
+    # Two lines move the index of one draw by 0.15, so several are averaged.
+    draws = [chosen[first::10] for first in range(6)]
+    indices = [adjusted_rand_score([s.label for s in own], fonts.cluster(own)) for own in draws]
+    assert np.mean(indices) > 0.9
 
 
 def test_a_folders_fonts_without_persian_are_passed_over(sans, tmp_path, caplog):

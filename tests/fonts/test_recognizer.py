@@ -163,7 +163,7 @@ def test_a_new_font_becomes_a_class(fonts, mono, own_fonts, tmp_path):
 @pytest.mark.parametrize("method", ["auto", "wavelet", "wavelet:db2", "sobel-roberts"])
 def test_fitting_with_unlabelled_scans(sans, mono, method, tmp_path):
     # The papers' features depend on where each word falls: they get more labels and an easier pair.
-    taught = 3 if method == "auto" else 20
+    taught = 6 if method == "auto" else 20
     style = {} if method == "auto" else {"embolden": 0.08, "slant": 0.5}
     scans = lines(sans, 30) + lines(mono, 30, **style)
     labels = [name if index < taught else None for name in ("007", "7") for index in range(30)]

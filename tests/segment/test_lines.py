@@ -105,3 +105,13 @@ def test_page_numbers_take_the_style_of_their_page(fonts, data):
     lines = fonts.analyze(data / "cases/contents-nazanin.png").lines
     assert len(lines) > 10
     assert not any(line.bold or line.italic for line in lines)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_page_gives_the_upright_pages_lines(examples, turns):
+    pixels = fwpy.read_page(examples / "questioned.png").pixels
+    upright = fwpy.prepare_page(pixels)
+    turned = fwpy.prepare_page(np.rot90(pixels, turns))
+    assert np.array_equal(turned.ink(), np.rot90(upright.ink(), turns))
+    assert [line.kind for line in turned.lines] == ["handwriting"] * 4
+    assert (turned.outlines.fill(turned.ink().shape) == turned.ink()).mean() > 0.999

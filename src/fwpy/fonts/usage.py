@@ -15,7 +15,7 @@ STUB = 500  # outline points: about eight letters
 NUMERAL = 240  # outline points: a page number has fewer
 BODY_SIZE = 0.2  # the log of a size, from the page's usual one
 BODY_LINES = 6
-PLAINLY_BOLD, BOLDER = 0.75, 0.35
+PLAINLY_BOLD, BOLDER = 0.75, 0.28
 
 
 def other_lines_shares(lines: Embedded, parts: Values) -> Values:

@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fwcore.runs import Grey
-from fwpy.arrays import Flags
+from fwcore.outlines import Outlines
+from fwcore.runs import Grey, mask_runs, paint_runs
+from fwpy.arrays import Flags, Values
 from fwpy.segment import network
 from fwpy.segment.ink import trace_ink
 from fwpy.segment.order import reading_order
 from fwpy.segment.owners import find_owners, loose_marks, polygons
 from fwpy.segment.page import Line, box_of, usual_angle
-from fwpy.segment.pooling import pooled_angles, pooled_kinds
+from fwpy.segment.pooling import QUARTER, pooled_angles, pooled_kinds
 from fwpy.segment.survey import Sight, survey
 
 SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mostly beyond it
@@ -19,6 +21,34 @@ SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mos
 
 def detect_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
     """The lines in reading order. ``way_up`` is the page's rough angle, if the caller knows it."""
+    lines = _lines_as_lying(pixels, way_up)
+    # The network finds lines in any direction, but judges their kind best when they are upright.
+    if turns := round(usual_angle(lines) / QUARTER) % 4:
+        upright = np.ascontiguousarray(np.rot90(pixels, turns))
+        found = _lines_as_lying(upright, 0.0)
+        lines = [_turned_back(line, turns, upright.shape) for line in found] or lines
+    return lines
+
+
+def _turned_back(line: Line, turns: int, shape: tuple[int, ...]) -> Line:
+    """The line as it lies once its page, of this ``shape``, has made clockwise quarter turns."""
+    height, width = shape
+    origin = (0, height, complex(width, height), complex(0, width))[turns]
+
+    def moved(points: ArrayLike) -> Values:
+        places = np.ascontiguousarray(points, float).view(complex) * 1j**turns + origin
+        return places.view(float)
+
+    x0, y0, x1, y1 = line.box
+    left, top = np.rint(moved([[x0, y0], [x1, y1]]).min(0))
+    ink = paint_runs(line.runs - np.array([y0, x0, x0], np.int32), (y1 - y0, x1 - x0))
+    runs = mask_runs(np.rot90(ink, -turns)) + np.array([top, left, left], np.int32)
+    angle = line.angle + QUARTER * (turns if turns < 3 else -1)
+    outlines = Outlines(moved(line.outlines.points), line.outlines.starts)
+    return Line(box_of(runs), moved(line.polygon), angle, line.height, runs, outlines, line.kind)
+
+
+def _lines_as_lying(pixels: Grey, way_up: float | None) -> list[Line]:
     lines = []
     measures = []
     for sight in survey(pixels):

@@ -11,10 +11,12 @@ from fwpy.vectors import weighted_quantile
 
 QUARTER = np.pi / 2
 TILT = 0.3  # heights that a line's ends must differ by for it to have an angle of its own
-UPSIDE_DOWN = 6.0  # log odds times length, that turn a page over
+UPSIDE_DOWN = 16.0  # log odds times length, that turn a page over
+LEANING = 2.0  # log odds
 PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handwriting
 UNTWINNED = 2.0, 3.5  # log odds from twins, between which they come to overrule the network
 LARGER = 1.4
+DOUBT = 0.5  # log odds; losing handwriting costs more than keeping some print
 OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
 
 
@@ -34,7 +36,7 @@ def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     # A page of print says little about writing that is much larger than its type.
     heights = np.array([line.height for line in lines])
     apart = (page < 0) & (heights > LARGER * weighted_quantile(heights, lengths, 0.5))
-    return np.asarray(own + page * np.where(apart, 0.2, 1) > 0)
+    return np.asarray(own + np.where(apart, DOUBT, page) > 0)
 
 
 def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float | None) -> Values:
@@ -57,7 +59,9 @@ def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float 
 
     level = np.abs(np.cos(angles)) > 0.5
     evidence = np.where(with_page, odds[with_page].sum(), odds)
-    flipped = evidence + UPSIDE_DOWN * level * np.sign(np.cos(angles)) < 0
+    # The network has mostly seen upright text, and leans that way even when it should not.
+    amounts = np.where(with_page, lengths[with_page].sum(), lengths)
+    flipped = evidence + (UPSIDE_DOWN - LEANING * amounts) * level * np.sign(np.cos(angles)) < 0
     if way_up is not None:
         lean = np.cos(angles - way_up)
         flipped = np.where(np.abs(lean) > 0.5, lean < 0, flipped)

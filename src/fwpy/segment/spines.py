@@ -18,6 +18,7 @@ from fwpy.segment.network import Floats, Maps
 # Lengths are in the lines' heights.
 END = 1.5  # the stretch at each end that says where a spine leads
 WIDEST_GAP = 2.2, 4.5  # in print, and in handwriting
+SPECK = 0.35  # a shorter fragment has no direction, and would lead a line astray
 WORD_GAP = 0.7  # no gutter is this narrow
 ASIDE = 0.45  # how far a fragment may lie off its neighbour's course
 GUTTER = 4.5  # how far a gutter runs above and below
@@ -166,10 +167,12 @@ def _linked(fragments: Spines, maps: Maps) -> Indices:
     gap = (step * course).sum(1)
     aside = np.abs(step[:, 0] * course[:, 1] - step[:, 1] * course[:, 0])
     handwritten = shared(by_hand) > 0
+    shorter = np.minimum(lengths[one], lengths[other]) / height
     fits = (
         (one % count != other % count)
-        & ((outwards[one] * outwards[other]).sum(1) < -0.85)
-        & (gap > -np.minimum(np.minimum(lengths[one], lengths[other]) / height, 1.5))
+        & (shorter > SPECK)
+        & ((outwards[one] * outwards[other]).sum(1) < np.where(shorter < END, -0.4, -0.85))
+        & (gap > -np.minimum(shorter, END))
         & (gap < np.take(WIDEST_GAP, handwritten))
         & (aside < ASIDE + 0.06 * gap * handwritten)
         & (np.abs(np.log2(heights[one] / heights[other])) < 0.8)
@@ -182,7 +185,8 @@ def _linked(fragments: Spines, maps: Maps) -> Indices:
         if taken[both].any():
             continue
         taken[both] = True
-        if gap[pair] < WORD_GAP or not _is_gutter(maps, ends[both], course[pair], height[pair]):
+        narrow = gap[pair] < WORD_GAP * (2 if shorter[pair] < END else 1)
+        if narrow or not _is_gutter(maps, ends[both], course[pair], height[pair]):
             lines[lines == lines[both[0] % count]] = lines[both[1] % count]
     return np.unique(lines, return_inverse=True)[1]
 

@@ -19,7 +19,7 @@ MOST_CURVES = 400
 TWIN = 0.2  # of the distance within which a tenth of the other curves lie
 # The share of curves that have a twin among very many, and the number that brings half that share.
 IN_PRINT = 0.5, 50
-BY_HAND = 0.08, 100
+BY_HAND = 0.08, 50
 # Curves are not independent witnesses: each counts for this much, and a page for so many.
 LINE_WORTH = 0.3
 PAGE_WORTH = 16
@@ -30,7 +30,7 @@ def handwriting_odds(lines: Sequence[Line]) -> tuple[Values, float]:
     """The log odds of handwriting that twins give each line, and those that they give the page."""
     owners, shapes = _shapes(lines)
     count = len(owners)
-    if count < 20:
+    if count < 30:
         return np.zeros(len(lines)), 0.0
     heights = np.array([line.height for line in lines])[owners]
     by_hand = BY_HAND[0] * count / (count + BY_HAND[1])
