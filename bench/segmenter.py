@@ -12,12 +12,14 @@ from collections import Counter, defaultdict
 
 import numpy as np
 from matplotlib.path import Path as Polygon
+from PIL import Image
 
 import fwpy
 from bench.photographs import without_writing
 from bench.tables import run_sections, table
 
 SETS = "arabic_manuscripts", "copiste"
+PEER_SIDES = 480, 640, 960  # the peer gets the best of these; on larger pages it finds words
 COVERED = 0.7
 SAMPLES = 50  # points along a baseline
 
@@ -59,11 +61,18 @@ def ours(pixels):
     return [line.polygon for line in fwpy.prepare_page(pixels).lines]
 
 
-def rapidocr():
+def rapidocr(side):
     from rapidocr_onnxruntime import RapidOCR
 
-    engine = RapidOCR(intra_op_num_threads=1)
-    return lambda pixels: engine(pixels, use_cls=False, use_rec=False)[0] or []
+    engine = RapidOCR(intra_op_num_threads=1, det_limit_side_len=32)
+
+    def detect(pixels):
+        image = Image.fromarray(pixels)
+        image.thumbnail((side, side), Image.Resampling.LANCZOS)
+        boxes = engine(np.asarray(image), use_cls=False, use_rec=False)[0] or []
+        return np.array(boxes) * pixels.shape[1] / image.width
+
+    return detect
 
 
 def lines(data):
@@ -71,8 +80,9 @@ def lines(data):
     rows = []
     for name in SETS:
         truths = baselines(data / "handwriting" / name)
-        for method, detect in (("fwpy", ours), ("RapidOCR", rapidocr())):
-            pages = [counts(detect, path, truth) for path, truth in truths.items()]
+        for method, settings in (("fwpy", [ours]), ("RapidOCR", map(rapidocr, PEER_SIDES))):
+            runs = ([counts(detect, *page) for page in truths.items()] for detect in settings)
+            pages = max(runs, key=f1)
             right, given, true = np.sum(pages, 0)
             rows.append([name, method, right / given, right / true, f1(pages), f1(pages[1::2])])
     table("Lines", rows, ["Set", "Detector", "Precision", "Recall", "F1", "F1, untuned"])

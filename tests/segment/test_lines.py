@@ -115,3 +115,11 @@ def test_a_turned_page_gives_the_upright_pages_lines(examples, turns):
     assert np.array_equal(turned.ink(), np.rot90(upright.ink(), turns))
     assert [line.kind for line in turned.lines] == ["handwriting"] * 4
     assert (turned.outlines.fill(turned.ink().shape) == turned.ink()).mean() > 0.999
+
+
+def test_a_note_across_the_margin_is_not_part_of_the_hand(examples):
+    pixels = fwpy.read_page(examples / "questioned.png").pixels
+    note = np.rot90(pixels[40:220, -len(pixels) :])
+    page = np.hstack([note, pixels])
+    assert len(fwpy.prepare_page(page).lines) == 5
+    assert not fwpy.WriterIdentifier().prepare(page).ink()[:, : note.shape[1]].any()

@@ -1,6 +1,7 @@
 """What a line's neighbours say about it: its kind, its angle and which way is up."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -15,13 +16,30 @@ UPSIDE_DOWN = 16.0  # log odds times length, that turn a page over
 LEANING = 2.0  # log odds
 PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handwriting
 UNTWINNED = 2.0, 3.5  # log odds from twins, between which they come to overrule the network
-LARGER = 1.4
+SMALLER = 0.55  # of the usual height
+LARGER = 1.4  # times the usual height
 DOUBT = 0.5  # log odds; losing handwriting costs more than keeping some print
 OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
 
 
 def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     """Which lines are handwriting, from the network's log odds and their lengths in heights.
+
+    Small lines around handwriting, such as a library's credit, are judged apart from it.
+    """
+    heights = np.array([line.height for line in lines])
+    small = heights < SMALLER * weighted_quantile(heights, lengths * heights, 0.5)
+    if small.any():
+        kinds = np.empty(len(lines), bool)
+        for part in (small, ~small):
+            kinds[part] = _kinds(list(compress(lines, part)), seen[part], lengths[part])
+        if np.average(kinds[~small], weights=lengths[~small]) > 0.5:
+            return kinds
+    return _kinds(lines, seen, lengths)
+
+
+def _kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
+    """Which of these lines are handwriting, when they are judged together.
 
     The rest of the page weighs in, so that a neat word in a letter stays and an odd one in a book
     goes. It weighs less towards print, because a form's few answers are what matters in it.

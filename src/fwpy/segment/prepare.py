@@ -1,5 +1,6 @@
 """The segmenters: one for all of a page's text, and one for its handwriting."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -42,7 +43,8 @@ def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage
     Parameters
     ----------
     image : a path, bytes, a PIL image, an array, a ``Page`` or a ``Sample``.
-    keep_print : take all the text for handwriting; by default print is left out.
+    keep_print : take all the text for handwriting; by default print is left out, and so are
+        lines that lie across the others.
 
     Returns
     -------
@@ -55,4 +57,7 @@ def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage
     if keep_print or not page.lines:
         return page
     lines = [line for line in page.lines if line.kind == "handwriting"]
-    return replace(page, lines=lines, angle=usual_angle(lines), problem=ONLY_PRINT)
+    # A hand is described in the page's direction. What lies across that is a note or a binding.
+    angle = usual_angle(lines)
+    lines = [line for line in lines if math.cos(line.angle - angle) > 0.5]
+    return replace(page, lines=lines, angle=angle, problem=ONLY_PRINT)
