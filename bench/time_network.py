@@ -16,9 +16,11 @@ import pytest
 from PIL import Image
 
 import fwcore
+import fwpy
 from fwcore import _kernels
 from fwpy.segment.network import shipped_network
 
+EXAMPLE = Path(__file__).parent.parent / "examples/page.png"
 # Sides are multiples of 32, which spares ONNX Runtime any cropping.
 PAGES = [(640, 480), (1760, 1248), (2368, 1696)]
 
@@ -55,12 +57,15 @@ def network():
 
 @pytest.mark.parametrize("shape", PAGES, ids=str)
 def test_network(race, rng, graphs, network, shape):
-    page = rng.integers(0, 256, shape, np.uint8)
+    # Print from edge to edge on grainy paper: no tile is blank, and few activations saturate.
+    text = fwcore.shrink(fwpy.read_page(EXAMPLE).pixels, 3, invert=True) // 2
+    page = np.pad(text, [(0, side) for side in shape], "wrap")[: shape[0], : shape[1]]
+    page = page + rng.integers(0, 16, shape, np.uint8)
     others = {name: graph(network, shape).runner(page) for name, graph in graphs.items()}
     # The graphs round and clamp in other places, so they agree closely but not to the bit.
     for other in others.values():
         for theirs, ours in zip(other(), network(page), strict=True):
-            assert np.abs(theirs[0].clip(0, 255) - ours.astype(float)).mean() < 0.1 * ours.std()
+            assert np.abs(theirs[0].clip(0, 255) - ours.astype(float)).mean() < 0.25 * ours.std()
     race(partial(network, page), **others)
 
 

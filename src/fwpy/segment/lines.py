@@ -37,7 +37,7 @@ def _turned_back(line: Line, turns: int, shape: tuple[int, ...]) -> Line:
 
     def moved(points: ArrayLike) -> Values:
         places = np.ascontiguousarray(points, float).view(complex) * 1j**turns + origin
-        return places.view(float)
+        return np.asarray(places.view(float))
 
     x0, y0, x1, y1 = line.box
     left, top = np.rint(moved([[x0, y0], [x1, y1]]).min(0))

@@ -50,7 +50,7 @@ def halftone(view: View, chance: Chance) -> Field:
     pace = 2 * math.pi / chance.scale(2.2, 6)
     along = (view.across * math.cos(angle) + view.down * math.sin(angle)) * pace
     athwart = (view.down * math.cos(angle) - view.across * math.sin(angle)) * pace
-    return np.clip(np.cos(along) + np.cos(athwart) - chance.between(0, 1.3), 0, 1)
+    return np.asarray(np.clip(np.cos(along) + np.cos(athwart) - chance.between(0, 1.3), 0, 1))
 
 
 def _stripes(places: Field, pitch: float, width: float) -> Field:
