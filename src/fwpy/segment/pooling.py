@@ -7,7 +7,7 @@ import numpy as np
 
 from fwpy.arrays import Flags, Values
 from fwpy.segment.page import Line
-from fwpy.segment.twins import handwriting_odds
+from fwpy.segment.twins import SHARP, handwriting_odds
 from fwpy.vectors import weighted_quantile
 
 QUARTER = np.pi / 2
@@ -18,6 +18,7 @@ PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handw
 UNTWINNED = 2.0, 3.5  # log odds from twins, between which they come to overrule the network
 SMALLER = 0.55  # of the usual height
 LARGER = 1.4  # times the usual height
+UNSHARED = 0.35  # log odds from a line's twins
 DOUBT = 0.5  # log odds; losing handwriting costs more than keeping some print
 OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
 
@@ -51,9 +52,11 @@ def _kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     lacking = max(PAGE_ODDS[1] - weighted_quantile(seen, lengths, 0.5) - page, 0)
     page += lacking * np.interp(untwinned, UNTWINNED, (0, 1))
     own = seen * np.sqrt(np.minimum(lengths / OWN_LENGTH, 1)) + twins
-    # A page of print says little about writing that is much larger than its type.
+    # A page of print says little about writing that is much larger than its type, or that is
+    # sharp enough to share the page's glyphs and does not.
     heights = np.array([line.height for line in lines])
-    apart = (page < 0) & (heights > LARGER * weighted_quantile(heights, lengths, 0.5))
+    larger = heights > LARGER * weighted_quantile(heights, lengths, 0.5)
+    apart = (page < 0) & (larger | ((twins > UNSHARED) & (heights > 2 * SHARP)))
     return np.asarray(own + np.where(apart, DOUBT, page) > 0)
 
 
