@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 Value = TypeVar("Value")
 
 
-class cached_property(functools.cached_property[Value]):
+class cached_property(functools.cached_property[Value]):  # noqa: TID251
     """The standard one without its lock, as it is from Python 3.12 on.
 
     All of a class's instances share that lock. So threads take turns, and a child that is forked

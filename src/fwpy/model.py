@@ -2,6 +2,7 @@
 
 import builtins
 import copy
+import logging
 import os
 import warnings
 from abc import ABC, abstractmethod
@@ -13,7 +14,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fwpy.errors import InputError, StoreError, naming_file
+from fwpy.errors import InputError, NoInkError, StoreError, naming_file
 from fwpy.fitter import Fitter, described
 from fwpy.labels import Label, checked_labels, is_unlabelled, label_array, plain_label
 from fwpy.method import Classifier, Method
@@ -25,6 +26,8 @@ from fwpy.store.contents import EXTENDS, Change, Contents, Entry
 from fwpy.store.gallery import Gallery
 
 Images = ImageLike | Iterable[ImageLike]
+_log = logging.getLogger(__name__)
+
 Self = TypeVar("Self", bound="Model[Any]")
 
 ENROLLED_WITH = "enrolled_with"  # the setting that keeps the parameters which the samples fix
@@ -342,7 +345,18 @@ class Model(ABC, Generic[Classifier]):
         if not samples:
             raise InputError("there are no images to learn from")
         self.check_enrolment(self.gallery.contents())
-        return map_pages(self.steps.entry, samples, self.n_jobs)
+        method, labelled = self.steps, any(sample.label is not None for sample in samples)
+
+        def entry(sample: Sample) -> Entry | None:
+            try:
+                return method.entry(sample)
+            except NoInkError as error:
+                if sample.label is not None or not labelled:
+                    raise
+                _log.warning("%s, so it is passed over", error)  # as a book's blank pages are
+                return None
+
+        return [found for found in map_pages(entry, samples, self.n_jobs) if found]
 
     def _classes(self, contents: Contents) -> builtins.list[Label]:
         return contents.labels

@@ -74,3 +74,8 @@ def test_the_lines_of_one_page_share_its_segmentation(fonts, page, monkeypatch):
 
     assert named.tolist() == families(own)
     assert len(calls) == 1
+
+
+def test_a_ragged_polygon_is_bad_input(fonts, page):
+    with pytest.raises(fwpy.InputError):
+        fonts.identify(fwpy.Sample(page, region=[(0, 0), (50, 0), (50, 50), (1,)]))

@@ -14,6 +14,7 @@ _EXTRAS = {
     "pdf": "pypdfium2",
     "synth": "uharfbuzz",
     "ocr": "lxml",
+    "xlsx": "openpyxl",
     "plot": "matplotlib",
     "heic": "pillow_heif",
 }

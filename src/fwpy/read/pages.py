@@ -92,7 +92,7 @@ def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
         their content.
     page : the page's index in the file.
     dpi : the pixels to an inch of paper. It replaces the resolution that an image states, and a
-        PDF is drawn at it.
+        PDF is drawn at it, unless it only wraps a picture at a placeholder DPI.
 
     Returns
     -------

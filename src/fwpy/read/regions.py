@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,9 +45,16 @@ def parse_region(text: str) -> Polygon | Zones | str:
     return text
 
 
+def region_array(shape: object) -> NDArray[Any]:
+    try:
+        return np.asarray(shape)
+    except ValueError as error:
+        raise InputError(f"each corner must be an (x, y) pair, unlike in {shape!r}") from error
+
+
 def polygon_of(shape: ArrayLike) -> Polygon:
     """The corners of a box (x0, y0, x1, y1), or of a polygon of (x, y) pairs."""
-    values = np.asarray(shape)
+    values = region_array(shape)
     if values.dtype.kind in "iuf" and (np.abs(values) < MAX_COORDINATE).all():
         if values.shape == (4,) and values[0] <= values[2] and values[1] <= values[3]:
             return box_corners(*values)

@@ -1,10 +1,10 @@
 """Connected pieces of ink, and the size of the text that they make."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from fwcore._caching import cached_property
 from fwcore.runs import Runs, label_runs, measure_runs
 from fwpy.arrays import Flags, Indices, Values
 from fwpy.vectors import weighted_quantile

@@ -8,7 +8,7 @@ import numpy as np
 
 from fwpy.read.pages import Page
 from fwpy.read.recent import file_state
-from fwpy.read.regions import parse_region, polygon_of
+from fwpy.read.regions import parse_region, polygon_of, region_array
 from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import prepare_page
@@ -24,7 +24,7 @@ def find_lines(sample: Sample) -> PreparedPage:
     The page is then read and segmented once for all its lines, and each is as it was found there.
     """
     region = parse_region(sample.region) if isinstance(sample.region, str) else sample.region
-    if not isinstance(region, tuple | list | np.ndarray) or np.shape(region) != (4,):
+    if not isinstance(region, tuple | list | np.ndarray) or region_array(region).shape != (4,):
         return prepare_page(sample)
     corners = polygon_of(region)
     page = _read(sample)

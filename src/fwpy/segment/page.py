@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from fwcore._caching import cached_property
 from fwcore.outlines import Outlines
 from fwcore.runs import Runs, paint_runs
 from fwpy.arrays import Flags, Values

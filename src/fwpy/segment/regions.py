@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from fwpy.arrays import Flags
 from fwpy.errors import InputError
 from fwpy.read.pages import Page, read_page
-from fwpy.read.regions import Polygon, Zones, parse_region, polygon_of
+from fwpy.read.regions import Polygon, Zones, parse_region, polygon_of, region_array
 
 
 def region_mask(region: Any, page: Page) -> Flags:
@@ -26,7 +26,7 @@ def region_mask(region: Any, page: Page) -> Flags:
 
         polygons = zone_outlines(region.path, page, region.names)
         return _polygon_mask(polygons, shape)
-    values = np.asarray(region)
+    values = region_array(region)
     if values.shape == shape:
         return values.astype(bool)
     is_box = (

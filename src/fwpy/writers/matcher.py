@@ -8,12 +8,12 @@ writers that they shortlist are compared in full.
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 import fwcore
+from fwcore._caching import cached_property
 from fwpy.arrays import Arrays, Descriptor, Indices, Rows
 from fwpy.encode.quantized import differences_of, stacked, vectors_of
 from fwpy.learn.metric import LearnedMetric
