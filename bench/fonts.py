@@ -6,21 +6,21 @@ DATA holds fonts/, text/, printed/ and handwriting/. Set FWPY_CACHE to the train
 which the section "unknown" refits from. Pillow must have Raqm, as the second rasteriser.
 """
 
-import os
-import zlib
-
 import numpy as np
 
 import fwpy
 from bench.books import clustering, other_fonts, self_training
+from bench.documents import training
 from bench.lines import best, by_design, office_scan, refused, rendered
 from bench.tables import balanced, calibration_error, each, run_sections, table
 from fwpy.fonts.default import font_method
 from fwpy.fonts.specimens import draw_specimen
 from fwpy.synth import load_faces
 from fwpy.synth.degrade import compress, rule, shade, skew
+from fwpy.weights import load_weights
 from scripts import corpus, train_fonts
-from scripts.font_lines import all_variants, cached_lines, design
+from scripts.fonts.designs import design
+from scripts.fonts.rendered import all_variants
 
 SPOILERS = {
     "as cut": lambda pixels, _: pixels,
@@ -30,11 +30,6 @@ SPOILERS = {
     "ruled": lambda pixels, _: rule(pixels, int(0.8 * len(pixels))),
     "JPEG at quality 30": lambda pixels, _: compress(pixels, 30),
 }
-
-
-def is_development(sample):
-    """Settings were chosen on these documents alone."""
-    return zlib.crc32(sample.columns["doc"].encode()) % 2 == 0
 
 
 def paper_models(data):
@@ -54,7 +49,6 @@ def pdf_lines(data, peers):
     samples = fwpy.read_dataset(data / "printed/pdf_lines/manifest.csv")
     truth = np.array([model.names().find(sample.label) or "" for sample in samples])
     known = truth != ""
-    untuned = known & ~np.array([is_development(sample) for sample in samples])
     bold = [sample.columns["style"] == "Bold" for sample in samples]
     points = np.array([float(sample.columns["size_pt"]) for sample in samples])
     rows = []
@@ -68,10 +62,8 @@ def pdf_lines(data, peers):
         row = {
             "Lines": name,
             "Top-1": right[known].mean(),
-            "Top-1, untuned": right[untuned].mean(),
             "Bold": balanced(bold, [bool(result.bold) for result in results]),
             "Size": sized[known].mean(),
-            "Size, untuned": sized[untuned].mean(),
             "Known refused": unnamed[known].mean(),
             "Others refused": unnamed[~known].mean(),
             "Calibration error": calibration_error(stated, right[~unnamed]),
@@ -79,7 +71,7 @@ def pdf_lines(data, peers):
         for method, peer in peers.items() if len(rows) < 2 else ():
             row[method] = (best(map(peer.identify, pages)) == truth)[known].mean()
         rows.append(row)
-    counts = f"{known.sum()} in shipped designs, {untuned.sum()} untuned; {(~known).sum()} others"
+    counts = f"{known.sum()} in shipped designs; {(~known).sum()} others"
     table(f"PDF lines ({counts})", rows)
 
 
@@ -133,13 +125,15 @@ def after_adding(model, left_out, faces, images):
 
 def unknown_fonts(data):
     """Each third of the designs is left out of the projection, prototypes and calibration."""
-    lines = cached_lines(data / "fonts", data / "text", os.environ.get("FWPY_CACHE"))
-    statistics, names = train_fonts.Statistics(lines), np.unique(lines.labels)
+    statistics = training(data)[1]
+    names = np.unique([design(face) for face in load_faces(data / "fonts")])
     sets = {"clean": rendered(data, 10)[:2], "scanned": rendered(data, 10, scanned=True)[:2]}
     counts, adding = {name: [] for name in sets}, []
     for fold in range(3):
         left_out = tuple(names[fold::3])
-        model = fwpy.FontRecognizer.pretrained(font_method(train_fonts.fit(statistics, left_out)))
+        weights = load_weights("fonts") | train_fonts.fit_fonts(statistics, designs=left_out)
+        weights |= train_fonts.fit_odds(statistics, designs=left_out)
+        model = fwpy.FontRecognizer.pretrained(font_method(weights))
         for name, own in sets.items():
             counts[name].append(refusals(model, left_out, *own))
         adding.append(after_adding(model, left_out, *sets["scanned"]))

@@ -292,12 +292,20 @@ def fill_outlines(points, starts, out):
     check(status)
 
 
-def hinge_histograms(points, starts, legs, out):
+def hinge_histograms(points, starts, groups, legs, out):
     cdef fw_outlines outlines = outlines_of(points, starts)
-    cdef array a = view(legs), result = view(out)
-    with nogil:
-        status = table.hinge_histograms(&outlines, a.data, a.shape[0], result.shape[1], result.data)
-    check(status)
+    cdef fw_outlines group = outlines
+    cdef array a = view(legs), b = view(groups), result = view(out)
+    cdef const int64_t *bounds = <int64_t *> b.data
+    cdef int64_t index, directions = result.shape[2]
+    cdef int64_t size = a.shape[0] * directions * directions
+    for index in range(b.shape[0] - 1):
+        group.starts = outlines.starts + bounds[index]
+        group.count = bounds[index + 1] - bounds[index]
+        with nogil:
+            status = table.hinge_histograms(&group, a.data, a.shape[0], directions,
+                                            <float *> result.data + index * size)
+        check(status)
 
 
 def ring_patterns(ink, radii, out):

@@ -19,13 +19,15 @@ def hinge_histograms(
     legs: Sequence[int] = (3, 5, 10, 20),
     directions: int = 24,
     *,
+    groups: ArrayLike | None = None,
     n_jobs: int = 1,
 ) -> Floats:
     """Count outline points by the directions of the chords that arrive at and leave them.
 
     ``ink`` is ``(..., H, W)``, non-zero on ink, or evenly spaced outlines. Legs are in pixels along
     the outline. The result is ``(..., legs, directions, directions)``; direction 0 is centred on +x
-    and they turn towards +y. A square has as many points on each of its four sides:
+    and they turn towards +y. For outlines, ``groups`` gives a result for each run of curves from
+    ``groups[i]`` up to ``groups[i + 1]``. A square has as many points on each of its four sides:
 
     >>> counts = hinge_histograms(np.ones((40, 40)), legs=[3], directions=4)[0]
     >>> bool(np.ptp(counts.diagonal()) <= 1)
@@ -34,9 +36,19 @@ def hinge_histograms(
     lengths = np.array([whole(leg, "a leg") for leg in legs], np.int64)
     shape = len(lengths), whole(directions, "directions", 1, 256), directions
 
-    def count(outlines: Outlines, out: Floats) -> None:
-        _kernels.hinge_histograms(outlines.points, outlines.starts, lengths, out)
+    def count(outlines: Outlines, out: Floats, bounds: ArrayLike | None = None) -> None:
+        edges = packed([0, len(outlines)] if bounds is None else bounds, np.int64)
+        if bounds is not None and (np.diff(edges, prepend=0, append=len(outlines)) < 0).any():
+            raise ValueError(f"groups must rise, from 0 to at most {len(outlines)}")
+        every = out.reshape(len(edges) - 1, *shape)
+        _kernels.hinge_histograms(outlines.points, outlines.starts, edges, lengths, every)
 
+    if groups is not None:
+        if not isinstance(ink, Outlines) or np.ndim(groups) != 1 or not np.size(groups):
+            raise ValueError("groups must be a list of bounds among the curves of outlines")
+        out = np.empty((np.size(groups) - 1, *shape), np.float32)
+        count(ink, out, groups)
+        return out
     if isinstance(ink, Outlines):
         out = np.empty(shape, np.float32)
         count(ink, out)

@@ -6,6 +6,8 @@ from typing import Literal
 
 Box = tuple[int, int, int, int]
 Status = Literal["ok", "unknown", "too-little-text"]
+Script = Literal["arabic", "latin", "other"]
+Kind = Literal["print", "handwriting"]
 
 
 @dataclass(frozen=True)
@@ -132,15 +134,26 @@ class Match:
 
 @dataclass(frozen=True)
 class WordStyle:
-    """The style of one of the host's word boxes.
+    """A word's font.
 
-    >>> box = fonts.analyze("examples/page.png").lines[1].box
-    >>> fonts.analyze("examples/page.png", [box], [[box]]).lines[0].words[0].bold
-    False
+    Attributes
+    ----------
+    box : (x0, y0, x1, y1) in the page's pixels.
+    script : "arabic", "latin", or "other" for numbers, signs and a box with no ink.
+    family : None for a word in another script than Arabic, and where the model abstains.
+    amount : about its number of letters.
+
+    >>> word = fonts.analyze("examples/page.png").lines[1].words[0]
+    >>> word.script, word.family, word.bold
+    ('arabic', 'Nazanin', False)
     """
 
     bold: bool
     italic: bool
+    box: Box = (0, 0, 0, 0)
+    script: Script = "other"
+    family: str | int | None = None
+    amount: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -149,7 +162,8 @@ class LineFont:
 
     ``family`` and ``probability`` are None unless ``status`` is "ok"; the style and the size (the
     em) are None only for too little text, and ``size_pt`` also without a DPI. ``amount`` is about
-    the number of letters.
+    the number of letters. A line in two fonts has the one that most of it is in, and its ``words``,
+    in reading order, have their own. ``candidates`` are the likeliest fonts, named or not.
 
     >>> heading = fonts.analyze("examples/page.png").lines[0]
     >>> heading.family, heading.bold
@@ -165,7 +179,10 @@ class LineFont:
     size_px: float | None = None
     size_pt: float | None = None
     amount: float = 0.0
-    words: tuple[WordStyle, ...] = ()
+    words: tuple[WordStyle, ...] = field(default=(), repr=False)
+    polygon: tuple[tuple[float, float], ...] = field(default=(), repr=False)
+    kind: Kind = "print"
+    candidates: tuple[Candidate, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -180,11 +197,19 @@ class FontAnalysis:
     dpi: float | None
 
     @property
+    def family(self) -> str | int | None:
+        """The commonest family that was named, if any was."""
+        return next((family for family in self.summary if family is not None), None)
+
+    @property
     def summary(self) -> dict[str | int | None, float]:
         """Each family's share of the text, largest first; None is the share that got no family."""
         amounts: dict[str | int | None, float] = {}
         for line in self.lines:
-            amounts[line.family] = amounts.get(line.family, 0) + line.amount
+            rest = round(line.amount - sum(word.amount for word in line.words), 3)
+            parts = [(word.family, word.amount) for word in line.words]
+            for family, amount in (*parts, (line.family, max(rest, 0))):
+                amounts[family] = amounts.get(family, 0) + amount
         total = sum(amounts.values())
         return {
             family: n / total

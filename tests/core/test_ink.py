@@ -128,6 +128,21 @@ def test_hinges(blobs):
     assert abs(found - expected).sum() <= 8  # a chord on a bin's very edge may fall either way
 
 
+def test_hinges_by_groups_of_curves(blobs):
+    bounds = [1, 3, 3, len(blobs)]
+
+    found = fwcore.hinge_histograms(blobs, (2, 5), 8, groups=bounds)
+
+    for own, first, last in zip(found, bounds, bounds[1:], strict=False):
+        starts = blobs.starts[first : last + 1]
+        part = type(blobs)(blobs.points[starts[0] : starts[-1]], starts - starts[0])
+        assert_array_equal(own, fwcore.hinge_histograms(part, (2, 5), 8))
+    assert found[2].sum() > 0
+    for wrong in ([2, 1], [-1, 1], [0, len(blobs) + 1]):
+        with pytest.raises(ValueError, match="groups must rise"):
+            fwcore.hinge_histograms(blobs, groups=wrong)
+
+
 def test_rings(mask):
     radii = (1, 2, 5, 12)
     for radius, found in zip(radii, fwcore.ring_patterns(mask, radii), strict=True):

@@ -1,76 +1,87 @@
-"""Each way in which the rest of a page changes a line's answer, on evidence that is set by hand."""
+"""What the rest of a page does to a line's answer, and what it must not do."""
 
 import numpy as np
 import pytest
+from PIL import Image, ImageFilter
 
-from fwpy.fonts.context import line_fonts
-from fwpy.fonts.scores import LineScores
-from fwpy.fonts.space import FULL_AMOUNT, Embedded
+import fwpy
+from fwpy import synth
+from fwpy.encode.softness import softness
+from fwpy.fonts.default import font_method
+from fwpy.fonts.prototypes import Prototypes
+from fwpy.weights import load_weights
 
-EM = 50
-TOUCHING, FAR_APART = 70, 400  # pixels from one line to the next
-KNOWN, JUST_REFUSED = -6.0, 0.5  # log odds of an untaught font; a line is refused from 0
 
-
-def answers(chances_of_a, pitch, unknown=KNOWN, amount=FULL_AMOUNT, boldness=0.0):
-    """The answers for a column of lines whose own evidence is given, between fonts A and B."""
-    count = len(chances_of_a)
-
-    def each(value):
-        return np.broadcast_to(value, count).astype(np.float32)
-
-    size = each(np.log(EM))
-    lines = Embedded(
-        np.ones((count, 3), np.float32), each(boldness), each(0), size, size, each(amount)
+def column(*texts_and_faces, size=44):
+    lines = [synth.render_line(text, face, size) for text, face in texts_and_faces]
+    width = max(line.shape[1] for line in lines) + 30
+    margins = [((8, 8), (width - line.shape[1], 30)) for line in lines]
+    return np.vstack(
+        [np.pad(*own, constant_values=255) for own in zip(lines, margins, strict=True)]
     )
-    chances = np.column_stack([chances_of_a, 1 - np.array(chances_of_a)])
-    styles, offsets = np.full((count, 2), -1), np.zeros((count, 2))
-    scores = LineScores(["A", "B"], lines, np.log(chances), each(unknown) * 1.0, 0, styles, offsets)
-    boxes = [(0, pitch * row, 900, pitch * row + EM) for row in range(count)]
-    return line_fonts(scores, boxes, None)
 
 
-def families(*arguments, **options):
-    return "".join(line.family or "-" for line in answers(*arguments, **options))
+def body(face, count=6):
+    return [(synth.random_text(9, 10 + seed), face) for seed in range(count)]
 
 
-def test_a_doubtful_line_follows_its_paragraph():
-    two_paragraphs = [0.99, 0.99, 0.2, 0.99, 0.99, *[0.01] * 4]
-    assert families(two_paragraphs, FAR_APART) == "AABAABBBB"
-    assert families(two_paragraphs, TOUCHING) == "AAAAABBBB"
+def blurred(pixels, radius):
+    return np.asarray(Image.fromarray(pixels).filter(ImageFilter.GaussianBlur(radius)).reduce(2))
 
 
-def test_strong_evidence_overrules_the_paragraph():
-    assert families([0.99, 0.99, 1e-7, 0.99, 0.99], TOUCHING) == "AABAA"
+def test_a_short_line_is_surer_among_its_like(fonts, sans):
+    stubs = [(word, sans) for word in ("دارد", "مردم", "کردند", "روزی", "آورده")]
+
+    def chance(line):
+        return sum(one.probability for one in line.candidates if one.label == "DejaVu Sans")
+
+    alone = [fonts.analyze(blurred(column(stub), 1.2)).lines[0] for stub in stubs]
+    together = [fonts.analyze(blurred(column(*body(sans), s), 1.2)).lines[-1] for s in stubs]
+
+    assert [line.family for line in together] == ["DejaVu Sans"] * 5
+    assert np.mean(list(map(chance, together))) > np.mean(list(map(chance, alone))) + 0.05
 
 
-def test_the_pages_font_is_likelier_for_a_doubtful_line():
-    assert families([0.3], FAR_APART) == "B"
-    assert families([0.99] * 5 + [0.3], FAR_APART) == "AAAAAA"
+def test_one_line_in_another_font_is_not_outvoted(fonts, sans, mono):
+    lines = body(sans, 9)
+    lines[4] = synth.random_text(5, 20), mono
+    found = [line.family for line in fonts.analyze(column(*lines)).lines]
+    assert found == ["DejaVu Sans"] * 4 + ["DejaVu Sans Mono"] + ["DejaVu Sans"] * 4
 
 
-def test_the_pages_font_needs_less_evidence_on_a_poor_scan():
-    assert families([0.99], FAR_APART, [JUST_REFUSED]) == "-"
-    assert families([0.99] * 6, FAR_APART, [-1] * 5 + [JUST_REFUSED]) == "AAAAAA"
+def test_an_untaught_font_is_not_lent_its_neighbours_name(examples):
+    weights = load_weights("fonts")
+    others = {name: weights[name][weights["labels"] != "Titr"] for name in Prototypes.names()}
+    model = fwpy.FontRecognizer.pretrained(font_method(weights | others))
+    found = [line.family for line in model.analyze(examples / "page.png").lines]
+    assert found[:2] == [None, "Nazanin"]
 
 
-def test_a_stub_in_a_font_of_its_own_needs_more_evidence():
-    assert families([1e-6], FAR_APART, -1, 200) == "B"
-    assert families([0.99] * 5 + [1e-6], FAR_APART, -1, [FULL_AMOUNT] * 5 + [200]) == "AAAAA-"
+@pytest.mark.parametrize("bold", [False, True])
+def test_blur_does_not_change_a_whole_pages_weight(fonts, sans, bold):
+    page = blurred(column(*body(sans.with_name("DejaVuSans-Bold.ttf") if bold else sans)), 1.2)
+    assert [line.bold for line in fonts.analyze(page).lines] == [bold] * 6
 
 
-def test_a_short_line_among_refused_ones_needs_more_evidence():
-    assert families([0.99], FAR_APART, -1, 600) == "A"
-    assert families([0.99] * 6, FAR_APART, [5] * 5 + [-1], [FULL_AMOUNT] * 5 + [600]) == "------"
+def test_softness_follows_the_blur(sans):
+    pages = [fwpy.prepare_page(blurred(column(*body(sans)), radius)) for radius in (0, 1.2, 2)]
+    crisp, soft, softer = (softness(page.page.pixels, page.lines).mean() for page in pages)
+    assert crisp < 0.2 < soft < softer - 0.2
 
 
-def test_neighbours_in_a_paragraph_vouch_for_a_line():
-    unknown = [KNOWN, KNOWN, 3, KNOWN, KNOWN]
-    assert families([0.99] * 5, FAR_APART, unknown) == "AA-AA"
-    assert families([0.99] * 5, TOUCHING, unknown) == "AAAAA"
+def test_page_numbers_take_no_style_of_their_own(fonts, data):
+    lines = fonts.analyze(data / "cases/contents-nazanin.png").lines
+    assert len(lines) > 5
+    assert not any(line.bold or line.italic for line in lines)
 
 
-@pytest.mark.parametrize(("count", "expected"), [(3, [True] * 3), (9, [False] * 8 + [True])])
-def test_bold_is_judged_beside_the_body_of_a_long_page(count, expected):
-    found = answers([0.99] * count, FAR_APART, boldness=[0.6] * (count - 1) + [1.1])
-    assert [line.bold for line in found] == expected
+@pytest.mark.parametrize("dpi", [96, 150])
+def test_a_screenshot_gets_the_answers_of_the_scan(fonts, examples, dpi):
+    page = fwpy.read_page(examples / "page.png")
+    size = [round(side * dpi / page.dpi) for side in page.pixels.shape[::-1]]
+    small = np.asarray(Image.fromarray(page.pixels).resize(size, Image.Resampling.BOX))
+
+    def answers(image):
+        return [(line.family, line.bold, line.italic) for line in fonts.analyze(image).lines]
+
+    assert answers(small) == answers(page)

@@ -89,10 +89,10 @@ def test_handwriting_is_in_no_known_font(fonts, examples):
     assert {line.status for line in found} == {"unknown"}
 
 
-def test_an_unknown_font_is_told_what_is_not_shipped(fonts, sans):
+def test_an_unknown_font_is_told_how_to_teach_it(fonts, sans):
     serif = sans.with_name("STIXGeneral.ttf")
     line = synth.render_line("The quick brown fox jumps over it", serif)
-    assert "Arial" in fonts.identify(line).reason
+    assert "font add" in fonts.identify(line).reason
 
 
 def test_one_letter_or_none_is_too_little_text(fonts, sans):
@@ -108,8 +108,8 @@ def test_narrowing_takes_the_names_that_users_know(fonts, examples):
 
 
 def test_narrowing_to_an_unknown_font_is_refused(fonts, examples):
-    with pytest.raises(fwpy.InputError, match="no font 'Arial'"):
-        fonts.predict([examples / "page.png"], among=["Arial"])
+    with pytest.raises(fwpy.InputError, match="no font 'Tahoma'"):
+        fonts.predict([examples / "page.png"], among=["Tahoma"])
 
 
 def test_a_bold_word_is_marked(fonts, sans):

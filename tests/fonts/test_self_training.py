@@ -23,27 +23,28 @@ def test_the_vote_labels_better_than_the_nearest_label_does(rng):
 
 @pytest.fixture(scope="module")
 def books(data):
-    """Three labelled lines of each of seven books, 100 unlabelled ones, and 30 to test."""
+    """Of each of seven books: two draws of three labelled lines, 100 unlabelled, and 30 to test."""
     lines = fwpy.read_dataset(data / "printed/book_lines/manifest.csv")
     lines.sort(key=lambda line: line.path)
     names = sorted({line.label for line in lines})
     by_book = [[line for line in lines if line.label == name] for name in names]
-    labelled = [line for own in by_book for line in own[:3]]
+    draws = [[line for own in by_book for line in own[first:][:3]] for first in (0, 110)]
     unlabelled = [replace(line, label=None) for own in by_book for line in own[3:103]]
-    return labelled, unlabelled, [line for own in by_book for line in own[-30:]]
+    return draws, unlabelled, [line for own in by_book for line in own[-30:]]
 
 
 def test_unlabelled_lines_of_the_same_books_are_a_large_gain(books):
-    labelled, unlabelled, test = books
-    alone = fwpy.FontRecognizer().fit(labelled).score(test)
-    helped = fwpy.FontRecognizer().fit(labelled + unlabelled).score(test)
-    assert helped > alone + 0.15
+    draws, unlabelled, test = books
+    alone = [fwpy.FontRecognizer().fit(labelled).score(test) for labelled in draws]
+    helped = [fwpy.FontRecognizer().fit(labelled + unlabelled).score(test) for labelled in draws]
+    assert np.mean(helped) > np.mean(alone) + 0.15
 
 
 def test_a_book_in_another_font_costs_the_labelled_lines_nothing(data, examples):
     labelled = fwpy.read_dataset(examples / "fonts")
-    book = list(fwpy.find_pages(data / "pages/scanned_book_100pages_ccitt.pdf"))[20:45]
-    del book[2]  # a blank page
+    book = list(fwpy.find_pages(data / "pages/scanned_book_100pages_ccitt.pdf"))[
+        20:45
+    ]  # one is blank
     model = fwpy.FontRecognizer().fit(labelled + book)
     assert [model.identify(line).label for line in labelled] == [line.label for line in labelled]
     assert (

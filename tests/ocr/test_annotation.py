@@ -84,7 +84,7 @@ def test_a_name_stays_text(page, examples, tmp_path):
     spans = etree.parse(tmp_path / "out").iter("{*}span")
     heading, body, *_ = (span.get("title") for span in spans)
     assert html.unescape(body.split("; ")[1]) == f'x_font "{NAME}"'
-    assert "x_font" not in heading  # which is in another font
+    assert "x_font " not in heading  # which is in another font
     annotate(layout(tmp_path, page), page, tmp_path / "out", model)
     assert etree.parse(tmp_path / "out").find(".//{*}TextStyle").get("FONTFAMILY") == NAME
 
@@ -93,7 +93,7 @@ def test_html_with_a_control_character_in_a_title(page, examples, tmp_path):
     content = (examples / "page.hocr").read_bytes()
     (tmp_path / "in").write_bytes(content.replace(b'line" title="', b'line" title="x_note \x01; '))
     annotate(tmp_path / "in", page, tmp_path / "out")
-    assert (tmp_path / "out").read_text("utf-8").count("x_font") == 9
+    assert (tmp_path / "out").read_text("utf-8").count("x_font ") == 9
 
 
 def test_refusals(page, tmp_path):

@@ -10,14 +10,14 @@ from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
 from fwpy.errors import FileError, InputError
+from fwpy.fonts.answers import LEAST_AMOUNT
 from fwpy.fonts.clustering import Impressions
-from fwpy.fonts.context import LEAST_AMOUNT
 from fwpy.fonts.default import shape_steps, shipped_method
 from fwpy.fonts.model import FontModel
 from fwpy.model import existing
 from fwpy.read.samples import Sample, image_files, name_unread, name_unused
 from fwpy.report import font_overlay, font_section
-from fwpy.results import FontAnalysis
+from fwpy.results import FontAnalysis, LineFont
 from fwpy.segment.prepare import prepare_page
 from fwpy.write.files import drafting, file_mode, make_folder, publish
 from fwpy.write.overwriting import check_ours
@@ -25,7 +25,11 @@ from fwpy.write.overwriting import check_ours
 ADD_TO_IT = "give it as --model too to add to it, or another name"
 _TEXT = ".//text() | .//@CONTENT"  # ALTO keeps its words in attributes
 BOX_MARGIN = 2  # pixels
-LINE_FIELDS = "box", "status", "family", "probability", "bold", "italic", "size_px", "size_pt"
+LINE_FIELDS = (
+    "box", "polygon", "kind", "status", "family", "probability",
+    "bold", "italic", "size_px", "size_pt",
+)  # fmt: skip
+WORD_FIELDS = "box", "script", "family", "bold", "italic"
 
 
 def load_model(path: Path | None, among: list[str] | None = None) -> FontModel:
@@ -67,7 +71,7 @@ class Analyze:
 
 
 def _page_record(analysis: FontAnalysis) -> Record:
-    family = next(iter(analysis.summary), None)
+    family = analysis.family
     judged = any(line.status != "too-little-text" for line in analysis.lines)
     without_family = "unknown" if judged else "too-little-text"
     return {
@@ -75,7 +79,15 @@ def _page_record(analysis: FontAnalysis) -> Record:
         "status": without_family if family is None else "ok",
         "family": family,
         "summary": [{"family": name, "share": share} for name, share in analysis.summary.items()],
-        "lines": [{name: getattr(line, name) for name in LINE_FIELDS} for line in analysis.lines],
+        "lines": [_line_record(line) for line in analysis.lines],
+    }
+
+
+def _line_record(line: LineFont) -> Record:
+    return {
+        **{name: getattr(line, name) for name in LINE_FIELDS},
+        "candidates": [{"label": c.label, "probability": c.probability} for c in line.candidates],
+        "words": [{name: getattr(word, name) for name in WORD_FIELDS} for word in line.words],
     }
 
 
@@ -91,17 +103,14 @@ def _heading(record: Record) -> str:
     if not record["dpi"]:
         heading += " (no DPI: give --dpi for sizes in points)"
     if record["status"] == "unknown":
-        heading += (
-            " (`fwpy font add` teaches fonts that are not shipped, such as Arial, Times New Roman,"
-            " Tahoma and Mitra)"
-        )
+        heading += " (`fwpy font add` teaches fonts that are not shipped)"
     return heading
 
 
 _STYLE_WIDTHS = {"bold": 4, "italic": 6, "size_pt": 7, "size_px": 7}
 LINE_COLUMNS = Columns(
     {"line": 4, "status": 15, "family": 20, **_STYLE_WIDTHS, "probability": 11, "box": 0},
-    ("file", "page"),
+    ("file", "page", "kind"),
     _line_rows,
     _heading,
 )

@@ -28,8 +28,8 @@ class LineEncoder(Encoder):
     """
 
     def __init__(self, arrays: Arrays) -> None:
-        self._length = len(arrays["projection"])
         self._shapes = font_descriptor(arrays)
+        self._length = self._shapes.length
         self.version = f"fonts-{arrays['version']}"
         self.dtype = row_type(self._length, ("amount", "unit"))
         numbers = [(name, "f4") for name in ("amount", "unit", "vector_scale")]

@@ -27,6 +27,11 @@ class ShapeDescriptor:
     codebooks: tuple[fwcore.PatchCodebook, ...]
     weight: float
 
+    @property
+    def length(self) -> int:
+        histograms = len(self.legs) * DIRECTIONS**2 + len(self.radii) * 512
+        return histograms + sum(book.centres.size for book in self.codebooks)
+
     def count(self, outlines: Outlines) -> Rows:
         every = max(PATCH_STEP, len(outlines.points) // MOST_PATCHES)
         parts = [

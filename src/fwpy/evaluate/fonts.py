@@ -25,7 +25,8 @@ from fwpy.evaluate.splits import (
     without_conflicts,
 )
 from fwpy.fonts.model import FontModel
-from fwpy.fonts.pooling import EncodedLines, pooled_scores
+from fwpy.fonts.pooling import EncodedRuns, as_one, image_font
+from fwpy.fonts.runs import Runs
 from fwpy.labels import label_codes
 from fwpy.learn.svm import GaussianSVM
 from fwpy.parallel.batch import page_name, try_pages
@@ -45,16 +46,16 @@ class Trainer:
     model: FontModel
     table: Table
     entries: Sequence[Entry | None]  # None for an image that was refused
-    queries: Mapping[int, EncodedLines]
+    queries: Mapping[int, EncodedRuns]
 
     @classmethod
     def of(cls, model: FontModel, samples: Sequence[Sample], n_jobs: int | None) -> "Trainer":
         method = model.steps
 
-        def describe(sample: Sample) -> tuple[Entry, EncodedLines]:
+        def describe(sample: Sample) -> tuple[Entry, EncodedRuns]:
             page = method.segmenter(sample).require_ink()
             entry = Entry.of(sample, page, method.encoder.encode_sample(page))
-            return entry, EncodedLines.of(method, as_one_line(page))
+            return entry, EncodedRuns.of(method, page, Runs.whole(as_one_line(page).lines))
 
         found = try_pages(describe, samples, n_jobs)
         entries = without_conflicts([pair[0] if pair else None for pair in found])
@@ -71,8 +72,9 @@ class Trainer:
         hidden = [entry.with_details(label=None) for entry in others if entry]
         model.add(taught + hidden, as_named=True)
         classifier = model.fitted()[1]
-        found = (self.queries[i].scores(classifier, classifier.families) for i in test[answered])
-        logs = [pooled_scores(own).log_probabilities for own in found]
+        asked = (self.queries[index] for index in test[answered])
+        found = (as_one(own.fonts(classifier, classifier.families), own.foreign) for own in asked)
+        logs = [fonts.log_probabilities for fonts in found]
         codes = label_codes(classifier.families, self.table.labels)
         scores[answered] = self.table.widened(np.vstack(logs), codes)
         return scores
@@ -209,7 +211,7 @@ def _svm_scores(table: Table, rows: Rows, train: Indices, test: Indices) -> Valu
 def _score_fitted(
     model: FontModel, samples: Sequence[Sample], split: Split, n_jobs: int | None
 ) -> Scores:
-    classifier, method, names = model.fitted()[1], model.steps, model.names()
+    (contents, classifier), method, names = model.fitted(), model.steps, model.names()
     known = []
     for row in Table.of(samples).tested(split):
         sample = samples[row]
@@ -223,8 +225,8 @@ def _score_fitted(
         raise InputError("the model knows none of the dataset's labels")
 
     def scores(sample: Sample) -> Values:
-        lines = EncodedLines.of(method, as_one_line(method.segmenter(sample).require_ink()))
-        return pooled_scores(lines.scores(classifier, classifier.families)).log_probabilities
+        page = method.segmenter(sample).require_ink()
+        return image_font(method, contents, page, classifier, classifier.families).log_probabilities
 
     table = Table.of(known, labels=classifier.families)
     rows = [table.unanswered(1) if row is None else row for row in try_pages(scores, known, n_jobs)]

@@ -28,6 +28,7 @@ FEWEST = 4.0  # full lines, of a group or a font that counts
 TRUSTED, REFUSED = 0.4, 0.1  # shares of a group that the model names alike
 BEYOND_DOUBT = 0.88  # the cosine between a font's mean line and its prototypes
 LEAST_COSINE = 0.3
+MARGIN = 1.0  # log odds; a known font's near twin only just escapes refusal
 
 
 def shifted(prototypes: Prototypes, shifts: Rows) -> Prototypes:
@@ -49,7 +50,7 @@ def scanner_shifts(classifier: PrototypeClassifier, rows: Descriptor) -> Rows:
     lines, halves = space.embed(rows), space.step(differences_of(rows))
     sides = np.stack([lines.points + halves, lines.points - halves], 1)
     groups = cluster_lines(Impressions(lines.points, sides, lines.amount))
-    known = classifier.unknown_odds(prototypes, lines) < classifier.calibration.refusal
+    known = classifier.unknown_odds(prototypes, lines) + MARGIN < classifier.calibration.refusal
     nearest = prototypes.family_of[prototypes.cosines(lines).argmax(1)]
     labelled = _confirmed(lines, groups, nearest, known)
     return _shifts(prototypes, lines[labelled], nearest[labelled]) if labelled.any() else shifts

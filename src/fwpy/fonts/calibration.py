@@ -46,9 +46,21 @@ def doubt_terms(prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Value
     distance, amount = _log_distance(cosines), _log_amounts(lines.amount)
     # However loose a font is, it does not reach to what looks like no type at all.
     looseness = np.log(np.minimum(prototypes.looseness[cosines.argmax(1)], 3 * USUAL_LOOSENESS))
-    coarseness = np.clip(np.log(SHARP_EM) - lines.log_size, 0, 0.8)
-    terms = distance, looseness, amount, distance * amount, looseness * amount, coarseness
+    coarse = coarseness(lines)
+    terms = (
+        distance,
+        looseness,
+        amount,
+        distance * amount,
+        looseness * amount,
+        coarse,
+        coarse * distance,
+    )
     return np.column_stack([np.ones_like(distance), *terms]).astype(float)
+
+
+def coarseness(lines: Embedded) -> Rows:
+    return np.asarray(np.clip(np.log(SHARP_EM) - lines.log_size, 0, 1.4))
 
 
 def _log_distance(cosines: Rows) -> Rows:

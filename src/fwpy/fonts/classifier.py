@@ -10,7 +10,7 @@ from fwpy.arrays import Descriptor, Values
 from fwpy.encode.quantized import vectors_of
 from fwpy.fonts.calibration import FontCalibration
 from fwpy.fonts.learned import LearnedClassifier
-from fwpy.fonts.prototypes import Prototypes
+from fwpy.fonts.prototypes import NO_STYLE, Prototypes
 from fwpy.fonts.scores import LineScores
 from fwpy.fonts.space import Embedded, FontSpace
 from fwpy.labels import Label
@@ -32,10 +32,18 @@ class PrototypeClassifier:
 
     def __post_init__(self) -> None:
         self.families = self.prototypes.families
+        scanned = self.prototypes.labels[self.prototypes.styles == NO_STYLE]
+        self.from_scans: Collection[Label] = set(scanned)
         self.population = None if self.learned else self.calibration.population
 
     def score(self, rows: Descriptor, among: Collection[Label]) -> LineScores:
-        lines, prototypes = self.space.embed(rows), self.prototypes
+        return self.score_lines(self.space.embed(rows), among, rows)
+
+    def score_lines(
+        self, lines: Embedded, among: Collection[Label], rows: Descriptor | None = None
+    ) -> LineScores:
+        """Only a learned classifier needs the lines' ``rows``."""
+        prototypes = self.prototypes
         chosen = np.array([label in among for label in prototypes.labels])
         prototypes = prototypes if chosen.all() else prototypes[chosen]
         cosines = prototypes.cosines(lines)
@@ -45,11 +53,10 @@ class PrototypeClassifier:
             lines,
             self.calibration.log_probabilities(prototypes, cosines, lines.amount),
             self.calibration.unknown_odds(prototypes, cosines, lines),
-            self.calibration.refusal,
             prototypes.styles[nearest],
             prototypes.size_offsets[nearest],
         )
-        if self.learned is None or self.labelled is None or not len(rows):
+        if self.learned is None or self.labelled is None or rows is None or not len(rows):
             return scores
         logs = prototypes.by_family(self.learned.scores(vectors_of(rows), chosen, cosines))
         odds = np.minimum(scores.unknown_odds, self.unknown_odds(self.labelled[chosen], lines))

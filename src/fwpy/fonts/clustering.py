@@ -23,7 +23,7 @@ LONG_ENOUGH = 0.5  # of a full line; shorter ones join the groups that the long 
 ALIKE = 0.85  # the mean cosine between the lines of one typeface, over that between halves
 NEARLY_ALIKE = 0.6
 RARE, FEWEST = 0.01, 3  # a group with fewer lines joins another if that is nearly alike
-LEAST_STEADINESS = 0.3
+LEAST_STEADINESS, NUISANCES = 0.3, 6
 TWO_MODES = 0.78  # of the variance on an axis lies between the sides of a cut; for one mode, 0.64
 
 
@@ -63,7 +63,10 @@ def cluster_lines(lines: Impressions) -> Indices:
     apart = (centres @ centres[common].T).max(1, initial=0) < NEARLY_ALIKE
     kept = (directions[linked[groups == group]] for group in np.flatnonzero(common | apart))
     centres = np.array([part.mean(0) for members in kept for part in _parts(members)])
-    groups = renumbered((directions @ unit_rows(centres).T).argmax(1))
+    # What varies most within the groups is the inking and the text, so it has no say.
+    nearest = (directions[linked] @ unit_rows(centres).T).argmax(1)
+    axes = principal_axes(directions[linked] - centres[nearest], NUISANCES)[1]
+    groups = renumbered((directions @ unit_rows(centres - centres @ axes.T @ axes).T).argmax(1))
     return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
 
 

@@ -1,115 +1,195 @@
-"""From scores to answers, with the lines of a paragraph supporting one another.
+"""Each run of words in the light of its page, by one fitted model.
 
-Lines that follow each other closely at the same size and weight form a Markov chain in which the
-font rarely changes. A heading differs in size, weight or spacing, so it starts a chain of its own,
-and a line whose own evidence is strong overrules its chain.
+A network judges for each two runs whether they are in one font, from their likeness, sizes and
+places. Each run is then pooled with its like, which cancels what its own letters add, and scored
+again. Logistic models turn the two scores into the probabilities that the user gets, and a second
+network tells the styles.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_softmax
 
-from fwpy.arrays import Flags, Indices, Values
-from fwpy.fonts import usage
+from fwpy.arrays import Arrays, Flags, Indices, Rows, Values
+from fwpy.fonts.calibration import coarseness
 from fwpy.fonts.prototypes import BOLD, ITALIC, NO_STYLE
 from fwpy.fonts.scores import LineScores
-from fwpy.fonts.space import Embedded
-from fwpy.results import Box, LineFont
-from fwpy.vectors import unit_rows
+from fwpy.fonts.space import FULL_AMOUNT, Columns, Embedded
+from fwpy.labels import Label
+from fwpy.learn.perceptron import Perceptron
+from fwpy.vectors import unit_rows, weighted_quantile
 
-LEAST_AMOUNT = 150  # outline points: about three letters
-POINTS_A_LETTER = 60
-STAY = 0.97
-SAME_SIZE, SAME_WEIGHT = 0.13, 0.45
-WIDEST_GAP = 2.0  # ems between two lines of a paragraph
-NEIGHBOURS = 3  # on each side
-ALIKE = 0.85  # the least cosine between lines of one font, over the page's usual one
-POINTS_AN_INCH = 72
+AT_A_TIME = 200  # runs that are compared with one another
+HALF_STEADY = 600  # the outline points at which half of a run's place is its font's
+LEAST_LOG = -25.0
+NEARBY = 1.5  # lines, over which a run's style is evened out
+Rescore = Callable[[slice, Rows, Rows], LineScores]  # of some runs, by pooling shares and amounts
 
 
-def line_fonts(scores: LineScores, boxes: Sequence[Box], dpi: float | None) -> tuple[LineFont, ...]:
-    if not boxes:
-        return ()
-    lines, linked = scores.lines, _links(scores.lines, boxes)
-    own, refused = softmax(scores.log_probabilities, 1), scores.unknown_odds >= scores.refusal
-    named = usage.other_lines_shares(lines, own * ~refused[:, None])
-    chances = _smoothed(own * (1 + usage.FAMILIAR * named), linked)
-    winners = chances.argmax(1)
-    best = np.arange(len(lines)), winners
-    with_neighbours = _support(lines, linked, winners)
-    unknown_odds = with_neighbours(scores.unknown_odds)
-    unknown_odds += usage.odds_shift(scores, named, winners)
-    known = unknown_odds < scores.refusal
-    probabilities = (chances[best] * expit(-unknown_odds)).tolist()
+@dataclass(frozen=True, eq=False)
+class Evidence(Columns):
+    """By run, all that the last step weighs. Scores by family are the run's own and its pool's."""
 
-    log_sizes = lines.log_height + scores.size_offsets[best]
-    log_sizes = np.where(known & ~np.isnan(log_sizes), log_sizes, lines.log_size)
-    sizes = np.exp(with_neighbours(log_sizes)).tolist()
-    styles = np.where(known, scores.styles[best], NO_STYLE)
-    italic = np.where(styles == NO_STYLE, lines.slant > 0.5, styles & ITALIC > 0)
-    bold = np.where(styles == NO_STYLE, lines.boldness > 0.5, styles & BOLD > 0)
-    fonts = np.where(known, winners, -1)
-    bold = usage.bold_beside_body(lines, with_neighbours(lines.boldness), fonts, bold)
-    bold = usage.stubs_like_body(lines, bold)
-    italic = usage.stubs_like_body(lines, italic)
+    amount: Rows
+    own: Values
+    pooled: Values
+    support: Rows  # the share of its pool that is other runs
+    doubt_terms: Values
+    style_terms: Values
+    log_size: Values  # as its likeliest font fills the em, or NaN
+    rough_log_size: Values  # whatever its font
 
-    def answer(index: int, box: Box) -> LineFont:
-        letters, ok = float(lines.amount[index]) / POINTS_A_LETTER, known[index]
-        if lines.amount[index] < LEAST_AMOUNT:
-            return LineFont(box, "too-little-text", amount=letters)
-        return LineFont(
-            box,
-            "ok" if ok else "unknown",
-            family=scores.families[winners[index]] if ok else None,
-            probability=probabilities[index] if ok else None,
-            bold=bool(bold[index]),
-            italic=bool(italic[index]),
-            size_px=sizes[index],
-            size_pt=sizes[index] * POINTS_AN_INCH / dpi if dpi else None,
-            amount=letters,
+
+@dataclass(frozen=True, eq=False)
+class RunFonts:
+    """By run. ``log_probabilities`` are by family, given that the font is one of them."""
+
+    families: list[Label]
+    amount: Rows
+    log_probabilities: Values
+    unknown_odds: Values
+    refusal: float  # those odds, from which no font is named
+    bold: Flags
+    italic: Flags
+    log_size: Values
+
+
+@dataclass(frozen=True, eq=False)
+class PageContext:
+    pairs: Perceptron  # from pair_terms to the log odds of one font, and of one font at one size
+    mixing: Values  # how far the pool's scores take the place of a run's own
+    doubt: Values
+    styles: Perceptron  # from style_rows to the log odds of bold, and of italic
+    refusal: float
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "PageContext":
+        pairs, styles = (Perceptron.from_arrays(arrays, name) for name in ("pair", "style"))
+        mixing, doubt = arrays["page_mixing"], arrays["page_doubt"]
+        return cls(pairs, mixing, doubt, styles, float(arrays["page_refusal"]))
+
+    def read(
+        self, scores: LineScores, boxes: Indices, line: Indices, blur: Rows, rescore: Rescore
+    ) -> RunFonts:
+        parts = []
+        for start in range(0, len(line), AT_A_TIME):
+            some = slice(start, start + AT_A_TIME)
+            own = scores[some]
+            shares, same_size, amounts = self.pools(own, boxes[some], line[some])
+            parts.append(
+                gather(
+                    own, rescore(some, shares, amounts), shares, same_size, line[some], blur[some]
+                )
+            )
+        evidence = Evidence.joined(parts)
+        odds = evidence.doubt_terms @ self.doubt if scores.refuses else scores.unknown_odds
+        bold, italic = self.styles(style_rows(evidence.style_terms, odds)).T > 0
+        sized = (odds < self.refusal) & ~np.isnan(evidence.log_size)
+        sizes = np.where(sized, evidence.log_size, evidence.rough_log_size)
+        logs = mixed(evidence, self.mixing)
+        return RunFonts(
+            scores.families, evidence.amount, logs, odds, self.refusal, bold, italic, sizes
         )
 
-    return tuple(answer(index, box) for index, box in enumerate(boxes))
+    def pools(self, scores: LineScores, boxes: Indices, line: Indices) -> tuple[Rows, Rows, Rows]:
+        """Each run's shares of the others for its font and for its size, and its pool's amount."""
+        # Many unlikely runs must not outweigh a heading's own evidence.
+        lines, odds = scores.lines, self.pairs(pair_terms(scores, boxes, line))
+        alike = (2 * expit(odds) - 1).clip(0)
+        alike[np.diag_indices(len(lines))] = 1
+        weights = alike * lines.weights[:, None]
+        shares = weights / weights.sum(1, keepdims=True)
+        return shares[..., 0], shares[..., 1], alike[..., 0] @ lines.amount
 
 
-def _links(lines: Embedded, boxes: Sequence[Box]) -> Flags:
-    """Whether each line continues the one before."""
-    starts, ends = np.hsplit(np.array(boxes, float), 2)
-    gaps = np.maximum(starts[1:], starts[:-1]) - np.minimum(ends[1:], ends[:-1])
-    close = (gaps.min(1) < 0) & (gaps.max(1) < WIDEST_GAP * np.exp(lines.log_size[1:]))
-    enough = np.minimum(lines.amount[1:], lines.amount[:-1]) >= LEAST_AMOUNT
-    # The size of a short line is known less well.
-    slack = np.minimum(lines.weights[1:], lines.weights[:-1]) ** -0.25
-    same_size = np.abs(np.diff(lines.log_size)) < SAME_SIZE * slack
-    return np.asarray(close & enough & same_size & (np.abs(np.diff(lines.boldness)) < SAME_WEIGHT))
+def pair_terms(scores: LineScores, boxes: Indices, line: Indices) -> Rows:
+    """(runs, runs, terms), the same either way round."""
+    lines, chances = scores.lines, np.exp(scores.log_probabilities.clip(LEAST_LOG))
+    directions = unit_rows(lines.points)
+    cosines = directions @ directions.T
+    steady = np.sqrt((lines.amount + 1) / (lines.amount + HALF_STEADY))
+    likeness = cosines / steady / steady[:, None]
+    best = (likeness - 9 * np.eye(len(lines), dtype=np.float32)).max(1).clip(0)
+    amounts, ems = np.log(lines.weights) / 2, np.exp(lines.log_size)
+    gaps = np.maximum(boxes[:, None, :2], boxes[:, :2]) - np.minimum(
+        boxes[:, None, 2:], boxes[:, 2:]
+    )
+    terms = [
+        cosines,
+        likeness.clip(-1, 2),
+        np.log(chances @ chances.T).clip(-15, -2) / 5,  # how surely they name two fonts
+        line == line[:, None],
+        np.full(cosines.shape, 1 / len(line)),
+    ]
+    terms.append(np.log1p(gaps.max(2).clip(0) / np.sqrt(np.outer(ems, ems) + 1)) / 2)
+    for values in (amounts, best.clip(0, 2), coarseness(lines)):
+        terms += [np.minimum.outer(values, values), np.maximum.outer(values, values)]
+    for values in (4 * lines.log_height, 4 * lines.log_size, lines.boldness, lines.slant):
+        terms.append(np.abs(values - values[:, None]).clip(0, 2))
+    return np.stack(terms, -1, dtype=np.float32)
 
 
-def _support(lines: Embedded, linked: Flags, winners: Indices) -> Callable[[Any], Values]:
-    """A function that averages each line's value with its neighbours' in the same font."""
-    count = len(lines)
-    near = np.arange(count)[:, None] + np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
-    present, near = (near >= 0) & (near < count), near.clip(0, count - 1)
-    chain, directions = np.cumsum(np.append(0, ~linked)), unit_rows(lines.points)
-    cosines = np.einsum("ij,ikj->ik", directions, directions[near])
-    alike = cosines > np.clip(ALIKE * np.median(cosines[:, NEIGHBOURS + 1]), 0.4, 0.65)
-    agreed = (chain[near] == chain[:, None]) & (winners[near] == winners[:, None])
-    shares = (present & alike & agreed) * lines.weights[near] / 2
-    shares[:, NEIGHBOURS] = lines.weights
-    return lambda values: np.average(values[near], 1, shares.astype(float))
+def gather(
+    own: LineScores, pooled: LineScores, shares: Rows, same_size: Rows, line: Indices, blur: Rows
+) -> Evidence:
+    """``pooled`` scores each run's pool, of which ``shares`` are each other run's parts."""
+    lines, support = own.lines, 1 - shares.diagonal()
+    nearby = shares * np.exp(-np.abs(line - line[:, None]) / NEARBY)
+    winners = np.arange(len(lines)), pooled.log_probabilities.argmax(1)
+    return Evidence(
+        lines.amount,
+        np.maximum(own.log_probabilities, LEAST_LOG),
+        np.maximum(pooled.log_probabilities, LEAST_LOG),
+        support,
+        _doubt_terms(own, pooled, support, own.log_probabilities[winners], blur),
+        _style_terms(lines, pooled.lines, nearby, pooled.styles[winners], winners[1], blur),
+        same_size @ lines.log_height + pooled.size_offsets[winners],
+        np.asarray(same_size @ lines.log_size, float),
+    )
 
 
-def _smoothed(own: Values, linked: Flags) -> Values:
-    """Forward-backward along the chains."""
-    own = own + 1e-12
-    joint = own * _from_before(own, linked) * _from_before(own[::-1], linked[::-1])[::-1]
-    return np.asarray(joint / joint.sum(1, keepdims=True))
+def mixed(evidence: Evidence, mixing: Values) -> Values:
+    support = evidence.support[:, None]
+    logits = (1 - mixing[0] * support) * evidence.own + mixing[1] * support * evidence.pooled
+    return np.asarray(log_softmax(logits, 1))
 
 
-def _from_before(chances: Values, linked: Flags) -> Values:
-    before = np.ones_like(chances)
-    for index in np.flatnonzero(linked):
-        belief = before[index] * chances[index]
-        before[index + 1] = STAY * belief / belief.sum() + (1 - STAY) / len(belief)
-    return before
+def style_rows(style_terms: Values, unknown_odds: Values) -> Rows:
+    """The usual weight of an unknown font is unknown too."""
+    return np.column_stack([style_terms, expit(2.5 * unknown_odds + 1)]).astype(np.float32)
+
+
+def _doubt_terms(
+    own: LineScores, pooled: LineScores, support: Rows, agreement: Values, blur: Rows
+) -> Values:
+    alone, together = own.unknown_odds.clip(-15, 15), pooled.unknown_odds.clip(-15, 15)
+    length = np.log(own.lines.weights)
+    plenty = np.log(pooled.lines.amount.clip(FULL_AMOUNT, 20 * FULL_AMOUNT) / FULL_AMOUNT)
+    coarse = coarseness(pooled.lines)
+    ones = np.ones(len(alone))
+    lone_terms = ones, alone, length
+    pool_terms = ones, alone, together, length, plenty, plenty * together, coarse, coarse * together
+    pool_terms_too = np.maximum(agreement, -10), plenty * coarse, blur, blur * together
+    lone = (1 - support)[:, None] * np.column_stack(lone_terms)
+    return np.hstack([lone, support[:, None] * np.column_stack([*pool_terms, *pool_terms_too])])
+
+
+def _style_terms(
+    own: Embedded, pooled: Embedded, nearby: Values, styles: Indices, fonts: Indices, blur: Rows
+) -> Values:
+    """Ink and scanner shift every weight, so a run is also held against the lightest text."""
+    terms = [own.weights, pooled.weights, np.full(len(own), 1 / len(own)), coarseness(pooled), blur]
+    for flag, name in ((BOLD, "boldness"), (ITALIC, "slant")):
+        together = nearby @ getattr(own, name) / nearby.sum(1)
+        body, bulk = np.zeros(len(own)), np.zeros(len(own))
+        nearest = np.where(styles == NO_STYLE, 0, np.where(styles & flag, 1, -1))
+        for font in np.unique(fonts):
+            same = fonts == font
+            body[same] = weighted_quantile(together[same], own.weights[same], 0.25)
+            nearest[same] = weighted_quantile(nearest[same], own.weights[same], 0.25)
+            bulk[same] = 1 - 1 / max(own.weights[same].sum(), 1)
+        lightest = weighted_quantile(together, own.weights, 0.25)
+        terms += [together, body, 2 * (together - body), together - lightest, nearest / 2]
+    return np.column_stack([*terms, bulk])

@@ -12,11 +12,13 @@ from fwpy.errors import StoreError
 from fwpy.fonts.adapting import scanner_shifts, shifted
 from fwpy.fonts.calibration import FontCalibration
 from fwpy.fonts.classifier import PrototypeClassifier
+from fwpy.fonts.context import PageContext
 from fwpy.fonts.learned import LearnedClassifier
 from fwpy.fonts.names import FAMILY
 from fwpy.fonts.prototypes import NO_STYLE, Prototypes
 from fwpy.fonts.scores import FontClassifier
 from fwpy.fonts.space import FontSpace
+from fwpy.fonts.words import WordModel
 from fwpy.labels import Label, label_codes
 from fwpy.method import Head
 from fwpy.results import EnrolledSample
@@ -44,8 +46,10 @@ class PrototypeHead(Head[FontClassifier]):
         )
         calibration = FontCalibration.from_arrays(weights)
         self.shipped = PrototypeClassifier(self.space, calibration, Prototypes.from_arrays(weights))
+        self.words = WordModel.from_arrays(weights)
+        self.context = PageContext.from_arrays(weights)
         self.aliases: dict[str, Label] = dict(weights["aliases"].tolist())
-        parts = ("directions", "looseness", "size_offsets", "log_priors", "doubt", "sharpness")
+        parts = ("directions", "looseness", "size_offsets", "log_priors", "doubt", "page_doubt")
         checksum = zlib.crc32(b"".join(weights[name].tobytes() for name in parts))
         self.version = f"prototypes-2-{checksum:08x}"
 

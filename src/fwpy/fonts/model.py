@@ -3,7 +3,6 @@
 import builtins
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -11,13 +10,14 @@ from numpy.typing import NDArray
 
 from fwpy.arrays import Values
 from fwpy.errors import InputError
+from fwpy.fonts.answers import LEAST_AMOUNT, in_given_boxes, line_answers, run_answers
 from fwpy.fonts.clustering import Impressions, cluster_lines
-from fwpy.fonts.context import line_fonts
+from fwpy.fonts.context import RunFonts
 from fwpy.fonts.default import shape_steps, shipped_method
 from fwpy.fonts.names import FontNames, drawn_from
-from fwpy.fonts.pooling import EncodedLines, pooled_scores, ranked_candidates
-from fwpy.fonts.scores import FontClassifier, LineScores
-from fwpy.fonts.words import word_styles
+from fwpy.fonts.pooling import EncodedRuns, image_font
+from fwpy.fonts.runs import WordRuns
+from fwpy.fonts.scores import FontClassifier
 from fwpy.labels import Label, distinct_labels, label_array, label_codes
 from fwpy.method import Method
 from fwpy.model import Images, Model, check_top
@@ -33,8 +33,8 @@ Among = Iterable[Label] | None
 FontPath = str | os.PathLike[str]
 
 UNKNOWN_FONT = (
-    "it matches no font that the model was taught; Arial, Times New Roman, Tahoma and Mitra are "
-    "not shipped, and add_fonts or `fwpy font add` teaches them from their files"
+    "it matches no font that the model was taught; add_fonts, add_documents or `fwpy font add` "
+    "teaches one from its file, from PDFs that use it, or from scans"
 )
 
 
@@ -62,7 +62,7 @@ class FontModel(Model[FontClassifier]):
         ``method`` is the default one with other weights, from ``fwpy.fonts.default.font_method``.
 
         >>> len(fwpy.FontRecognizer.pretrained().classes_)
-        51
+        70
         """
         model = cls(method or "auto")
         return model._use(Gallery(cls._KIND, {**model._settings(), EXTENDS: "shipped"}))
@@ -75,10 +75,10 @@ class FontModel(Model[FontClassifier]):
         *,
         among: Among = None,
     ) -> FontAnalysis:
-        """Each line's family, style and size.
+        """Each line's family, style and size, and each of its words' script, family and style.
 
         ``boxes`` are your own lines, as (x0, y0, x1, y1) or polygons in the page's pixels, and
-        ``words`` a list of word boxes for each. ``among`` narrows the candidates to some fonts.
+        ``words`` a list of your own word boxes for each. ``among`` narrows the candidates.
 
         >>> line = fonts.analyze("examples/page.png", [(460, 120, 1555, 225)]).lines[0]
         >>> line.family, line.bold, line.italic
@@ -89,19 +89,16 @@ class FontModel(Model[FontClassifier]):
         method, (_, classifier, chosen) = self.steps, self._fitted_among(among)
         prepared = method.segmenter(as_sample(page))
         prepared = prepared if boxes is None else select_lines(prepared, boxes)
-        scores = EncodedLines.of(method, prepared).scores(classifier, chosen)
-        lines, dpi = prepared.lines, prepared.page.dpi
-        fonts = line_fonts(scores, [line.box for line in lines], dpi)
+        head, dpi, answers = shape_steps(method)[1], prepared.page.dpi, []
+        if prepared.lines:
+            found = WordRuns.of(prepared.lines, head.words, parted=head is method.head)
+            fonts = EncodedRuns.of(method, prepared, found.runs).fonts(classifier, chosen)
+            answers = line_answers(prepared.lines, found, fonts, head.words, dpi)
         if words is None:
-            return FontAnalysis(fonts, dpi)
-        if len(lists := list(words)) != len(lines):
-            raise InputError(f"{len(lines)} lines need as many lists of words, not {len(lists)}")
-        encoder, head = shape_steps(method)
-        marked = (
-            replace(font, words=word_styles(encoder, head.space, line, font, own))
-            for font, line, own in zip(fonts, lines, lists, strict=True)
-        )
-        return FontAnalysis(tuple(marked), dpi)
+            return FontAnalysis(tuple(answers), dpi)
+        if len(lists := list(words)) != len(answers):
+            raise InputError(f"{len(answers)} lines need as many lists of words, not {len(lists)}")
+        return FontAnalysis(tuple(map(in_given_boxes, answers, lists)), dpi)
 
     def identify(
         self, image: ImageLike, top: int = 5, *, among: Among = None
@@ -121,17 +118,13 @@ class FontModel(Model[FontClassifier]):
         )
         if not page.lines:
             return FontIdentification("too-little-text", (), record, page.problem)
-        scores = pooled_scores(
-            EncodedLines.of(method, as_one_line(page)).scores(classifier, chosen)
-        )
-        (line,) = line_fonts(scores, [page.lines[0].box], page.page.dpi)
-        if line.status == "too-little-text":
-            return FontIdentification(line.status, (), record, "there is too little text")
+        fonts = image_font(method, contents, page, classifier, chosen)
+        if fonts.amount[0] < LEAST_AMOUNT:
+            return FontIdentification("too-little-text", (), record, "there is too little text")
+        (line,) = run_answers(fonts, [page.lines[0].box], page.page.dpi, top)
         reason = None if line.status == "ok" else UNKNOWN_FONT
         style = line.bold, line.italic, line.size_px, line.size_pt
-        return FontIdentification(
-            line.status, ranked_candidates(scores, top), record, reason, *style
-        )
+        return FontIdentification(line.status, line.candidates, record, reason, *style)
 
     def predict(self, X: Images, *, among: Among = None) -> NDArray[Any]:
         """The best font for each image, however doubtful.
@@ -140,7 +133,7 @@ class FontModel(Model[FontClassifier]):
         ['Homa']
         """
         scores = self._image_scores(X, among)[1]
-        return label_array(ranked_candidates(own, 1)[0].label for own in scores)
+        return label_array(own.families[own.log_probabilities.argmax()] for own in scores)
 
     def predict_proba(self, X: Images, *, among: Among = None) -> Values:
         """Each font's probability for each image, given that the model knows the font.
@@ -268,12 +261,12 @@ class FontModel(Model[FontClassifier]):
 
     def _image_scores(
         self, images: Images, among: Among
-    ) -> tuple[builtins.list[Label], builtins.list[LineScores]]:
-        method, (_, classifier, chosen) = self.steps, self._fitted_among(among)
+    ) -> tuple[builtins.list[Label], builtins.list[RunFonts]]:
+        method, (contents, classifier, chosen) = self.steps, self._fitted_among(among)
 
-        def score(sample: Sample) -> LineScores:
-            page = as_one_line(method.segmenter(sample).require_ink())
-            return pooled_scores(EncodedLines.of(method, page).scores(classifier, chosen))
+        def score(sample: Sample) -> RunFonts:
+            page = method.segmenter(sample).require_ink()
+            return image_font(method, contents, page, classifier, chosen)
 
         return classifier.families, map_pages(score, as_samples(images), self.n_jobs)
 

@@ -1,4 +1,4 @@
-"""From a page's lines to their scores, and to one answer for a whole image."""
+"""From a page's runs of words to their fonts, and to one answer for a whole image."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -6,78 +6,143 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
-from fwpy.arrays import Descriptor, Values
+from fwpy.arrays import Descriptor, Flags, Indices, Rows
+from fwpy.encode.softness import softness
 from fwpy.errors import InputError
+from fwpy.fonts.context import PageContext, RunFonts
 from fwpy.fonts.default import shape_steps
 from fwpy.fonts.prototypes import NO_STYLE
+from fwpy.fonts.runs import Runs, WordRuns
 from fwpy.fonts.scores import FontClassifier, LineScores
 from fwpy.fonts.space import Embedded
 from fwpy.labels import Label
 from fwpy.method import Method
 from fwpy.results import Candidate
 from fwpy.segment.page import PreparedPage
+from fwpy.segment.selection import as_one_line
+from fwpy.store.contents import Contents
+from fwpy.vectors import weighted_quantile
 
 CERTAINLY_KNOWN = -30.0  # log odds
+BY_HAND = 4.0  # log odds against any font, for what the segmenter takes for handwriting
 
 
 @dataclass(frozen=True, eq=False)
-class EncodedLines:
-    """A page's lines by a method's encoder and, if that tells no styles, by the shipped one too."""
+class EncodedRuns:
+    """A page's runs by a method's encoder and, if that tells no styles, by the shipped one too."""
 
     rows: Descriptor
     styles: Embedded | None
+    boxes: Indices
+    line: Indices
+    blur: Rows
+    foreign: Flags
+    by_hand: Flags
+    context: PageContext
 
     @classmethod
-    def of(cls, method: Method[FontClassifier], page: PreparedPage) -> "EncodedLines":
+    def of(cls, method: Method[FontClassifier], page: PreparedPage, runs: Runs) -> "EncodedRuns":
         encoder, head = shape_steps(method)
-        styles = None if head is method.head else head.space.embed(encoder.encode(page))
-        rows = np.asarray(method.encoder.encode(page))
-        if len(rows) != len(page.lines):
-            raise InputError(f"{method.encoder.version} must give one row for each line")
-        return cls(rows, styles)
+        rows, styles = encoder.encode_shapes(runs.shapes), None
+        if head is not method.head:
+            styles = head.space.embed(rows)
+            rows = np.asarray(method.encoder.encode(page.with_lines(runs.parts)))
+            if len(rows) != len(runs.parts):
+                raise InputError(f"{method.encoder.version} must give one row for each line")
+        boxes = np.array([part.box for part in runs.parts]).reshape(-1, 4)
+        by_hand = np.array([part.kind == "handwriting" for part in runs.parts], bool)
+        blur = softness(page.page.pixels, runs.parts)
+        return cls(rows, styles, boxes, runs.line, blur, runs.foreign, by_hand, head.context)
 
-    def scores(self, classifier: FontClassifier, among: Collection[Label]) -> LineScores:
-        found = classifier.score(self.rows, among)
-        if isinstance(found, LineScores):
-            return found
-        assert self.styles is not None
-        return LineScores(
-            [family for family in classifier.families if family in among],
-            self.styles,
-            found,
-            np.full(len(found), CERTAINLY_KNOWN),
-            0.0,
-            np.full(found.shape, NO_STYLE),
-            np.full(found.shape, np.nan),
+    def fonts(self, classifier: FontClassifier, among: Collection[Label]) -> RunFonts:
+        def rescore(some: slice, shares: Rows, amounts: Rows) -> LineScores:
+            styles = self.styles and self.styles[some].mixed(shares, amounts)
+            return _scores(classifier, among, _mixed(self.rows[some], shares, amounts), styles)
+
+        scores = _scores(classifier, among, self.rows, self.styles)
+        fonts = self.context.read(scores, self.boxes, self.line, self.blur, rescore)
+        # The shipped fonts are known by their printed Arabic letters alone. A user's own scans may
+        # be in any script, or in old type that passes for handwriting.
+        taught = np.array([family in classifier.from_scans for family in fonts.families])
+        shipped = ~taught[fonts.log_probabilities.argmax(1)]
+        odds, unnamed = (
+            fonts.unknown_odds + BY_HAND * (self.by_hand & shipped),
+            self.foreign & shipped,
         )
+        return replace(fonts, unknown_odds=np.where(unnamed, -CERTAINLY_KNOWN, odds))
 
 
-def pooled_scores(scores: LineScores) -> LineScores:
-    """The scores of the font that most of the text is in, as if of one line."""
-    if len(scores.lines) == 1:
-        return scores
-    amounts, own = scores.lines.amount + 1, softmax(scores.log_probabilities, 1)
-    chances: Values = amounts @ own / amounts.sum()
-    # The lines that agree with the winner give its odds, style and size.
+def image_font(
+    method: Method[FontClassifier],
+    contents: Contents,
+    page: PreparedPage,
+    classifier: FontClassifier,
+    among: Collection[Label],
+) -> RunFonts:
+    """A model that learned from the user's whole lines is asked about whole lines."""
+    lines = as_one_line(page).lines
+    runs = (
+        WordRuns.of(lines, shape_steps(method)[1].words).runs
+        if contents.extends
+        else Runs.whole(lines)
+    )
+    return as_one(EncodedRuns.of(method, page, runs).fonts(classifier, among), runs.foreign)
+
+
+def as_one(fonts: RunFonts, foreign: Flags) -> RunFonts:
+    """The font that most of the text is in, as if of one run. Latin counts only by itself."""
+    if len(fonts.amount) == 1:
+        return fonts
+    amounts = (fonts.amount + 1) * (1 if foreign.all() else ~foreign)
+    own = softmax(fonts.log_probabilities, 1)
+    chances = amounts @ own / amounts.sum()
+    # The runs that agree with the winner give its odds, style and size.
     shares = amounts * (own[:, chances.argmax()] + 1e-9)
     shares /= shares.sum()
-    styles = scores.styles[:, chances.argmax()]
-    commonest = np.bincount(styles - NO_STYLE, shares).argmax() + NO_STYLE
-    typical = [np.argmax(shares * (styles == commonest))]
     return replace(
-        scores,
-        lines=scores.lines.pooled(shares),
+        fonts,
+        amount=fonts.amount.sum(keepdims=True),
         log_probabilities=log_softmax(np.log(chances + 1e-30))[None],
-        unknown_odds=(shares @ scores.unknown_odds)[None],
-        styles=scores.styles[typical],
-        size_offsets=scores.size_offsets[typical],
+        unknown_odds=np.array([weighted_quantile(fonts.unknown_odds, shares, 0.5)]),
+        bold=np.array([shares @ fonts.bold > 0.5]),
+        italic=np.array([shares @ fonts.italic > 0.5]),
+        log_size=np.array([weighted_quantile(fonts.log_size, shares, 0.5)]),
     )
 
 
-def ranked_candidates(scores: LineScores, top: int) -> tuple[Candidate, ...]:
-    logs = scores.log_probabilities[0]
-    chances = softmax(logs) * expit(-scores.unknown_odds[0])
-    return tuple(
-        Candidate(scores.families[index], float(-logs[index]), float(chances[index]))
-        for index in np.argsort(-logs, kind="stable")[:top]
-    )
+def ranked_candidates(fonts: RunFonts, top: int) -> list[tuple[Candidate, ...]]:
+    """Each run's likeliest fonts."""
+    best = np.argsort(-fonts.log_probabilities, 1, kind="stable")[:, :top]
+    logs = np.take_along_axis(fonts.log_probabilities, best, 1)
+    chances = np.exp(logs) * expit(-fonts.unknown_odds)[:, None]
+    return [
+        tuple(
+            Candidate(fonts.families[index], -log, chance)
+            for index, log, chance in zip(*row, strict=True)
+        )
+        for row in zip(best.tolist(), logs.tolist(), chances.tolist(), strict=True)
+    ]
+
+
+def _scores(
+    classifier: FontClassifier, among: Collection[Label], rows: Descriptor, styles: Embedded | None
+) -> LineScores:
+    found = classifier.score(rows, among)
+    if isinstance(found, LineScores):
+        return found
+    if styles is None:
+        raise InputError("a head for the default encoder must give LineScores")
+    families = [family for family in classifier.families if family in among]
+    blanks = np.full(found.shape, NO_STYLE), np.full(found.shape, np.nan)
+    return LineScores(families, styles, found, np.full(len(found), CERTAINLY_KNOWN), *blanks, False)
+
+
+def _mixed(rows: Descriptor, shares: Rows, amounts: Rows) -> Descriptor:
+    """A row for each pool of rows."""
+    if rows.dtype.names is None:
+        return np.asarray(shares @ rows)
+    pools = rows.copy()
+    pools["vector"] = shares @ rows["vector"]
+    pools["unit"] = np.exp(shares @ np.log(rows["unit"]))
+    pools["amount"] = amounts
+    return pools

@@ -1,8 +1,8 @@
 """What a head for fonts makes of lines: each family's probability, and the odds of none of them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from fwpy.arrays import Descriptor, Indices, Values
 from fwpy.fonts.space import Embedded
@@ -17,15 +17,20 @@ class LineScores:
     lines: Embedded
     log_probabilities: Values
     unknown_odds: Values  # the log odds of a font that was not taught
-    refusal: float  # those odds, from which no font is named
     styles: Indices  # by family, as in Prototypes
     size_offsets: Values  # by family
+    refuses: bool = True  # whether the odds mean anything
+
+    def __getitem__(self, rows: Any) -> "LineScores":
+        names = "lines", "log_probabilities", "unknown_odds", "styles", "size_offsets"
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
 
 class FontClassifier(Protocol):
     """What a head for fonts gives."""
 
     families: list[Label]  # sorted
+    from_scans: Collection[Label]  # those that the user's images taught, in any script
     population: str | None  # what its probabilities were calibrated on
 
     def score(self, rows: Descriptor, among: Collection[Label]) -> LineScores | Values:

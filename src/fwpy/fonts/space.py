@@ -62,6 +62,11 @@ class Embedded(Columns):
     def weights(self) -> Rows:
         return line_weights(self.amount)
 
+    def mixed(self, shares: Rows, amounts: Rows) -> "Embedded":
+        """A line for each row of ``shares``, which is a mean of these lines."""
+        columns = self.points, self.boldness, self.slant, self.log_size, self.log_height
+        return Embedded(*(shares @ values for values in columns), amounts)  # type: ignore[call-arg]
+
     def pooled(self, weights: Any = None) -> "Embedded":
         """As one line, with the lines' mean shape and median size."""
         shares = self.weights if weights is None else weights

@@ -1,6 +1,6 @@
 """Lines drawn from a font file as they might turn up in print, for a model to learn from.
 
-Each is another size and passes through another device, so that neither is learned. Weight,
+Each specimen is another size and passes through another device, so that neither is learned. Weight,
 proportion and shape vary as they do between the clones of one design, and bold and slant are faked
 as word processors fake them.
 """
@@ -9,25 +9,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from fwcore.runs import Grey
 from fwpy.fonts.prototypes import BOLD, ITALIC
-from fwpy.synth import Face, degrade, render_line
+from fwpy.synth import Face, degrade
 from fwpy.synth.degrade import Device, skew, warp
 from fwpy.synth.render import rasterize
 
 DEVICES: dict[Device | None, float] = {
-    None: 0.35,
-    "printer": 0.1,
-    "scanner": 0.3,
-    "fax": 0.17,
-    "phone": 0.08,
+    None: 0.4,
+    "printer": 0.05,
+    "scanner": 0.25,
+    "fax": 0.15,
+    "phone": 0.15,
 }
 _MARGIN = 10  # pixels
 _DIGITS = "۰۱۲۳۴۵۶۷۸۹"
 _JOINING = "بپتثسشصضطظعغفقکگمنهی"
 _VOWELS = "\u064e\u0650\u064f\u0651\u0652"
-_FOREIGN = "data|Model|HTTP|x + y = 2|f(x)|(CPU)|Figure 3|2019|network|a < b|[12]|O(n log n)"
+# Ems in pixels: 11 points on a screen are 15, and 16 points at 300 dpi are 67.
+SMALLEST: dict[Device | None, float] = {
+    None: 13,
+    "printer": 26,
+    "scanner": 17,
+    "fax": 30,
+    "phone": 19,
+}
+LARGEST, SMALLEST_DRAWN = 66, 34
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,43 +73,46 @@ def variants(faces: Sequence[Face]) -> list[Variant]:
     ]
 
 
-def draw_specimen(
-    text: str, variant: Variant, rng: np.random.Generator, latin: Face | None = None
-) -> Specimen:
-    """``latin`` draws the foreign words and formulas that some lines hold."""
+def draw_specimen(text: str, variant: Variant, rng: np.random.Generator) -> Specimen:
+    """A paragraph, with a line for each of the text's."""
     face, bold, italic = variant.face, variant.bold, variant.italic
-    size = float(np.exp(rng.uniform(np.log(36), np.log(80))))
+    device = list(DEVICES)[rng.choice(len(DEVICES), p=list(DEVICES.values()))]
+    size = float(np.exp(rng.uniform(np.log(SMALLEST[device]), np.log(LARGEST))))
+    drawn = max(size, SMALLEST_DRAWN)
     weight = rng.normal(0, 0.005) + (rng.uniform(0.02, 0.036) if bold and not face.bold else 0)
     slant = rng.normal(0, 0.015) + (rng.uniform(0.17, 0.36) if italic and not face.italic else 0)
-    text = _embellished(text, rng)
-    text = text.translate(dict.fromkeys(map(ord, face.missing(text))))
-    shape = {
-        "embolden": max(weight, -0.008),
-        "slant": slant,
-        "stretch": np.exp(rng.normal(0, 0.06)),
-    }
-    pixels = render_line(text, face, size, margin=_MARGIN, **shape)
-    if rng.random() < 0.6:
-        pixels = warp(pixels, rng, size * rng.uniform(0.2, 0.6), size * rng.uniform(0.004, 0.018))
-    if text.count(" ") > 3 and rng.random() < 0.25:
-        baseline = _MARGIN + rasterize(text, face, size)[1]
-        if latin is not None and rng.random() < 0.75:
-            pixels = _with_foreign(pixels, baseline, latin, size * rng.uniform(0.65, 1), rng)
-        else:
-            pixels = _underlined(pixels, baseline, size, rng)
+    shape = max(weight, -0.008), slant, np.exp(rng.normal(0, 0.06))
+    lines = [_line(line, face, drawn, shape, rng) for line in text.splitlines()]
+    width = max(line.shape[1] for line in lines)
+    pixels = np.vstack(
+        [np.pad(line, ((0, 0), (width - line.shape[1], 0)), constant_values=255) for line in lines]
+    )
+    if rng.random() < 0.5:
+        pixels = warp(pixels, rng, drawn * rng.uniform(0.2, 0.6), drawn * rng.uniform(0.004, 0.018))
     if rng.random() < 0.15:
         pixels = skew(pixels, rng.normal(0, 0.7))
-    device = list(DEVICES)[rng.choice(len(DEVICES), p=list(DEVICES.values()))]
-    if device is None:
-        return Specimen(pixels, size)
-    scale = max(rng.uniform(0.45, 1), (30 if device == "fax" else 22) / size)
-    return Specimen(degrade(pixels, device, rng, scale=scale), size * scale)
+    if device is not None:
+        return Specimen(degrade(pixels, device, rng, scale=size / drawn), size)
+    reduced = round(pixels.shape[1] * size / drawn), round(pixels.shape[0] * size / drawn)
+    return Specimen(np.asarray(Image.fromarray(pixels).resize(reduced, Image.Resampling.BOX)), size)
+
+
+def _line(
+    text: str, face: Face, size: float, shape: tuple[float, float, float], rng: np.random.Generator
+) -> Grey:
+    text = _embellished(text, rng)
+    text = text.translate(dict.fromkeys(map(ord, face.missing(text))))
+    coverage, baseline = rasterize(text, face, size, *shape)
+    pixels = np.pad(~coverage, _MARGIN, constant_values=255)
+    if text.count(" ") > 3 and rng.random() < 0.06:
+        return _underlined(pixels, _MARGIN + baseline, size, rng)
+    return pixels
 
 
 def _embellished(text: str, rng: np.random.Generator) -> str:
     """Add what real lines have: numbers, kashida, vowel marks and the Arabic yeh."""
     words = text.split()
-    if len(words) > 3 and rng.random() < 0.2:
+    if len(words) > 3 and rng.random() < 0.1:
         place = rng.integers(len(words))
         words.insert(place, "".join(rng.choice(list(_DIGITS), rng.integers(1, 5))))
     letters = list(" ".join(words))
@@ -118,15 +130,3 @@ def _underlined(pixels: Grey, baseline: int, size: float, rng: np.random.Generat
     underlined = pixels.copy()
     underlined[top : top + max(1, int(size / 20)), _MARGIN : int(right)] = 0
     return underlined
-
-
-def _with_foreign(
-    pixels: Grey, baseline: int, latin: Face, size: float, rng: np.random.Generator
-) -> Grey:
-    foreign = rng.choice(_FOREIGN.split("|"), rng.integers(1, 3))
-    word, rise = rasterize(" ".join(foreign), latin, size)
-    top = max(0, baseline - rise)
-    word = word[: len(pixels) - top]
-    insert = np.pad(~word, ((top, len(pixels) - top - len(word)), (8, 8)), constant_values=255)
-    gap = rng.choice(np.flatnonzero(pixels.min(0) > 200))
-    return np.hstack([pixels[:, :gap], insert, pixels[:, gap:]])

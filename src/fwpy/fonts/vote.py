@@ -64,6 +64,7 @@ class FontVoteHead(Head[FontClassifier]):
 class VoteClassifier:
     def __init__(self, families: list[Label], final: str, fitted: Arrays) -> None:
         self.families = families
+        self.from_scans: Collection[Label] = families
         self.population: str | None = None
         self._sharpness = _SHARPNESS[final]
         self._mean, self._scale = (fitted[name].astype(np.float32) for name in ("mean", "scale"))

@@ -12,7 +12,7 @@ from fwpy.fonts.model import FontModel
 from fwpy.layout import read_layout
 from fwpy.layout.placing import place
 from fwpy.ocr import alto, hocr, pagexml
-from fwpy.ocr.styles import Mark, marks
+from fwpy.ocr.styles import Mark, Note, marks, notes
 from fwpy.read.pages import Source, count_pages, read_pages
 from fwpy.read.samples import image_files, visible_files
 from fwpy.results import FontAnalysis
@@ -33,7 +33,10 @@ def annotate(
     dpi: float | None = None,
     in_place: bool = False,
 ) -> list[FontAnalysis]:
-    """Write ``layout`` to ``output`` with each line's family, weight, slant and size in points.
+    """Write ``layout`` to ``output`` with the font of each line and word.
+
+    That is its family, weight, slant and size in points, a line's kind and candidates, and a word's
+    script.
 
     Parameters
     ----------
@@ -59,7 +62,7 @@ def annotate(
     if any(sheet.unplaced and not sheet.lines for sheet in document.pages):
         raise InputError(f"{layout}: its lines have no boxes or polygons")
     writer = _FORMATS[document.kind]
-    found: list[Mark] = []
+    found, noted = list[Mark](), list[Note]()
     analyses = []
     for sheet, page in zip(document.pages, read_pages(image, dpi), strict=True):
         placement = place(sheet, page, layout)
@@ -71,7 +74,8 @@ def annotate(
         analyses.append(analysis)
         for line, font in zip(sheet.lines, analysis.lines, strict=True):
             found += marks(line, font, writer.has_style)
-    content = writer.write(document, found)
+            noted += notes(line, font)
+    content = writer.write(document, found, noted)
     with replacing(output) as draft:
         draft.write_bytes(content)
     return analyses

@@ -1,4 +1,4 @@
-"""hOCR: ``x_font`` and ``x_fsize`` in a line's title, and weight and slant as CSS."""
+"""hOCR: ``x_font`` and ``x_fsize`` in a title beside our notes, and weight and slant as CSS."""
 
 import re
 import secrets
@@ -9,7 +9,7 @@ from typing import Any
 from fwpy.layout import Layout
 from fwpy.layout.hocr import title_properties
 from fwpy.layout.markup import etree, local_name, named, xml_text
-from fwpy.ocr.styles import Mark, TextStyle, nearest
+from fwpy.ocr.styles import Mark, Note, TextStyle, nearest
 
 _OUR_PROPERTIES = ("x_font", "x_fsize")
 _STYLING_TAGS = ("strong", "em", "b", "i")
@@ -26,15 +26,19 @@ def has_style(element: Any) -> bool:
     return titled or local_name(element) in _STYLING_TAGS or "font-" in element.get("style", "")
 
 
-def write(layout: Layout, marks: Sequence[Mark]) -> bytes:
+def write(layout: Layout, marks: Sequence[Mark], notes: Sequence[Note]) -> bytes:
     # lxml would escape a character reference, so each name goes in as a token and is put in last.
     secret = secrets.token_hex(12)
     families = {mark.style.family for mark in marks}
+    families |= {name for note in notes for name, _ in note.candidates}
     tokens = {name: f"{secret}n{index}e" for index, name in enumerate(families) if name is not None}
     for mark in marks:
         style = replace(mark.style, size=mark.style.size_over(nearest(mark.element, _stated_size)))
         _set_title(mark, style, tokens)
         _set_css(mark.element, style)
+    for note in notes:
+        likely = " ".join(f'"{tokens[name]}" {chance}' for name, chance in note.candidates)
+        _set_properties(note.element, {f"x_{note.name}": note.value, "x_font_candidates": likely})
     _declare_capability(layout.markup.root)
     return layout.markup.to_bytes({token: _referenced(name) for name, token in tokens.items()})
 
@@ -46,18 +50,23 @@ def _stated_size(element: Any) -> str | None:
 
 
 def _set_title(mark: Mark, style: TextStyle, tokens: dict[str, str]) -> None:
-    """A word inherits from its line, so only the properties that it has are replaced."""
+    """A word inherits its line's size, so it gets one only in place of its own."""
     found = {}
     if style.family is not None:
-        found["x_font"] = f'x_font "{tokens[style.family]}"'
-    if style.size:
-        found["x_fsize"] = f"x_fsize {max(1, round(style.size))}"
-    properties = title_properties(mark.element)
+        found["x_font"] = f'"{tokens[style.family]}"'
+    if style.size and (mark.is_line or "x_fsize" in dict(title_properties(mark.element))):
+        found["x_fsize"] = str(max(1, round(style.size)))
+    _set_properties(mark.element, found)
+
+
+def _set_properties(element: Any, values: dict[str, str]) -> None:
+    """Each keeps its place in the title. An empty value takes its property away."""
+    found = {name: value and f"{name} {value}" for name, value in values.items()}
+    properties = title_properties(element)
     title = [found.get(name, text) for name, text in properties]
-    if mark.is_line:
-        title += [text for name, text in found.items() if name not in dict(properties)]
-    if title:
-        mark.element.set("title", xml_text("; ".join(title)))
+    title += [text for name, text in found.items() if name not in dict(properties)]
+    if any(title):
+        element.set("title", xml_text("; ".join(filter(None, title))))
 
 
 def _set_css(element: Any, style: TextStyle) -> None:

@@ -1,5 +1,6 @@
-"""A page with its lines coloured by font."""
+"""A page with its words coloured by font."""
 
+from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
@@ -8,18 +9,19 @@ from PIL import Image, ImageOps
 from fwpy.labels import Label
 from fwpy.read.pages import Page
 from fwpy.report.document import page_heading, picture, text
-from fwpy.results import FontAnalysis, LineFont
+from fwpy.results import FontAnalysis, LineFont, WordStyle
 from fwpy.segment.pictures import PALETTE
 
 NO_FAMILY = "#777777"
 TINT = 0.13
 DOUBTFUL = 0.8  # a probability
+SCRIPTS = {"arabic": "unknown", "latin": "Latin", "other": "numbers or signs"}
 PAGE_SIDE, LINE_SIDE = 1400, 700  # pixels
-COLUMNS = ("Line", "", "Font", "Style", "Size", "Probability")
+COLUMNS = ("Line", "", "Font", "Style", "Size", "Probability", "Candidates", "Words")
 
 
 def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
-    """The page, with each line tinted in its family's colour, or grey if it has none.
+    """The page, with each word tinted in its family's colour, or grey if it has none.
 
     >>> page = fwpy.read_page("examples/page.png")
     >>> font_overlay(page, fonts.analyze(page)).mode
@@ -28,13 +30,13 @@ def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
     grey = Image.fromarray(page.pixels)
     colours = _colours(analysis)
     overlay = grey.convert("RGB")
-    for line in analysis.lines:
-        crop = grey.crop(line.box)
-        colour = colours[line.family]
+    for part in (part for line in analysis.lines for part in line.words or [line]):
+        crop = grey.crop(part.box)
+        colour = colours[part.family]
         if crop.width and crop.height:
             inked = ImageOps.colorize(crop, colour, "white")
             wash = Image.new("RGB", crop.size, colour)
-            overlay.paste(Image.blend(inked, wash, TINT), line.box[:2])
+            overlay.paste(Image.blend(inked, wash, TINT), part.box[:2])
     return overlay
 
 
@@ -66,16 +68,32 @@ def font_section(page: Page, analysis: FontAnalysis, folder: Path | None = None)
 
 def _row(number: int, line: LineFont, grey: Image.Image, colour: str) -> str:
     crop = grey.crop(line.box)
+    likely = [one for one in line.candidates if round(one.probability, 2)]
     cells = (
         number,
         picture(crop, LINE_SIDE, "the line") if crop.width and crop.height else "",
-        _key(line.family, colour, line.status),
-        " ".join(name for name, on in (("bold", line.bold), ("italic", line.italic)) if on),
+        _key(line.family, colour, "handwriting" if line.kind == "handwriting" else line.status),
+        _style(line),
         _size(line),
         "" if line.probability is None else f"{line.probability:.0%}",
+        "<br>".join(f"{text(one.label)} {one.probability:.0%}" for one in likely),
+        _words(line),
     )
     flag = ' class="doubtful"' if (line.probability or 0) < DOUBTFUL else ""
     return f"<tr{flag}>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
+
+
+def _style(part: LineFont | WordStyle) -> str:
+    return " ".join(name for name, on in (("bold", part.bold), ("italic", part.italic)) if on)
+
+
+def _words(line: LineFont) -> str:
+    """How many there are of each font or script, and style."""
+    counts = Counter(
+        f"{SCRIPTS[word.script] if word.family is None else text(word.family)} {_style(word)}"
+        for word in line.words
+    )
+    return "<br>".join(f"{count} {name.strip()}" for name, count in counts.most_common())
 
 
 def _key(family: Label | None, colour: str, otherwise: str) -> str:
@@ -90,5 +108,6 @@ def _size(line: LineFont) -> str:
 
 
 def _colours(analysis: FontAnalysis) -> dict[Label | None, str]:
-    families = [family for family in analysis.summary if family is not None]
+    named = dict.fromkeys([*analysis.summary, *(line.family for line in analysis.lines)])
+    families = [family for family in named if family is not None]
     return {None: NO_FAMILY, **dict(zip(families, cycle(PALETTE)))}

@@ -1,0 +1,190 @@
+"""The discriminant space and the prototypes, with any folds of documents or designs left out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from fwpy.fonts.prototypes import AMOUNT_EXPONENT, BOLD, ITALIC, USUAL_LOOSENESS, Prototypes
+from fwpy.fonts.space import FULL_AMOUNT, TRAITS, Embedded, line_weights
+from fwpy.vectors import group_means, row_dots, unit_rows
+from scripts.fonts.designs import DESIGNS
+from scripts.fonts.documents import FIRST_PAGE, FOLDS
+from scripts.fonts.tables import RENDERED, RunTable, parsed
+
+COMMON_PRIOR = 3.0  # how much likelier one of DESIGNS is than another font
+ITALIC_LOG_PRIOR = -1.5
+# What looks like these is mostly handwriting.
+CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR = ("Aref Ruqaa", "IranNastaliq", "Noto Nastaliq Urdu"), -2.0
+DIMENSIONS, SHRINKAGE = 253, 0.08
+HELD_OUT = 6  # every sixth page calibrates and does not fit
+LEAST_TEXT = 8  # full lines, for a cut to get a prototype
+X_SERIES = ("XB", "XM", "XP")
+BLOCK = 6000
+
+
+def is_held(page: Any) -> Any:
+    """All the captures of a real page go together."""
+    return np.where(page >= FIRST_PAGE, page // 10, page % 1000) % HELD_OUT == 1
+
+
+class Statistics:
+    """Each cut's sums, and the scatter within cuts, for the rendered runs and for each fold."""
+
+    def __init__(self, runs: RunTable) -> None:
+        self.runs, self.held = runs, is_held(runs.page)
+        names, self.codes = np.unique(runs.cut, return_inverse=True)
+        self.labels, self.sources, self.styles = map(
+            np.array, zip(*map(parsed, names), strict=True)
+        )
+        self.rendered = np.bincount(self.codes, runs.fold == RENDERED) > 0
+        self.shipped = np.isin(self.labels, [*DESIGNS, *self.labels[self.rendered]])
+        self.parts = {fold: self._part(fold) for fold in (RENDERED, *range(FOLDS))}
+        self.basis = cache(self._basis)
+
+    def _part(self, fold: int) -> tuple[Any, Any, Any]:
+        """The size of the em is one more column of the descriptors."""
+        runs, length = self.runs, self.runs.vectors.shape[1] + 1
+        sums = np.zeros((len(self.labels), length), np.float32)
+        scatter = np.zeros((length, length), np.float32)
+        rows = np.flatnonzero((runs.fold == fold) & ~self.held)
+        totals = np.bincount(self.codes[rows], line_weights(runs.amount[rows]), len(sums))
+        rows = rows[np.argsort(self.codes[rows], kind="stable")]
+        cuts = np.unique(np.searchsorted(self.codes[rows], self.codes[rows[BLOCK::BLOCK]]))
+        for block in filter(len, np.split(rows, cuts)):
+            sizes = np.log(runs.size[block] / runs.unit[block])
+            values = np.column_stack([runs.vectors[block].astype(np.float32), sizes])
+            weights = line_weights(runs.amount[block])
+            codes, groups = np.unique(self.codes[block], return_inverse=True)
+            means = group_means(values, groups, weights)
+            sums[codes] = means * totals[codes, None]
+            values = (values - means[groups]) * np.sqrt(weights)[:, None]
+            scatter += values.T @ values
+        return totals, sums, scatter
+
+    def _basis(self, without: frozenset[int]) -> "Basis":
+        totals, sums, scatter = (
+            sum(part[index] for fold, part in self.parts.items() if fold not in without)
+            for index in range(3)
+        )
+        means = sums / np.maximum(totals, 1e-9)[:, None].astype(np.float32)
+        scatter /= np.float32(totals.sum())
+        within, with_size = scatter[:-1, :-1], scatter[:-1, -1:]
+        within[np.diag_indices_from(within)] += SHRINKAGE * np.trace(within) / len(within)
+        centre = (totals @ means[:, :-1] / totals.sum()).astype(np.float32)
+        targets = np.hstack([(means[:, :-1] - centre).T, with_size])
+        solved = linalg.cho_solve(
+            linalg.cho_factor(within, check_finite=False), targets, check_finite=False
+        )
+        rows = np.flatnonzero(self.held | np.isin(self.runs.fold, list(without)))
+        blocks = np.array_split(rows, len(rows) // BLOCK + 1)
+        dots = [(self.runs.vectors[block].astype(np.float32) - centre) @ solved for block in blocks]
+        fitting = ~np.isin(self.runs.fold[rows], list(without))
+        gram = (targets.T[:-1] @ solved).astype(float)
+        return Basis(
+            self, totals, means[:, -1], centre, solved, gram, rows, np.vstack(dots), fitting
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Each cut's mean, and the size, solved against the scatter. Every axis is a sum of them.
+
+    ``gram`` holds the means' products with them, and ``dots`` those of the ``rows`` that took no
+    part. Of those, the ``fitting`` ones are from documents that did.
+    """
+
+    statistics: Statistics
+    totals: Any
+    mean_sizes: Any
+    centre: Any
+    solved: Any
+    gram: Any
+    rows: Any
+    dots: Any
+    fitting: Any
+
+    def taught(self, without: Collection[str] = ()) -> Any:
+        statistics = self.statistics
+        enough = statistics.rendered | (self.totals >= LEAST_TEXT)
+        return statistics.shipped & enough & ~np.isin(statistics.labels, list(without))
+
+    def coefficients(self, taught: Any) -> tuple[Any, Any]:
+        """The taught cuts' discriminant axes, then ridge regressions of a line's traits."""
+        shares = self.totals[taught] / self.totals[taught].sum()
+        centring = np.eye(self.gram.shape[1])[:, np.flatnonzero(taught)]
+        centring -= (centring @ shares)[:, None]
+        between = centring[:-1].T @ self.gram
+        gram = between @ centring
+        values, vectors = linalg.eigh(gram)
+        kept = slice(-min(DIMENSIONS, taught.sum() - 1), None)
+        axes = centring @ (vectors[:, kept] / np.sqrt(values[kept]))
+
+        # By Woodbury's identity the total covariance needs no second factorisation.
+        flags = [self.statistics.styles & flag > 0 for flag in (BOLD, ITALIC)]
+        targets = np.column_stack([*flags, self.mean_sizes])[taught]
+        usual, height = shares @ targets, np.eye(len(centring))[:, -1:]
+        direct = centring @ (shares[:, None] * (targets - usual))
+        direct[:, 2:] += height
+        traits = direct - centring @ np.linalg.solve(np.diag(1 / shares) + gram, between @ direct)
+        matrix = np.hstack([axes, traits, height])
+        offsets = np.concatenate([np.zeros(axes.shape[1]), usual, usual[2:]])
+        return matrix, offsets - shares @ self.gram[taught] @ matrix
+
+    def space(self, taught: Any) -> tuple[Embedded, Prototypes]:
+        """The ``rows`` as they lie in it, and the prototypes."""
+        statistics, (matrix, offsets) = self.statistics, self.coefficients(taught)
+        projected = self.dots @ matrix.astype(np.float32) + offsets.astype(np.float32)
+        lines = Embedded.of(
+            projected, statistics.runs.amount[self.rows], statistics.runs.unit[self.rows]
+        )
+        means = self.gram @ matrix + offsets
+        directions = unit_rows(means[:, :-TRAITS].astype(np.float32))
+        labels, styles = statistics.labels[taught], statistics.styles[taught]
+        priors = np.log(COMMON_PRIOR) * np.isin(labels, list(DESIGNS))
+        priors += CALLIGRAPHIC_LOG_PRIOR * np.isin(labels, CALLIGRAPHIC)
+        priors += ITALIC_LOG_PRIOR * (styles & ITALIC)
+        sizes = self.mean_sizes - means[:, -1] + self._clone_offsets(taught)
+        columns = directions[taught], self._looseness(lines, directions)[taught], styles
+        return lines, Prototypes(labels.astype(object), *columns, sizes[taught], priors)
+
+    def projection(self, taught: Any) -> dict[str, Any]:
+        matrix, offsets = self.coefficients(taught)
+        projection = (self.solved @ matrix).astype(np.float16)
+        offsets -= self.centre @ projection.astype(float)
+        return {"projection": projection, "offsets": offsets.astype(np.float32)}
+
+    def _looseness(self, lines: Embedded, directions: Any) -> Any:
+        """A design's usual distance from its own prototypes, by style, in runs that did not fit."""
+        statistics, lines = self.statistics, lines[self.fitting]
+        codes = statistics.codes[self.rows[self.fitting]]
+        distances = np.maximum(1 - row_dots(unit_rows(lines.points), directions[codes]), 1e-3)
+        logs = np.log(distances * (lines.amount / FULL_AMOUNT).clip(0, 1.5) ** AMOUNT_EXPONENT)
+        keys = np.unique(
+            np.char.add(statistics.labels, statistics.styles.astype(str)), return_inverse=True
+        )[1]
+        total = np.bincount(keys[codes], lines.weights * logs, len(keys)) + np.log(USUAL_LOOSENESS)
+        return np.exp(total / (np.bincount(keys[codes], lines.weights, len(keys)) + 1))[keys]
+
+    def _clone_offsets(self, taught: Any) -> Any:
+        """What to add to the log of each cut's em, for the sake of cuts that were not to be had.
+
+        The X series draws all its fonts about equally large, and larger than other makers draw
+        fonts of the same look. So the em of a design that is known only through it is put halfway
+        between its own and the one that a model fitted on the other makers expects.
+        """
+        statistics = self.statistics
+        in_series = np.char.upper(statistics.sources).astype("U2")
+        in_series = np.isin(in_series, X_SERIES)
+        matrix, offsets = self.coefficients(taught & ~in_series)
+        excess = (self.gram @ matrix + offsets)[:, -2] - self.mean_sizes
+        shifts = np.zeros(len(excess))
+        for label in set(DESIGNS) - set(
+            statistics.labels[taught & ~(in_series & statistics.rendered)]
+        ):
+            if (own := taught & (statistics.labels == label)).any():
+                shifts[own] = excess[own].mean() / 2
+        return shifts

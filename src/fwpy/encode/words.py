@@ -1,0 +1,140 @@
+"""The words of printed lines, and a cheap description of each.
+
+A page has hundreds of words, so all of them are found and described in a few passes over the page.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import fwcore
+from fwcore.outlines import Outlines
+from fwpy.arrays import Indices, Rows, Values
+from fwpy.encode.standard import LineShape
+from fwpy.segment.components import sort_key
+from fwpy.segment.curves import select_curves
+from fwpy.segment.page import Line
+
+LEGS, DIRECTIONS = (2, 5, 11), 16
+# Lengths are in a standard line's units, of which an em has about 36.
+EM = 36.0
+NARROWEST_SPACE, WIDEST_SPACE = 4.0, 10.0
+SPACE_SHARE = 0.65  # of a line's usual space is still one
+MEASURES = 9
+LENGTH = len(LEGS) * DIRECTIONS**2 + MEASURES
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """A row for each word, line by line and from the left.
+
+    Attributes
+    ----------
+    line : the number of its line.
+    boxes : (x0, y0, x1, y1) in the page's pixels.
+    left : where it starts along its line, in the line's standard units.
+    amount : its length of outline.
+    features : its hinge histograms, then its size, its strokes' width and the spaces around it.
+    word_of_curve : for each line, the word that each of its curves is in, or −1 for a speck.
+    """
+
+    line: Indices
+    boxes: Indices
+    left: Values
+    amount: Rows
+    features: Rows
+    word_of_curve: list[Indices]
+
+
+def find_words(lines: Sequence[Line], shapes: Sequence[LineShape]) -> Words:
+    """``shapes`` are the lines' outlines at the standard size."""
+    standard = _end_to_end([shape.outlines for shape in shapes])
+    counts = [len(shape.outlines) for shape in shapes]
+    curves = np.flatnonzero(np.diff(standard.starts))
+    if not len(curves):
+        none, no_features = np.zeros(0, np.intp), np.zeros((0, LENGTH), np.float32)
+        specks: list[Indices] = [np.full(count, -1) for count in counts]
+        return Words(none, none.reshape(0, 4), np.zeros(0), no_features[:, 0], no_features, specks)
+    line = np.repeat(np.arange(len(shapes)), counts)[curves]
+    low, high = _extents(standard, curves)
+    order = np.argsort(sort_key(line, low[:, 0]), kind="stable")
+    curves, line, low, high = curves[order], line[order], low[order], high[order]
+    reached = np.maximum.accumulate(sort_key(line, high[:, 0]))
+    gaps = sort_key(line, low[:, 0]) - np.append(-np.inf, reached[:-1])
+    opens = gaps > _least_spaces(gaps, line, len(shapes))[line]
+    firsts = np.flatnonzero(opens)
+
+    word_of_curve = np.full(len(standard), -1)
+    word_of_curve[curves] = np.cumsum(opens) - 1
+    ordered = select_curves(standard, curves)
+    bounds = np.append(firsts, len(curves))
+    corners = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
+    features = _features(ordered, bounds, line[firsts], *corners, gaps[firsts])
+    on_page = _extents(_end_to_end([own.outlines for own in lines]), curves)
+    boxes = np.minimum.reduceat(on_page[0], firsts), np.maximum.reduceat(on_page[1], firsts)
+    return Words(
+        line[firsts],
+        np.rint(np.hstack(boxes)).astype(int),
+        corners[0][:, 0],
+        np.diff(ordered.starts[bounds]).astype(np.float32),
+        features,
+        np.split(word_of_curve, np.cumsum(counts)[:-1]),
+    )
+
+
+def _end_to_end(parts: Sequence[Outlines]) -> Outlines:
+    points = np.vstack([np.empty((0, 2), np.float32), *(part.points for part in parts)])
+    return Outlines(points, np.concatenate([[0], *(np.diff(p.starts) for p in parts)]).cumsum())
+
+
+def _extents(outlines: Outlines, curves: Indices) -> tuple[Values, Values]:
+    """The least and the greatest (x, y) of each of these curves, which must have points."""
+    filled = np.flatnonzero(np.diff(outlines.starts))
+    places, columns = np.searchsorted(filled, curves), outlines.points.T.copy()
+    low, high = (
+        pick.reduceat(columns, outlines.starts[filled], 1).T[places].astype(float)
+        for pick in (np.minimum, np.maximum)
+    )
+    return low, high
+
+
+def _least_spaces(gaps: Values, line: Indices, count: int) -> Values:
+    """Letters that do not join leave gaps within words, so each line's own spaces set the bar."""
+    spaces = (gaps > NARROWEST_SPACE) & (gaps < EM)
+    totals = np.bincount(line[spaces], gaps[spaces], count)
+    usual = totals / np.maximum(np.bincount(line[spaces], minlength=count), 1)
+    return np.asarray((SPACE_SHARE * usual).clip(NARROWEST_SPACE, WIDEST_SPACE))
+
+
+def _features(
+    outlines: Outlines, bounds: Indices, line: Indices, low: Values, high: Values, gaps: Values
+) -> Rows:
+    starts = outlines.starts[bounds]
+    amounts = np.diff(starts)
+    hinges = fwcore.hinge_histograms(outlines, LEGS, DIRECTIONS, groups=bounds)
+    features = np.empty((len(amounts), LENGTH), np.float32)
+    shares = features[:, :-MEASURES]
+    np.divide(hinges.reshape(shares.shape), amounts[:, None].astype(np.float32), out=shares)
+    np.sqrt(shares, out=shares)
+
+    x, y = outlines.points.T.astype(float)
+    following = np.arange(1, len(x) + 1)
+    following[outlines.starts[1:] - 1] = outlines.starts[:-1]
+    areas = np.abs(np.add.reduceat((x + x[following]) * (y[following] - y), starts[:-1])) / 2
+    heights = np.add.reduceat(y, starts[:-1])
+    middles = (np.bincount(line, heights) / np.maximum(np.bincount(line, amounts), 1))[line]
+    spaces = np.log(gaps.clip(1, 2 * EM) / 10)
+    measures = (
+        np.log(amounts / 300),
+        np.log((high[:, 0] - low[:, 0] + 1) / EM),
+        np.log(np.diff(bounds)),
+        np.log(areas / amounts + 0.1) * 2,
+        (low[:, 1] - middles) / 18,
+        (high[:, 1] - middles) / 18,
+        (heights / amounts - middles) / 6,
+        spaces,
+        np.roll(spaces, -1),
+    )
+    features[:, -MEASURES:] = np.column_stack(measures) / 4
+    return features
