@@ -48,7 +48,6 @@ def pdf_lines(data, peers):
     model = fwpy.FontRecognizer.pretrained()
     samples = fwpy.read_dataset(data / "printed/pdf_lines/manifest.csv")
     truth = np.array([model.names().find(sample.label) or "" for sample in samples])
-    known = truth != ""
     bold = [sample.columns["style"] == "Bold" for sample in samples]
     points = np.array([float(sample.columns["size_pt"]) for sample in samples])
     rows = []
@@ -61,18 +60,16 @@ def pdf_lines(data, peers):
         stated = [result.candidates[0].probability for result in results if result.status == "ok"]
         row = {
             "Lines": name,
-            "Top-1": right[known].mean(),
+            "Top-1": right.mean(),
             "Bold": balanced(bold, [bool(result.bold) for result in results]),
-            "Size": sized[known].mean(),
-            "Known refused": unnamed[known].mean(),
-            "Others refused": unnamed[~known].mean(),
+            "Size": sized.mean(),
+            "Refused": unnamed.mean(),
             "Calibration error": calibration_error(stated, right[~unnamed]),
         }
         for method, peer in peers.items() if len(rows) < 2 else ():
-            row[method] = (best(map(peer.identify, pages)) == truth)[known].mean()
+            row[method] = (best(map(peer.identify, pages)) == truth).mean()
         rows.append(row)
-    counts = f"{known.sum()} in shipped designs; {(~known).sum()} others"
-    table(f"PDF lines ({counts})", rows)
+    table(f"PDF lines ({len(truth)} in {len(set(truth))} designs)", rows)
 
 
 def other_rasteriser(data, peers):

@@ -143,7 +143,7 @@ def test_bench_times_the_users_pages():
         "font identify page.png --overlay page.png",
         "stages page.png -o page.png",
         "font train fonts -o m --method x",
-        "font identify page.png --among Arial",
+        "font identify page.png --among Tahoma",
         "writer enroll g page.png",
     ],
 )
