@@ -85,3 +85,8 @@ def test_a_screenshot_gets_the_answers_of_the_scan(fonts, examples, dpi):
         return [(line.family, line.bold, line.italic) for line in fonts.analyze(image).lines]
 
     assert answers(small) == answers(page)
+
+
+def test_bowed_lines_are_straightened_and_named(fonts, data):
+    lines = fonts.analyze(data / "cases/rules-bowed-print.png").lines
+    assert [line.family for line in lines] == ["Nazanin"] * 7

@@ -52,7 +52,7 @@ def _bend(x: Values, y: Values, spread: float) -> Values | None:
     length = x.max() - left
     if length <= LONG * spread or len(x) <= 100:
         return None
-    degree = 3 if length > 4 * LONG * spread else 1
+    degree = 3 if length > 2.5 * LONG * spread else 1
     terms = np.vander((x[::4] - left) / length, degree + 1)
     curve = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(degree + 1), terms.T @ y[::4])
     return curve if np.ptp(terms @ curve) > CURVED * spread else None
