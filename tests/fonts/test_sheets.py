@@ -33,7 +33,8 @@ def test_sheets_give_the_prototypes_that_their_lines_do(model, without_mono, mon
     ours, theirs = own_prototypes(model), own_prototypes(by_lines)
 
     assert len(by_lines.list()) > 10 * len(model.list())
-    assert np.linalg.norm(ours.directions - theirs.directions, axis=1).max() < 0.06
+    # The sheet's one row is rounded to eight bits, which moves a prototype by 0.04 to 0.06.
+    assert np.linalg.norm(ours.directions - theirs.directions, axis=1).max() < 0.07
     assert ours.looseness == pytest.approx(theirs.looseness, abs=1e-4)
     assert ours.size_offsets == pytest.approx(theirs.size_offsets, abs=1e-4)
 
