@@ -1,4 +1,4 @@
-"""The fonts of whole pages of real PDFs, for docs/accuracy.md.
+"""The fonts of whole pages of real PDFs, for docs/accuracy-fonts.md.
 
 python -m bench.documents DATA [pages] [two-fonts] [left-out] [photos]
 

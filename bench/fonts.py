@@ -1,4 +1,4 @@
-"""The font figures of docs/accuracy.md.
+"""The font figures of docs/accuracy-fonts.md.
 
 python -m bench.fonts DATA [known] [unknown] [self-training] [other-fonts] [clustering]
 

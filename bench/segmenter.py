@@ -1,4 +1,4 @@
-"""The figures of docs/accuracy.md on finding lines.
+"""The figures of docs/accuracy-lines.md on finding lines.
 
 python -m bench.segmenter DATA [lines] [kinds] [cases] [nothing]
 

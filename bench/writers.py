@@ -1,4 +1,4 @@
-"""The writer figures of docs/accuracy.md.
+"""The writer figures of docs/accuracy-writers.md.
 
 python -m bench.writers DATA [identification] [open-set] [verification] [clustering] [robustness]
     [photographs]
