@@ -27,4 +27,11 @@ if get_option('python')
     install_tag: 'python-runtime',
   )
   install_subdir('src/fwpy', install_dir: python.get_install_dir(), install_tag: 'python-runtime')
+  install_subdir(
+    'examples',
+    install_dir: python.get_install_dir() / 'fwpy' / 'example-files',
+    strip_directory: true,
+    exclude_directories: ['c'],
+    install_tag: 'python-runtime',
+  )
 endif

@@ -56,12 +56,11 @@ def writers(examples):
 
 
 @pytest.fixture(scope="session")
-def pdf_file(sans, tmp_path_factory):
+def pdf_file():
     """A born-digital PDF in DejaVu Sans."""
-    from typeset import Block, prose, write_pdf
+    import fwpy
 
-    path = tmp_path_factory.mktemp("typeset") / "thesis.pdf"
-    return write_pdf(path, [Block(sans, "ABCDEF+DejaVuSans", prose(3))])
+    return Path(fwpy.examples.pdf_file())
 
 
 @pytest.fixture(scope="session")

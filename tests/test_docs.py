@@ -32,6 +32,11 @@ BLOCKS = [
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
 def test_docstring_examples(example, request, monkeypatch, tmp_path, sans):
+    if re.search(r">>> (import|from) fw(py|core)", example.docstring):
+        monkeypatch.chdir(tmp_path)
+        example.globs = {"__name__": "__main__"}
+        assert doctest.DocTestRunner().run(example).failed == 0
+        return
     monkeypatch.chdir(ROOT)
     example.globs |= {"np": np, "fwpy": fwpy, "tmp_path": tmp_path, "font_file": sans}
     for model in ("fonts", "writers", "pdf_file"):

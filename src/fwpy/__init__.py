@@ -84,7 +84,7 @@ _MODULES = {
     "read_page": "read.pages",
     "read_pages": "read.pages",
 }
-_PACKAGES = ("evaluate", "features", "ocr", "plot", "report", "results", "synth")
+_PACKAGES = ("evaluate", "examples", "features", "ocr", "plot", "report", "results", "synth")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from typeset import Block, prose, write_pdf
 
 import fwpy
 from fwpy import synth
 from fwpy.fonts import documents
 from fwpy.read.pdf import words
+from fwpy.synth.typeset import Block, prose, write_pdf
 
 
 @pytest.fixture(scope="module")

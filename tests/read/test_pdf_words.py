@@ -1,11 +1,11 @@
 import numpy as np
 import pikepdf
 import pytest
-from typeset import HEIGHT, WIDTH, Block, prose, write_pdf
 
 from fwpy import synth
 from fwpy.read.pdf.typefaces import Typeface
 from fwpy.read.pdf.words import EM, TypesetDocument
+from fwpy.synth.typeset import HEIGHT, WIDTH, Block, prose, write_pdf
 
 WORDS = ["کتابخانه", "مهندسی", "تحقیق"]
 LINE = " ".join(WORDS)

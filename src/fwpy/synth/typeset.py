@@ -1,4 +1,4 @@
-"""Born-digital PDFs, set with an embedded font as a word processor would."""
+"""Born-digital PDFs for examples and tests, set in an embedded font as a word processor would."""
 
 import io
 from dataclasses import dataclass
@@ -6,13 +6,16 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pikepdf
-from fontTools import subset
-from fontTools.ttLib import TTFont
-from pikepdf import Dictionary, Name
 
-from fwpy import synth
+from fwpy.errors import needs_extra
 from fwpy.synth.render import as_face, shape
+from fwpy.synth.words import random_text
+
+with needs_extra("pdf,synth", "setting a PDF"):
+    import pikepdf
+    from fontTools import subset
+    from fontTools.ttLib import TTFont
+    from pikepdf import Dictionary, Name
 
 WIDTH, HEIGHT, SIZE, LEADING = 420, 360, 12, 22  # points
 LETTERS = [*range(0x20, 0x7F), *range(0x600, 0x700), *range(0xFB50, 0xFC00), *range(0xFE70, 0xFF00)]
@@ -30,12 +33,13 @@ class Block:
     embedded: bool = True
 
 
-def prose(count, seed=0):
+def prose(count: int, seed: int = 0) -> list[str]:
+    """Lines of filler words that fit the page's width."""
     rng = np.random.default_rng(seed)
-    return [synth.random_text(8, rng) for _ in range(count)]
+    return [random_text(8, rng) for _ in range(count)]
 
 
-def write_pdf(path, *pages):
+def write_pdf(path: Path, *pages: list[Block]) -> Path:
     """Each page is a list of blocks, set one below the other. /Picture is a plain grey picture."""
     pdf = pikepdf.new()
     picture = pdf.make_stream(
@@ -47,7 +51,9 @@ def write_pdf(path, *pages):
         BitsPerComponent=8,
     )
     for blocks in pages:
-        page, top, content = pdf.add_blank_page(page_size=(WIDTH, HEIGHT)), HEIGHT, []
+        page = pdf.add_blank_page(page_size=(WIDTH, HEIGHT))
+        top = HEIGHT
+        content = []
         page.Resources = Dictionary(Font=Dictionary(), XObject=Dictionary(Picture=picture))
         for number, block in enumerate(blocks):
             page.Resources.Font[f"/F{number}"] = _font(pdf, block)
@@ -65,7 +71,7 @@ def write_pdf(path, *pages):
 
 
 @cache
-def _program(path):
+def _program(path: Path) -> tuple[bytes, dict[int, tuple[int, float]]]:
     """The font without its names, and each glyph's letter and width."""
     font = TTFont(path)
     letters = {
@@ -75,14 +81,15 @@ def _program(path):
     }
     options = subset.Options(retain_gids=True, name_IDs=[], layout_features=[], hinting=False)
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM", "kern"]
-    subsetter, file = subset.Subsetter(options), io.BytesIO()
+    subsetter = subset.Subsetter(options)
     subsetter.populate(unicodes=LETTERS)
     subsetter.subset(font)
+    file = io.BytesIO()
     font.save(file)
     return file.getvalue(), letters
 
 
-def _font(pdf, block):
+def _font(pdf: pikepdf.Pdf, block: Block) -> Dictionary:
     program, letters = _program(block.font)
     name = Name(f"/{block.name}")
     descriptor = Dictionary(Type=Name.FontDescriptor, FontName=name, Flags=4, StemV=80)
