@@ -1,7 +1,8 @@
 """Arithmetic on arrays that hold a vector in each row."""
 
+from itertools import pairwise
+
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from fwpy.arrays import Indices, Rows
@@ -21,7 +22,12 @@ def group_means(rows: Rows, groups: Indices, weights: Rows | None = None) -> Row
     """The mean row of each group, numbered from 0."""
     shares = np.ones(len(rows), rows.dtype) if weights is None else weights
     shares = (shares / np.bincount(groups, shares)[groups]).astype(rows.dtype)
-    return np.asarray(scipy.sparse.csr_matrix((shares, (groups, np.arange(len(rows))))) @ rows)
+    order, ends = np.argsort(groups, kind="stable"), np.bincount(groups).cumsum().tolist()
+    means = np.empty((len(ends), *rows.shape[1:]), rows.dtype)
+    for group, (start, stop) in enumerate(pairwise([0, *ends])):
+        own = order[start:stop]
+        means[group] = np.dot(shares[own], rows[own])
+    return means
 
 
 def weighted_quantile(

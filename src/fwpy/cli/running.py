@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-from tqdm import tqdm
 
 from fwcore._threads import thread_count
 from fwpy.cli.printing import Columns, Printer, Record, fail
@@ -23,8 +22,6 @@ from fwpy.store.contents import Entry
 Result = TypeVar("Result")
 FEW_PAGES = 3 if CAN_FORK else 24  # threads serve these; starting processes would take longer
 PAGES_A_TRANSACTION = 128
-
-tqdm.monitor_interval = 0  # its thread would be running at the fork
 
 
 def pages_of(paths: Iterable[Path], dpi: float | None, region: str | None = None) -> list[Sample]:
@@ -70,12 +67,18 @@ def each_result(
     # Counting the cores imports joblib, which one page does without.
     jobs = min(thread_count(jobs), len(samples)) if len(samples) > 1 else 1
     outcomes = process_pages(work, samples, jobs, prefer)
-    progress = tqdm(outcomes, total=len(samples), unit="page", disable=None, leave=False, delay=0.5)
-    for outcome in progress:
+    for outcome in _with_progress(outcomes, len(samples)) if len(samples) > 1 else outcomes:
         if outcome.result is None:
             fail(outcome.error)
         else:
             yield outcome.sample, outcome.result
+
+
+def _with_progress(pages: Iterable[Result], total: int) -> Iterable[Result]:
+    from tqdm import tqdm  # its import takes as long as a page
+
+    tqdm.monitor_interval = 0  # its thread would be running at the fork
+    return tqdm(pages, total=total, unit="page", disable=None, leave=False, delay=0.5)
 
 
 def enroll_all(

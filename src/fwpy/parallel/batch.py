@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from fwpy.arrays import Indices
 from fwpy.errors import FwpyError, OutOfMemoryError
-from fwpy.parallel.forks import forked_map
 from fwpy.read.samples import ImageLike, Sample, each_sample
 
 _log = logging.getLogger(__name__)
@@ -66,6 +65,8 @@ def process_pages(
     if n_jobs == 1:
         answers: Iterator[Any] = map(attempt, tasks)
     elif prefer == "forks" and CAN_FORK:
+        from fwpy.parallel.forks import forked_map  # one page does without multiprocessing
+
         answers = forked_map(attempt, tasks, n_jobs, _killed)
     else:
         answers = _joblib_map(attempt, tasks, n_jobs, "processes" if prefer == "forks" else prefer)

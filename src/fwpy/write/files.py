@@ -2,7 +2,6 @@
 
 import csv
 import os
-import secrets
 import signal
 import stat
 import sys
@@ -37,7 +36,7 @@ def replacing(path: str | os.PathLike[str], mode: int = _ANYONE) -> Iterator[Pat
 def drafting(path: str | os.PathLike[str], mode: int) -> Iterator[Path]:
     """Yield a new hidden file beside ``path``. It is removed unless it has been published."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}{target.suffix}")
+    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}{target.suffix}")
     with naming_file(path):
         if target.exists() and not target.is_file():
             raise InputError(f"{path}: is a folder or a device; give the name of a file")
