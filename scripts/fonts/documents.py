@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,10 @@ from scipy import ndimage
 
 import fwpy
 from fwpy.encode.lines import LineEncoder
-from fwpy.encode.standard import LineShape, standard_line
 from fwpy.encode.words import Words, find_words
 from fwpy.fonts.prototypes import BOLD, ITALIC
-from fwpy.fonts.runs import line_part
+from fwpy.fonts.runs import Runs
 from fwpy.fonts.words import ARABIC, LATIN, OTHER
-from fwpy.segment.page import Line
 from fwpy.synth import degrade
 from scripts.fonts.designs import cut
 from scripts.fonts.rendered import Tables
@@ -139,12 +138,18 @@ def document_tables(document: Document, encoder: LineEncoder, number: int) -> Ta
         lines = fwpy.prepare_page(capture.pixels, angle=0).lines
         if not (lines and document.words):
             continue
-        shapes = [standard_line(line) for line in lines]
-        found, page = find_words(lines, shapes), FIRST_PAGE + 10 * number + index
+        whole = Runs.whole(lines)
+        found, page = find_words(lines, whole.shapes), FIRST_PAGE + 10 * number + index
         scripts, styles, cuts, sizes = _labels(document, capture, found, signs)
         words.append(WordTable.of(found, scripts, styles, cuts, page, document.fold))
-        parts = list(_runs(lines, shapes, found, cuts, sizes, rng))
-        runs.append(RunTable.of(encoder, capture.pixels, parts, page, document.fold))
+        parts = list(_runs(found, cuts, sizes, rng))
+        for alone in (False, True):
+            own, run_of_word = [part for part in parts if part[3] == alone], np.full(len(cuts), -1)
+            for run, part in enumerate(own):
+                run_of_word[part[0]] = run
+            parted = whole.parted(found, run_of_word, found.line[[part[0][0] for part in own]])
+            truths = [part[1:] for part in own]
+            runs.append(RunTable.of(encoder, capture.pixels, parted, truths, page, document.fold))
     return runs, words
 
 
@@ -235,26 +240,17 @@ def _labels(
 
 
 def _runs(
-    lines: list[Line],
-    shapes: list[LineShape],
-    found: Words,
-    cuts: list[Cut | None],
-    sizes: Any,
-    rng: np.random.Generator,
-) -> Iterator[tuple[Line, int, Cut, float, bool]]:
+    found: Words, cuts: list[Cut | None], sizes: Any, rng: np.random.Generator
+) -> Iterator[tuple[list[int], Cut, float, bool]]:
     """Each line's words by font, some cut in two as a false alarm would, and a few words alone."""
-    for number, line in enumerate(lines):
+    for first, stop in pairwise(found.starts):
         by_font = defaultdict(list)
-        for word in np.flatnonzero(found.line == number):
+        for word in range(first, stop):
             if cuts[word]:
                 by_font[cuts[word], round(sizes[word], 1)].append(word)
         for (own, size), words in by_font.items():
             start = rng.integers(len(words))
-            parts = [(words, False)]
-            if start and rng.random() < 0.1:
-                parts = [(words[:start], False), (words[start:], False)]
+            parts = [words[:start], words[start:]] if start and rng.random() < 0.1 else [words]
+            yield from ((part, own, size, False) for part in parts)
             if len(words) > 4 and rng.random() < 0.35:
-                parts.append((words[start : start + rng.integers(1, 4)], True))
-            for chosen, alone in parts:
-                part = line_part(line, shapes[number], found, number, np.array(chosen))
-                yield part, number, own, size, alone
+                yield words[start : start + rng.integers(1, 4)], own, size, True

@@ -8,6 +8,7 @@ import numpy as np
 from fwpy.encode.lines import LineEncoder
 from fwpy.encode.standard import standard_line
 from fwpy.encode.words import find_words
+from fwpy.fonts.runs import Runs
 from fwpy.fonts.specimens import Variant, draw_specimen, variants
 from fwpy.fonts.words import ARABIC, LATIN, OTHER
 from fwpy.segment.prepare import prepare_page
@@ -43,10 +44,10 @@ class Printer:
             text = "\n".join(self.prose.draw(count, rng) for count in rng.choice(WORDS, LINES))
             specimen, page = draw_specimen(text, variant, rng), 1000 * seed + index
             lines = prepare_page(specimen.pixels, angle=0).lines
-            own = [(line, number, cut, specimen.size, False) for number, line in enumerate(lines)]
-            runs.append(RunTable.of(self.encoder, specimen.pixels, own, page, RENDERED))
+            whole, truths = Runs.whole(lines), [(cut, specimen.size, False)] * len(lines)
+            runs.append(RunTable.of(self.encoder, specimen.pixels, whole, truths, page, RENDERED))
             if lines and index % KEEP_WORDS == 0:
-                found = find_words(lines, [standard_line(line) for line in lines])
+                found = find_words(lines, whole.shapes)
                 cuts = [cut] * len(found.line)
                 words.append(WordTable.of(found, ARABIC, variant.style, cuts, page, RENDERED))
         if not variant.face.missing(LETTERS + LETTERS.upper()):

@@ -8,10 +8,9 @@ import numpy as np
 
 from fwpy.encode.lines import LineEncoder
 from fwpy.encode.softness import softness
-from fwpy.encode.standard import standard_line
 from fwpy.encode.words import Words
+from fwpy.fonts.runs import Runs
 from fwpy.fonts.space import Columns
-from fwpy.segment.page import Line
 
 UNLABELLED = -1  # a script
 RENDERED = -1  # the fold of what was drawn from a font file
@@ -47,26 +46,25 @@ class RunTable(Columns):
         cls,
         encoder: LineEncoder,
         pixels: Any,
-        runs: Sequence[tuple[Line, int, Cut, float, bool]],
+        runs: Runs,
+        truths: Sequence[tuple[Cut, float, bool]],
         page: int,
         fold: int,
     ) -> "RunTable":
-        """Each run comes with its line's number, its cut, its em in pixels, and if it is alone."""
-        rows = encoder.encode_shapes([standard_line(run[0]) for run in runs])
-        cuts = np.empty(len(runs), object)
-        cuts[:] = ["\t".join(map(str, run[2])) for run in runs]
+        """``truths`` are each run's cut, its em in pixels, and whether it stands alone."""
+        rows = encoder.encode_shapes(runs.shapes)
         table = cls(
             rows["vector"].astype(np.float16),
             rows["amount"].copy(),
             rows["unit"].copy(),
-            np.array([run[3] for run in runs], np.float32),
-            cuts,
-            np.array([run[1] for run in runs], int),
-            np.array([run[0].box for run in runs], int).reshape(-1, 4),
-            np.array([run[4] for run in runs], bool),
-            softness(pixels, [run[0] for run in runs]),
-            np.full(len(runs), page),
-            np.full(len(runs), fold),
+            np.array([truth[1] for truth in truths], np.float32),
+            np.array(["\t".join(map(str, truth[0])) for truth in truths], object),
+            runs.line,
+            runs.boxes,
+            np.array([truth[2] for truth in truths], bool),
+            softness(pixels, runs.lines)[runs.line],
+            np.full(len(rows), page),
+            np.full(len(rows), fold),
         )
         return table[table.amount > LEAST_AMOUNT]
 

@@ -15,7 +15,7 @@ from fwpy.fonts.words import (
     FULL_WORD,
     LATIN,
     extra_weights,
-    odd_stretch,
+    odd_stretches,
     script_terms,
     word_places,
 )
@@ -108,7 +108,7 @@ def _limits(space: Any, words: WordTable, lines: Any) -> dict[str, Any]:
     arabic = np.flatnonzero(words.script == ARABIC)
     for own in np.split(arabic, np.flatnonzero(np.diff(lines[arabic])) + 1):
         if len(own) > 1 and len(set(words.cut[own])) == 1:
-            gains.append(odd_stretch(places[own], words.amount[own])[1])
+            gains.append(odd_stretches(places[own], words.amount[own], 0 * own)[1][0])
             extras += extra_weights(places[own], words.amount[own], 0 * own).tolist()
     return {
         "word_change": np.quantile(gains, 1 - FALSE_ALARMS),

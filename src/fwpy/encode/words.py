@@ -32,16 +32,16 @@ class Words:
     Attributes
     ----------
     line : the number of its line.
+    starts : for each line, the number of its first word; then the number of words.
     boxes : (x0, y0, x1, y1) in the page's pixels.
-    left : where it starts along its line, in the line's standard units.
     amount : its length of outline.
     features : its hinge histograms, then its size, its strokes' width and the spaces around it.
     word_of_curve : for each line, the word that each of its curves is in, or −1 for a speck.
     """
 
     line: Indices
+    starts: Indices
     boxes: Indices
-    left: Values
     amount: Rows
     features: Rows
     word_of_curve: list[Indices]
@@ -55,7 +55,8 @@ def find_words(lines: Sequence[Line], shapes: Sequence[LineShape]) -> Words:
     if not len(curves):
         none, no_features = np.zeros(0, np.intp), np.zeros((0, LENGTH), np.float32)
         specks: list[Indices] = [np.full(count, -1) for count in counts]
-        return Words(none, none.reshape(0, 4), np.zeros(0), no_features[:, 0], no_features, specks)
+        starts = np.zeros(len(lines) + 1, np.intp)
+        return Words(none, starts, none.reshape(0, 4), no_features[:, 0], no_features, specks)
     line = np.repeat(np.arange(len(shapes)), counts)[curves]
     low, high = _extents(standard, curves)
     order = np.argsort(sort_key(line, low[:, 0]), kind="stable")
@@ -75,8 +76,8 @@ def find_words(lines: Sequence[Line], shapes: Sequence[LineShape]) -> Words:
     boxes = np.minimum.reduceat(on_page[0], firsts), np.maximum.reduceat(on_page[1], firsts)
     return Words(
         line[firsts],
+        np.searchsorted(line[firsts], np.arange(len(lines) + 1)),
         np.rint(np.hstack(boxes)).astype(int),
-        corners[0][:, 0],
         np.diff(ordered.starts[bounds]).astype(np.float32),
         features,
         np.split(word_of_curve, np.cumsum(counts)[:-1]),

@@ -77,7 +77,7 @@ def _confirmed(lines: Embedded, groups: Indices, nearest: Indices, known: Flags)
 
 def _shifts(prototypes: Prototypes, lines: Embedded, families: Indices) -> Rows:
     cosines = prototypes.cosines(lines)
-    own = prototypes.best_of_families(cosines)[np.arange(len(lines)), families]
+    own = prototypes.best_of_family(cosines, families)
     # A line's text shortens its share of the prototype, which this undoes.
     along = np.maximum(cosines[np.arange(len(lines)), own], LEAST_COSINE)
     offsets = unit_rows(lines.points) / along[:, None] - prototypes.directions[own]

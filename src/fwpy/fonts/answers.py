@@ -10,7 +10,8 @@ from fwpy.arrays import Flags, Indices, Rows
 from fwpy.fonts.context import RunFonts
 from fwpy.fonts.pooling import ranked_candidates
 from fwpy.fonts.runs import WordRuns
-from fwpy.fonts.words import ARABIC, LATIN, SCRIPTS, WordModel
+from fwpy.fonts.words import ARABIC, LATIN, SCRIPTS, WordModel, extra_weights
+from fwpy.labels import Label
 from fwpy.read.regions import polygon_of
 from fwpy.results import Box, LineFont, WordStyle
 from fwpy.segment.page import Line
@@ -51,33 +52,31 @@ def line_answers(
     lines: Sequence[Line], found: WordRuns, fonts: RunFonts, model: WordModel, dpi: float | None
 ) -> list[LineFont]:
     """A line has the answer of its longest run, and a word that of its own."""
-    runs = run_answers(fonts, [part.box for part in found.runs.parts], dpi, CANDIDATES)
-    longest = {
-        int(found.runs.line[run]): int(run) for run in np.argsort(fonts.amount, kind="stable")
-    }
-    bounds = np.searchsorted(found.words.line, np.arange(len(lines) + 1))
-    latin_styles = model.latin_styles(found.words.features)
-    native = fonts.amount * ~found.runs.foreign
-    usual = _mostly(np.column_stack([fonts.bold, fonts.italic]), native)
+    words = found.words
+    runs = run_answers(fonts, list(map(tuple, found.runs.boxes.tolist())), dpi, CANDIDATES)
+    by_amount = np.lexsort([fonts.amount, found.runs.line])
+    longest = by_amount[np.bincount(found.runs.line).cumsum() - 1]
+    amounts = np.bincount(words.line, words.amount, len(lines))
+    enough = amounts >= LEAST_AMOUNT
+    line_styles, word_styles = _styles(found, fonts, model, longest, enough)
+    named = np.where(enough[words.line], found.run_of_word, -1)
+    every_word = _words(found, word_styles, [run.family for run in runs], named)
+    from_right = np.bincount(words.line, found.scripts == ARABIC, len(lines)) > 0
     answers = []
     for number, line in enumerate(lines):
-        own, answer = np.arange(bounds[number], bounds[number + 1]), runs[longest[number]]
-        if found.runs.foreign[longest[number]]:
-            # A run's style is judged on Arabic letters. Digits tell none, so they follow the page.
-            latin = found.words.amount[own] * (found.scripts[own] == LATIN)
-            bold, italic = _mostly(latin_styles[own], latin) if latin.sum() > LEAST_LATIN else usual
-            answer = replace(answer, bold=bold, italic=italic)
-        amount = float(found.words.amount[own].sum())
-        enough = amount >= LEAST_AMOUNT
-        words = _words(found, own, runs if enough else None, answer, latin_styles)
+        own = every_word[words.starts[number] : words.starts[number + 1]]
+        answer = runs[longest[number]] if enough[number] else LineFont(line.box, "too-little-text")
+        bold, italic = line_styles[number].tolist() if enough[number] else (None, None)
         answers.append(
             replace(
-                answer if enough else LineFont(line.box, "too-little-text"),
+                answer,
                 box=line.box,
-                amount=amount / POINTS_A_LETTER,
-                words=tuple(words[::-1] if (found.scripts[own] == ARABIC).any() else words),
+                bold=bold,
+                italic=italic,
+                amount=float(amounts[number]) / POINTS_A_LETTER,
+                words=own[::-1] if from_right[number] else own,
                 polygon=tuple(map(tuple, line.polygon.round(1).tolist())),
-                kind="print" if enough and answer.status == "ok" else line.kind,
+                kind="print" if answer.status == "ok" else line.kind,
             )
         )
     return answers
@@ -99,22 +98,38 @@ def in_given_boxes(line: LineFont, shapes: Sequence[Any]) -> LineFont:
     return replace(line, words=tuple(words))
 
 
-def _mostly(flags: Flags, amounts: Rows) -> list[bool]:
-    return [bool(share > amounts.sum() / 2) for share in amounts @ flags]
+def _styles(
+    found: WordRuns, fonts: RunFonts, model: WordModel, longest: Indices, enough: Flags
+) -> tuple[Flags, Flags]:
+    """Whether each line is bold and whether it is italic, and the same for each word."""
+    words, latin = found.words, found.scripts == LATIN
+    by_run, as_latin = np.column_stack([fonts.bold, fonts.italic]), np.zeros((len(latin), 2), bool)
+    as_latin[latin] = model.latin_styles(words.features[latin])
+    by_line, usual = by_run[longest], _mostly(by_run, fonts.amount * ~found.runs.foreign)
+    # A run's style is judged on Arabic letters. Digits tell none, so they follow the page.
+    for line in np.flatnonzero(found.runs.foreign[longest]):
+        own = slice(words.starts[line], words.starts[line + 1])
+        amounts = words.amount[own] * latin[own]
+        by_line[line] = _mostly(as_latin[own], amounts) if amounts.sum() > LEAST_LATIN else usual
+    by_line[~enough] = False
+    in_run = (found.run_of_word >= 0) & enough[words.line] & ~found.runs.foreign[found.run_of_word]
+    by_word = np.where(in_run[:, None], by_run[found.run_of_word], by_line[words.line])
+    amounts = words.amount * (found.scripts == ARABIC)
+    extra = extra_weights(found.places, amounts, found.run_of_word + 1)
+    by_word[:, 0] = np.where(np.abs(extra) > model.emphasis, extra > 0, by_word[:, 0])
+    return by_line, np.where(latin[:, None], as_latin, by_word)
+
+
+def _mostly(flags: Flags, amounts: Rows) -> Flags:
+    return np.asarray(amounts @ flags > amounts.sum() / 2)
 
 
 def _words(
-    found: WordRuns, own: Indices, runs: list[LineFont] | None, line: LineFont, latin_styles: Flags
-) -> list[WordStyle]:
-    """Without ``runs`` there is too little text to tell any font."""
-    columns = found.words.boxes, found.words.amount, found.scripts, found.run_of_word
-    rows = (column[own].tolist() for column in (*columns, found.emphasis, latin_styles))
-    words = []
-    for box, amount, script, run, emphasis, style in zip(*rows, strict=True):
-        font = runs[run] if runs and run >= 0 else line
-        family = font.family if runs and run >= 0 else None
-        heavy = emphasis > 0 if emphasis else bool(font.bold)
-        bold, italic = style if script == LATIN else (heavy, bool(font.italic))
-        letters = amount / POINTS_A_LETTER
-        words.append(WordStyle(bold, italic, tuple(box), SCRIPTS[script], family, letters))
-    return words
+    found: WordRuns, styles: Flags, families: list[Label | None], run: Indices
+) -> tuple[WordStyle, ...]:
+    """All the page's words. Each has the family of its ``run``, or none if that is −1."""
+    names = np.array([*families, None], object)[run].tolist()
+    scripts = np.array(SCRIPTS, object)[found.scripts].tolist()
+    boxes = map(tuple, found.words.boxes.tolist())
+    letters = (found.words.amount.astype(float) / POINTS_A_LETTER).tolist()
+    return tuple(map(WordStyle, *styles.T.tolist(), boxes, scripts, names, letters))

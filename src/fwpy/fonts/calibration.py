@@ -37,8 +37,7 @@ class FontCalibration:
 
     def unknown_odds(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
         """The log odds of a font that was not taught, which are lower beside a common font."""
-        by_family = prototypes.by_family(prototypes.log_priors[None])[0]
-        priors = by_family[prototypes.family_of[cosines.argmax(1)]]
+        priors = prototypes.family_log_priors[prototypes.family_of[cosines.argmax(1)]]
         return np.asarray(doubt_terms(prototypes, cosines, lines) @ self.doubt - priors)
 
 

@@ -1,7 +1,7 @@
 """The default classifier: cosines to each font's prototypes, and what the user's scans teach."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import log_softmax
@@ -44,23 +44,19 @@ class PrototypeClassifier:
     ) -> LineScores:
         """Only a learned classifier needs the lines' ``rows``."""
         prototypes = self.prototypes
-        chosen = np.array([label in among for label in prototypes.labels])
+        chosen = np.array([family in among for family in self.families])[prototypes.family_of]
         prototypes = prototypes if chosen.all() else prototypes[chosen]
         cosines = prototypes.cosines(lines)
-        nearest = prototypes.best_of_families(cosines)
-        scores = LineScores(
-            prototypes.families,
-            lines,
-            self.calibration.log_probabilities(prototypes, cosines, lines.amount),
-            self.calibration.unknown_odds(prototypes, cosines, lines),
-            prototypes.styles[nearest],
-            prototypes.size_offsets[nearest],
-        )
+        odds = self.calibration.unknown_odds(prototypes, cosines, lines)
         if self.learned is None or self.labelled is None or rows is None or not len(rows):
-            return scores
-        logs = prototypes.by_family(self.learned.scores(vectors_of(rows), chosen, cosines))
-        odds = np.minimum(scores.unknown_odds, self.unknown_odds(self.labelled[chosen], lines))
-        return replace(scores, log_probabilities=log_softmax(logs, 1), unknown_odds=odds)
+            logs = self.calibration.log_probabilities(prototypes, cosines, lines.amount)
+        else:
+            scores = self.learned.scores(vectors_of(rows), chosen, cosines)
+            logs = log_softmax(prototypes.by_family(scores), 1)
+            odds = np.minimum(odds, self.unknown_odds(self.labelled[chosen], lines))
+        nearest = prototypes.best_of_family(cosines, logs.argmax(1))
+        traits = prototypes.styles[nearest], prototypes.size_offsets[nearest]
+        return LineScores(prototypes.families, lines, logs, odds, *traits)
 
     def unknown_odds(self, prototypes: Prototypes, lines: Embedded) -> Values:
         return self.calibration.unknown_odds(prototypes, prototypes.cosines(lines), lines)

@@ -144,8 +144,8 @@ def gather(
         np.maximum(pooled.log_probabilities, LEAST_LOG),
         support,
         _doubt_terms(own, pooled, support, own.log_probabilities[winners], blur),
-        _style_terms(lines, pooled.lines, nearby, pooled.styles[winners], winners[1], blur),
-        same_size @ lines.log_height + pooled.size_offsets[winners],
+        _style_terms(lines, pooled.lines, nearby, pooled.styles, winners[1], blur),
+        same_size @ lines.log_height + pooled.size_offsets,
         np.asarray(same_size @ lines.log_size, float),
     )
 

@@ -9,6 +9,7 @@ from scipy.special import expit, log_softmax, softmax
 from fwpy.arrays import Descriptor, Flags, Indices, Rows
 from fwpy.encode.softness import softness
 from fwpy.errors import InputError
+from fwpy.fonts.classifier import PrototypeClassifier
 from fwpy.fonts.context import PageContext, RunFonts
 from fwpy.fonts.default import shape_steps
 from fwpy.fonts.prototypes import NO_STYLE
@@ -46,20 +47,24 @@ class EncodedRuns:
         rows, styles = encoder.encode_shapes(runs.shapes), None
         if head is not method.head:
             styles = head.space.embed(rows)
-            rows = np.asarray(method.encoder.encode(page.with_lines(runs.parts)))
-            if len(rows) != len(runs.parts):
+            rows = np.asarray(method.encoder.encode(page.with_lines(runs.lines)))
+            if len(rows) != len(runs.line):
                 raise InputError(f"{method.encoder.version} must give one row for each line")
-        boxes = np.array([part.box for part in runs.parts]).reshape(-1, 4)
-        by_hand = np.array([part.kind == "handwriting" for part in runs.parts], bool)
-        blur = softness(page.page.pixels, runs.parts)
-        return cls(rows, styles, boxes, runs.line, blur, runs.foreign, by_hand, head.context)
+        by_hand = np.array([line.kind == "handwriting" for line in runs.lines], bool)[runs.line]
+        blur = softness(page.page.pixels, runs.lines)[runs.line]
+        return cls(rows, styles, runs.boxes, runs.line, blur, runs.foreign, by_hand, head.context)
 
     def fonts(self, classifier: FontClassifier, among: Collection[Label]) -> RunFonts:
-        def rescore(some: slice, shares: Rows, amounts: Rows) -> LineScores:
-            styles = self.styles and self.styles[some].mixed(shares, amounts)
-            return _scores(classifier, among, _mixed(self.rows[some], shares, amounts), styles)
-
         scores = _scores(classifier, among, self.rows, self.styles)
+
+        def rescore(some: slice, shares: Rows, amounts: Rows) -> LineScores:
+            lines = scores.lines[some].mixed(shares, amounts)
+            if not isinstance(classifier, PrototypeClassifier):
+                return _scores(classifier, among, _mixed(self.rows[some], shares, amounts), lines)
+            # The projection is linear, so a pool need not go through it again.
+            rows = _mixed(self.rows[some], shares, amounts) if classifier.learned else None
+            return classifier.score_lines(lines, among, rows)
+
         fonts = self.context.read(scores, self.boxes, self.line, self.blur, rescore)
         # The shipped fonts are known by their printed Arabic letters alone. A user's own scans may
         # be in any script, or in old type that passes for handwriting.
@@ -81,11 +86,9 @@ def image_font(
 ) -> RunFonts:
     """A model that learned from the user's whole lines is asked about whole lines."""
     lines = as_one_line(page).lines
-    runs = (
-        WordRuns.of(lines, shape_steps(method)[1].words).runs
-        if contents.extends
-        else Runs.whole(lines)
-    )
+    head = shape_steps(method)[1]
+    parted = contents.extends and head is method.head
+    runs = WordRuns.of(lines, head.words).runs if parted else Runs.whole(lines)
     return as_one(EncodedRuns.of(method, page, runs).fonts(classifier, among), runs.foreign)
 
 
@@ -133,7 +136,7 @@ def _scores(
     if styles is None:
         raise InputError("a head for the default encoder must give LineScores")
     families = [family for family in classifier.families if family in among]
-    blanks = np.full(found.shape, NO_STYLE), np.full(found.shape, np.nan)
+    blanks = np.full(len(found), NO_STYLE), np.full(len(found), np.nan)
     return LineScores(families, styles, found, np.full(len(found), CERTAINLY_KNOWN), *blanks, False)
 
 

@@ -76,16 +76,23 @@ class Prototypes(Columns):
         cosines = unit_rows(lines.points) @ self.directions.T
         return np.asarray(np.minimum(cosines, np.float32(0.995)))
 
+    @cached_property
+    def family_log_priors(self) -> Values:
+        return np.asarray(self.by_family(self.log_priors[None])[0])
+
     def by_family(self, values: NDArray[np.floating]) -> Values:
         """The greatest of each family's columns."""
-        order = np.argsort(self.family_of, kind="stable")
-        starts = np.searchsorted(self.family_of[order], np.arange(len(self.families)))
-        return np.maximum.reduceat(values[:, order], starts, 1).astype(float)
+        order, starts = self._in_families
+        return np.maximum.reduceat(values.take(order, 1), starts, 1).astype(float)
 
-    def best_of_families(self, values: NDArray[np.floating]) -> Indices:
-        """Which of each family's columns is the greatest."""
-        greatest = values >= self.by_family(values)[:, self.family_of]
-        return self.by_family(np.where(greatest, np.arange(values.shape[1]), 0.0)).astype(np.intp)
+    def best_of_family(self, values: NDArray[np.floating], families: Indices) -> Indices:
+        """Each row's greatest column among those of the family that is given for it."""
+        return np.asarray(np.where(self.family_of == families[:, None], values, -np.inf).argmax(1))
+
+    @cached_property
+    def _in_families(self) -> tuple[Indices, Indices]:
+        order = np.argsort(self.family_of, kind="stable")
+        return order, np.searchsorted(self.family_of[order], np.arange(len(self.families)))
 
 
 def _directions(lines: Embedded, groups: Indices, sums: Rows) -> Rows:

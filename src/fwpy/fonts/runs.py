@@ -11,28 +11,26 @@ import numpy as np
 from fwpy.arrays import Flags, Indices, Rows
 from fwpy.encode.standard import LineShape, standard_line
 from fwpy.encode.words import Words, find_words
-from fwpy.fonts.words import ARABIC, WordModel, extra_weights, odd_stretch
-from fwpy.segment.components import run_centres
+from fwpy.fonts.words import ARABIC, WordModel, odd_stretches
 from fwpy.segment.curves import select_curves
-from fwpy.segment.frames import level_frame
 from fwpy.segment.page import Line
-
-MOST_WORDS = 300  # of a line, whose every stretch is tried
 
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """Every line has one run or two, and each comes as a line of its own.
+    """Every one of the ``lines`` has one run or two. The other attributes are by run.
 
     Attributes
     ----------
-    parts, shapes : each run's ink, and the same at the standard size.
-    line : the number of each run's line.
-    foreign : whether a run is a whole line with no word in Arabic script.
+    shapes : its outlines at the standard size.
+    boxes : (x0, y0, x1, y1) in the page's pixels.
+    line : the number of its line.
+    foreign : whether it is a whole line with no word in Arabic script.
     """
 
-    parts: list[Line]
+    lines: list[Line]
     shapes: list[LineShape]
+    boxes: Indices
     line: Indices
     foreign: Flags
 
@@ -40,17 +38,37 @@ class Runs:
     def whole(cls, lines: list[Line]) -> "Runs":
         """Each line as it is."""
         shapes = [standard_line(line) for line in lines]
-        return cls(lines, shapes, np.arange(len(lines)), np.zeros(len(lines), bool))
+        boxes = np.array([line.box for line in lines]).reshape(-1, 4)
+        return cls(lines, shapes, boxes, np.arange(len(lines)), np.zeros(len(lines), bool))
+
+    def parted(self, words: Words, run_of_word: Indices, line: Indices) -> "Runs":
+        """From whole lines, the runs that lie in each ``line`` and hold some of their words."""
+        taken = np.flatnonzero(run_of_word >= 0)
+        sizes = np.bincount(run_of_word[taken], minlength=len(line))
+        low = np.full((len(line), 2), np.iinfo(np.intp).max)
+        high = -low
+        np.minimum.at(low, run_of_word[taken], words.boxes[taken, :2])
+        np.maximum.at(high, run_of_word[taken], words.boxes[taken, 2:])
+        partial = sizes < np.diff(words.starts)[line]
+        boxes = np.where(partial[:, None], np.hstack([low, high]), self.boxes[line])
+        shapes = [self.shapes[number] for number in line.tolist()]
+        owners = np.append(run_of_word, -1)  # the last is for specks, which are in no word
+        for run in np.flatnonzero(partial).tolist():
+            whole = self.lines[line[run]]
+            curves = np.flatnonzero(owners[words.word_of_curve[line[run]]] == run)
+            part = replace(whole, outlines=select_curves(whole.outlines, curves))
+            shapes[run] = standard_line(part)
+        return Runs(self.lines, shapes, boxes, line, self.foreign[line])
 
 
 @dataclass(frozen=True, eq=False)
 class WordRuns:
-    """A page's words, with the script of each and its run, or −1 if it is in none."""
+    """A page's words, with the script of each, its place by font, and its run or −1."""
 
     words: Words
     scripts: Indices
+    places: Rows
     run_of_word: Indices
-    emphasis: Indices  # 1 if it is plainly bolder than its run, −1 if lighter, or else 0
     runs: Runs
 
     @classmethod
@@ -58,51 +76,18 @@ class WordRuns:
         """Unless ``parted``, each line is one run, whatever its words."""
         whole = Runs.whole(lines)
         words = find_words(lines, whole.shapes)
-        scripts = model.scripts(words.features, words.amount, words.line)
-        places, run_of_word = model.places(words.features), np.full(len(scripts), -1)
-
-        def with_runs(runs: Runs, run_of_word: Indices) -> WordRuns:
-            extra = extra_weights(places, words.amount * (scripts == ARABIC), run_of_word + 1)
-            emphasis = np.sign(extra).astype(int) * (np.abs(extra) > model.emphasis)
-            return cls(words, scripts, run_of_word, emphasis, runs)
-
+        scripts, places = model.read(words)
         if not parted:
-            return with_runs(whole, words.line)
-        bounds = np.searchsorted(words.line, np.arange(len(lines) + 1))
-        parts, shapes, owners, foreign = list[Line](), [], [], []
-        for number, (line, shape) in enumerate(zip(lines, whole.shapes, strict=True)):
-            own = np.arange(bounds[number], bounds[number + 1])
-            arabic = own[scripts[own] == ARABIC]
-            for chosen in _by_font(arabic, places, words, model.change) if len(arabic) else [own]:
-                run_of_word[chosen] = len(parts)
-                parts.append(line_part(line, shape, words, number, chosen))
-                shapes.append(shape if parts[-1] is line else standard_line(parts[-1]))
-                owners.append(number)
-                foreign.append(not len(arabic))
-        runs = Runs(parts, shapes, np.array(owners, np.intp), np.array(foreign, bool))
-        return with_runs(runs, run_of_word)
-
-
-def _by_font(chosen: Indices, places: Rows, words: Words, change: float) -> list[Indices]:
-    """A false alarm costs little, since the page's context joins runs of one font again."""
-    if 1 < len(chosen) <= MOST_WORDS:
-        stretch, gain = odd_stretch(places[chosen], words.amount[chosen])
-        if gain > change:
-            return [chosen[stretch], np.delete(chosen, stretch)]
-    return [chosen]
-
-
-def line_part(line: Line, shape: LineShape, words: Words, number: int, chosen: Indices) -> Line:
-    """The line with this ``number`` and ``shape``, with only the ``chosen`` of its words."""
-    own = np.flatnonzero(words.line == number)
-    if len(chosen) == len(own):
-        return line
-    taken = np.zeros(len(words.line) + 1, bool)
-    taken[chosen] = True
-    along = level_frame(line.angle)[0] @ run_centres(line.runs) / shape.unit
-    word_of_run = own[(np.searchsorted(words.left[own], along + 1) - 1).clip(0)]
-    outlines = select_curves(line.outlines, np.flatnonzero(taken[words.word_of_curve[number]]))
-    boxes = words.boxes[chosen]
-    x0, y0, x1, y1 = np.append(boxes[:, :2].min(0), boxes[:, 2:].max(0)).tolist()
-    runs = line.runs.compress(taken[word_of_run], 0)
-    return replace(line, box=(x0, y0, x1, y1), runs=runs, outlines=outlines)
+            return cls(words, scripts, places, words.line, whole)
+        arabic = scripts == ARABIC
+        foreign = np.bincount(words.line[arabic], minlength=len(lines)) == 0
+        # A false alarm costs little, since the page's context joins runs of one font again.
+        inside, gains = odd_stretches(places[arabic], words.amount[arabic], words.line[arabic])
+        odd = np.zeros(len(scripts), bool)
+        odd[arabic] = inside & (gains > model.change)
+        counts = 1 + (np.bincount(words.line[odd], minlength=len(lines)) > 0)
+        firsts = counts.cumsum() - counts
+        run_of_word = np.where(arabic | foreign[words.line], firsts[words.line] + odd, -1)
+        line = np.repeat(np.arange(len(lines)), counts)
+        runs = replace(whole, foreign=foreign).parted(words, run_of_word, line)
+        return cls(words, scripts, places, run_of_word, runs)

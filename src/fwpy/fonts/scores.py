@@ -17,8 +17,8 @@ class LineScores:
     lines: Embedded
     log_probabilities: Values
     unknown_odds: Values  # the log odds of a font that was not taught
-    styles: Indices  # by family, as in Prototypes
-    size_offsets: Values  # by family
+    styles: Indices  # of the likeliest family's nearest prototype, like the next
+    size_offsets: Values
     refuses: bool = True  # whether the odds mean anything
 
     def __getitem__(self, rows: Any) -> "LineScores":

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from fwpy.arrays import Arrays, Flags, Indices, Rows, Values
+from fwpy.encode.words import Words
 from fwpy.learn.perceptron import Perceptron
 from fwpy.results import Script
 from fwpy.vectors import unit_rows
@@ -13,6 +14,8 @@ from fwpy.vectors import unit_rows
 SCRIPTS: tuple[Script, ...] = ("arabic", "latin", "other")
 ARABIC, LATIN, OTHER = range(3)
 FULL_WORD = 400  # outline points; a shorter word says less about its font
+MOST_WORDS = 300  # of a line, whose every stretch is tried
+MOST_STRETCHES = 100_000  # that are tried at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +39,15 @@ class WordModel:
         script, change = Perceptron.from_arrays(arrays, "word"), float(arrays["word_change"])
         return cls(script, neighbours, style, space, change, float(arrays["word_emphasis"]))
 
-    def scripts(self, features: Rows, amounts: Rows, line: Indices) -> Indices:
-        terms = script_terms(self.script(features), amounts, line)
-        return np.asarray(_affine(terms, self.neighbours).argmax(1))
+    def read(self, words: Words) -> tuple[Indices, Rows]:
+        """Each word's script, and its place by font."""
+        terms = script_terms(self.script(words.features), words.amount, words.line)
+        scripts = _affine(terms, self.neighbours).argmax(1)
+        return scripts, word_places(words.features, self.font_space)
 
     def latin_styles(self, features: Rows) -> Flags:
         """Whether each word is bold, and whether it is italic."""
         return _affine(features, self.style) > 0.5
-
-    def places(self, features: Rows) -> Rows:
-        return word_places(features, self.font_space)
 
 
 def script_terms(logits: Rows, amounts: Rows, line: Indices) -> Rows:
@@ -75,20 +77,43 @@ def extra_weights(places: Rows, amounts: Rows, run: Indices) -> Values:
     return np.asarray((places[:, -1] - rest) * np.sqrt(weights * others.clip(0, 2) / 2))
 
 
-def odd_stretch(places: Rows, amounts: Rows) -> tuple[slice, float]:
-    """The consecutive words that differ most from the rest of their line, and by how much."""
+def odd_stretches(places: Rows, amounts: Rows, line: Indices) -> tuple[Flags, Rows]:
+    """In each line, the consecutive words that differ most from the rest.
+
+    The result says of each word whether it is among them, and how far they stand out in its line.
+    """
     weights = np.minimum(amounts, FULL_WORD) / FULL_WORD
-    centred = places - weights @ places / weights.sum()
-    sums = np.vstack([0 * centred[:1], (weights[:, None] * centred).cumsum(0)])
-    products, totals = sums @ sums.T, np.append(0, weights.cumsum())
-    lengths = products.diagonal()
-    inside = totals - totals[:, None]
-    outside = totals[-1] - inside
-    # The variance that parting the words from i up to j would explain.
-    gains = (lengths + lengths[:, None] - 2 * products) * totals[-1]
-    gains = np.where((inside > 0) & (outside > 1e-3), gains / (np.abs(inside * outside) + 1e-6), 0)
-    start, stop = np.unravel_index(gains.argmax(), gains.shape)
-    return slice(int(start), int(stop)), float(gains[start, stop])
+    firsts, counts = np.unique(line, return_index=True, return_counts=True)[1:]
+    inside, gains = np.zeros(len(line), bool), np.zeros(len(line), np.float32)
+    tried = np.flatnonzero((counts > 1) & (counts <= MOST_WORDS))
+    tried = tried[np.argsort(-counts[tried], kind="stable")]
+    while len(tried):
+        # Lines are filled up to one length with words of no weight.
+        steps = np.arange(counts[tried[0]])
+        some, tried = np.split(tried, [MOST_STRETCHES // len(steps) ** 2])
+        real = steps < counts[some, None]
+        words = (firsts[some, None] + steps) * real
+        starts, stops, best = _best_stretches(places[words], weights[words] * real)
+        inside[words[real]] = ((steps >= starts[:, None]) & (steps < stops[:, None]))[real]
+        gains[words[real]] = best.repeat(counts[some])
+    return inside, gains
+
+
+def _best_stretches(places: Rows, weights: Rows) -> tuple[Indices, Indices, Rows]:
+    """For each line: where the stretch starts and stops, and the variance that it explains."""
+    count, length = weights.shape
+    before = np.tri(length + 1, length, -1, dtype=np.float32) * weights[:, None]
+    totals = before.sum(2)
+    whole = totals[:, -1:, None]
+    sums = before @ (places - weights[:, None] @ places / whole)
+    products = sums @ sums.swapaxes(1, 2)
+    lengths = products.diagonal(0, 1, 2)
+    inside = totals[:, None] - totals[:, :, None]
+    balance = inside * (whole - inside) / whole
+    gains = (lengths[:, None] + lengths[:, :, None] - 2 * products) * (balance > 1e-3)
+    gains = (gains / np.maximum(balance, 1e-3)).reshape(count, -1)
+    starts, stops = np.divmod(gains.argmax(1), length + 1)
+    return starts, stops, gains.max(1)
 
 
 def _affine(rows: Rows, matrix: Rows) -> Rows:
