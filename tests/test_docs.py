@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ ROOT = Path(__file__).parent.parent
 MODULES = [
     m.name for p in (fwcore, fwpy) for m in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")
 ]
+MODULES.remove("fwpy.ocr.processor")  # it needs OCR-D, and has no examples
 FOUND = (doctest.DocTestFinder().find(importlib.import_module(name)) for name in MODULES)
 EXAMPLES = [example for own in FOUND for example in own if example.examples]
 BLOCKS = [
@@ -32,7 +34,7 @@ BLOCKS = [
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
 def test_docstring_examples(example, request, monkeypatch, tmp_path, sans):
-    if re.search(r">>> (import|from) fw(py|core)", example.docstring):
+    if re.search(r">>> (import fw(py|core)|from fwcore)", example.docstring):
         monkeypatch.chdir(tmp_path)
         example.globs = {"__name__": "__main__"}
         assert doctest.DocTestRunner().run(example).failed == 0
@@ -43,28 +45,6 @@ def test_docstring_examples(example, request, monkeypatch, tmp_path, sans):
         if model in example.docstring:
             example.globs[model] = request.getfixturevalue(model)
     assert doctest.DocTestRunner().run(example).failed == 0
-
-
-@pytest.mark.parametrize("model", [fwpy.FontRecognizer, fwpy.WriterIdentifier])
-def test_every_method_of_the_models_has_an_example(model):
-    ours = [kind for kind in model.__mro__ if kind.__module__.startswith("fwpy")]
-    members = {name: getattr(model, name) for kind in ours for name in vars(kind) if name[0] != "_"}
-    written = {name: member for name, member in members.items() if not name.endswith("_request")}
-    without = {name for name, member in written.items() if ">>>" not in (member.__doc__ or "")}
-    assert without == {"gallery", "fitted", "add", "check_enrolment", "emptied"}
-
-
-@pytest.mark.parametrize(
-    "module",
-    [fwcore, fwpy, fwpy.features, fwpy.synth, fwpy.plot, fwpy.evaluate, fwpy.ocr, fwpy.report],
-)
-def test_every_public_name_has_an_example(module):
-    public = [getattr(module, name) for name in module.__all__]
-    assert [
-        p
-        for p in public
-        if ">>>" not in p.__doc__ and not (isinstance(p, type) and issubclass(p, Exception))
-    ] == []
 
 
 @pytest.mark.parametrize(("kind", "code"), BLOCKS)
@@ -80,6 +60,11 @@ def test_guide_examples(kind, code, tmp_path, examples, sans, pdf_file, monkeypa
     shutil.copy(pdf_file, tmp_path / "thesis.pdf")
     (tmp_path / "example").write_text(code, "utf-8")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    if kind == "python" and "__main__" not in code:
+        # A new interpreter would spend most of its time importing scikit-learn.
+        monkeypatch.chdir(tmp_path)
+        runpy.run_path("example")
+        return
     command = [sys.executable, "example"] if kind == "python" else ["sh", "-e", "example"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fwpy.errors import MissingFileError, needs_extra
+from fwpy.errors import MissingFileError
 
 if TYPE_CHECKING:
     from fwpy.writers.identifier import WriterIdentifier
@@ -89,7 +89,7 @@ def font_file() -> str:
     Raises
     ------
     MissingExtraError
-        Without the ``plot`` extra.
+        Without the ``plot`` and ``synth`` extras.
 
     Examples
     --------
@@ -97,10 +97,9 @@ def font_file() -> str:
     >>> fwpy.synth.load_faces(fwpy.examples.font_file())[0].family
     'DejaVu Sans'
     """
-    with needs_extra("plot", "the example font"):
-        import matplotlib
+    from fwpy.synth.faces import plain_font
 
-    return str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+    return str(plain_font())
 
 
 def pdf_file() -> str:

@@ -20,20 +20,29 @@ Classifier = TypeVar("Classifier")
 class Encoder(ABC):
     """Turns a page's lines into a descriptor: an array with a row for each line, block or page.
 
-    A font encoder gives one row for each line, in order.
+    Derive from it to try a descriptor of your own. A font encoder gives one row for each line, in
+    order.
 
     Attributes
     ----------
-    version : names the encoder. Change it whenever descriptors would change: stored samples are
-        then encoded again from their lines.
-    dtype : of one row, such as ``np.dtype((np.float32, 256))``.
+    version : str
+        Names the encoder. Change it whenever descriptors would change: stored samples are then
+        encoded again from their lines.
+    dtype : numpy.dtype
+        The type of one row, such as ``np.dtype((np.float32, 256))``.
 
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fwpy
     >>> class Heights(fwpy.Encoder):
-    ...     version, dtype = "heights-1", np.dtype((np.float32, 1))
+    ...     version = "heights-1"
+    ...     dtype = np.dtype((np.float32, 1))
     ...     def encode(self, page):
     ...         return [[line.height] for line in page.lines]
-    >>> Heights().encode_sample(fwpy.prepare_page("examples/page.png")).shape
-    (9, 1)
+    >>> encoder, page = Heights(), fwpy.prepare_page(fwpy.examples.path("page.png"))
+    >>> len(encoder.encode(page)), encoder.vector(encoder.encode_sample(page)).shape
+    (9, (1,))
     """
 
     version: str
@@ -41,17 +50,55 @@ class Encoder(ABC):
 
     @abstractmethod
     def encode(self, page: PreparedPage) -> Descriptor:
-        """The descriptor of a page that is asked about."""
+        """Describe a page that is asked about.
+
+        Parameters
+        ----------
+        page : PreparedPage
+            The page, with at least one line.
+
+        Returns
+        -------
+        ndarray
+            One or more rows of ``dtype``.
+        """
 
     def encode_sample(self, page: PreparedPage) -> Descriptor:
-        """The descriptor of a page that is enrolled. By default it is the same."""
+        """Describe a page that is enrolled. By default this is what ``encode`` gives.
+
+        Parameters
+        ----------
+        page : PreparedPage
+            The page, with at least one line.
+
+        Returns
+        -------
+        ndarray
+            The rows to store.
+
+        Raises
+        ------
+        InputError
+            If ``encode`` gives no rows, or rows of another shape than ``dtype``.
+        """
         rows = np.asarray(self.encode(page), self.dtype.base)
         if not len(rows) or rows.shape[1:] != self.dtype.shape:
             raise InputError(f"{self.version} must give rows of {self.dtype}, not {rows.shape}")
         return rows
 
     def vector(self, descriptor: Descriptor) -> Rows:
-        """One vector for a whole page. By default it is the mean of the rows."""
+        """Sum up a page in one vector. By default this is the mean of its rows.
+
+        Parameters
+        ----------
+        descriptor : ndarray
+            The page's rows.
+
+        Returns
+        -------
+        ndarray of float32
+            The vector that ``transform`` gives for the page.
+        """
         return np.asarray(np.mean(descriptor, 0), np.float32)
 
 
@@ -68,14 +115,20 @@ class Head(ABC, Generic[Classifier]):
     reads_samples = True
 
     def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
-        """What is learned. ``earlier`` was learned before the last samples came, or is empty."""
+        """What is learned. ``earlier`` was learned before the last samples came, or is empty.
+
+        :meta private:
+        """
         return {}
 
     @abstractmethod
     def classifier(
         self, contents: Contents, descriptors: Sequence[Descriptor], fitted: Arrays
     ) -> Classifier:
-        """What answers questions. It never changes, so any number of threads may ask it."""
+        """What answers questions. It never changes, so any number of threads may ask it.
+
+        :meta private:
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +137,22 @@ class Method(Generic[Classifier]):
 
     Attributes
     ----------
-    name : is kept in the files that it makes, which then need the same method to be opened.
-    segmenter : from a ``Sample`` to its lines: ``prepare_page`` or ``find_handwriting``.
-    encoder : from the lines to a descriptor.
-    head : learns from the samples' descriptors: ``WriterMeansHead`` or ``FontVoteHead`` for any
+    name : str
+        It is kept in the files that the method makes, which then need the same method to be opened.
+    segmenter : callable
+        Takes a ``Sample`` to its lines: ``prepare_page`` or ``find_handwriting``.
+    encoder : Encoder
+        Takes the lines to a descriptor.
+    head : Head
+        Learns from the samples' descriptors. ``WriterMeansHead`` and ``FontVoteHead`` serve any
         encoder that gives rows of numbers.
 
-    >>> fwpy.WriterIdentifier("gabor-moments").steps.encoder.dtype.shape
-    (120,)
+    Examples
+    --------
+    >>> import fwpy
+    >>> method = fwpy.WriterIdentifier("gabor-moments").steps
+    >>> method.describe(fwpy.Sample(fwpy.examples.path("questioned.png"))).shape[1]
+    120
     """
 
     name: str
@@ -105,10 +166,29 @@ class Method(Generic[Classifier]):
         return f"fwpy {__version__}, {self.encoder.version}, {self.head.version}"
 
     def describe(self, sample: Sample) -> Descriptor:
-        """The descriptor of a sample, which must have some text."""
+        """Segment a sample and encode its lines.
+
+        Parameters
+        ----------
+        sample : Sample
+            The image, and its region if it has one.
+
+        Returns
+        -------
+        ndarray
+            The encoder's rows.
+
+        Raises
+        ------
+        NoInkError
+            If the sample has no text.
+        """
         return self.encoder.encode(self.segmenter(sample).require_ink())
 
     def entry(self, sample: Sample) -> Entry:
-        """A sample, which must have some text, as a gallery takes it."""
+        """A sample, which must have some text, as a gallery takes it.
+
+        :meta private:
+        """
         page = self.segmenter(sample).require_ink()
         return Entry.of(sample, page, self.encoder.encode_sample(page))

@@ -35,10 +35,10 @@ INK_LEVEL = 160  # a stored grey below this is ink
 
 
 class Model(ABC, Generic[Classifier]):
-    """It does without scikit-learn, which would take most of a command's time to import.
+    """What the font model and the writer model share: their samples, and the file that keeps them.
 
-    ``gallery``, ``fitted``, ``add``, ``check_enrolment`` and ``emptied`` serve the commands and the
-    evaluation, and are not stable.
+    It does without scikit-learn, which would take most of a command's time to import. The members
+    that are marked as private serve the commands and the evaluation, and are not stable.
     """
 
     _KIND: ClassVar[str]
@@ -64,15 +64,30 @@ class Model(ABC, Generic[Classifier]):
 
         Parameters
         ----------
-        X : the images.
-        y : a label for each, where None or −1 marks an unlabelled one. Without it, ``Sample``
+        X : sequence of images
+            Each is a path, bytes, PIL image, array, Page or Sample.
+        y : sequence of str or int, optional
+            A label for each image, where None or −1 marks an unlabelled one. Without it, ``Sample``
             objects bring their own.
 
         Returns
         -------
-        The model itself.
+        self
+            The model itself.
 
-        >>> writers.fit(["examples/questioned.png"], ["Sara"]).classes_.tolist()
+        Raises
+        ------
+        InputError
+            If there are no labels, an image has no text, or the model is bound to a file that holds
+            samples. The model is then left as it was.
+        FileError
+            If an image cannot be read.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> page = fwpy.examples.path("questioned.png")
+        >>> fwpy.WriterIdentifier().fit([page], ["Sara"]).classes_.tolist()
         ['Sara']
         """
         bound = self.gallery.path is not None
@@ -92,11 +107,33 @@ class Model(ABC, Generic[Classifier]):
         return self
 
     def enroll(self: Self, images: Images, labels: Any = None) -> Self:
-        """Add images, all or none, under one label or a label each. A page counts only once.
+        """Add images to what the model knows, all or none. A page counts only once.
 
-        Without ``labels``, ``Sample`` objects bring their own.
+        Parameters
+        ----------
+        images : image or sequence of images
+            Each is a path, bytes, PIL image, array, Page or Sample.
+        labels : str, int or sequence of them, optional
+            One label for all the images, or a label each. Without it, ``Sample`` objects bring
+            their own.
 
-        >>> len(writers.enroll("examples/questioned.png", "hand-b").list("hand-b"))
+        Returns
+        -------
+        self
+            The model itself.
+
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+        FileError
+            If an image cannot be read, or the model's file cannot be written.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> len(writers.enroll(fwpy.examples.path("questioned.png"), "hand-b").list("hand-b"))
         3
         """
         self.add(self._entries(labelled_samples(images, labels)))
@@ -105,9 +142,18 @@ class Model(ABC, Generic[Classifier]):
     def train(self: Self) -> Self:
         """Learn now from the changes so far, which the next question would do otherwise.
 
-        A bound model keeps the result in its file, so other processes answer at once.
+        A model that is bound to a file keeps the result there, so other processes answer at once.
 
-        >>> len(writers.enroll("examples/questioned.png", "Sara").train().classes_)
+        Returns
+        -------
+        self
+            The model itself.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> len(writers.enroll(fwpy.examples.path("questioned.png"), "Sara").train().classes_)
         4
         """
         if self._classes(self.gallery.contents()):
@@ -115,9 +161,32 @@ class Model(ABC, Generic[Classifier]):
         return self
 
     def score(self, X: Images, y: Any = None, sample_weight: Any = None) -> float:
-        """The share of the labelled images that are predicted rightly.
+        """Measure how often ``predict`` is right.
 
-        >>> writers.score(["examples/questioned.png"], ["hand-b"])
+        Parameters
+        ----------
+        X : sequence of images
+            The images to test on. Those without a label are passed over.
+        y : sequence of str or int, optional
+            Their true labels. Without it, ``Sample`` objects bring their own.
+        sample_weight : array-like, optional
+            How much each image counts.
+
+        Returns
+        -------
+        float
+            The share of right answers, from 0 to 1.
+
+        Raises
+        ------
+        InputError
+            If no image has a label.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> writers.score([fwpy.examples.path("questioned.png")], ["hand-b"])
         1.0
         """
         samples = labelled_samples(X, y)
@@ -132,10 +201,33 @@ class Model(ABC, Generic[Classifier]):
         return float(np.average(right, weights=weights))
 
     def remove(self: Self, label: Label | None = None, *, sample: int | None = None) -> Self:
-        """Erase all that has a label, or the one sample whose ``id`` is given.
+        """Erase all the samples that have a label, or one sample.
 
-        A file is rebuilt first, which needs free space. If that fails, nothing is removed.
+        A file is rebuilt first, so that no trace stays in it. That needs free space on its disk.
 
+        Parameters
+        ----------
+        label : str or int, optional
+            The writer or font to erase.
+        sample : int, optional
+            The ``id`` of the one sample to erase, as ``list`` gives it.
+
+        Returns
+        -------
+        self
+            The model itself.
+
+        Raises
+        ------
+        InputError
+            If there is no such label or sample.
+        StoreError
+            If the file cannot be rebuilt. Nothing is then removed.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
         >>> writers.remove("hand-a").classes_.tolist()
         ['hand-b', 'hand-c']
         """
@@ -166,6 +258,25 @@ class Model(ABC, Generic[Classifier]):
     def rename(self: Self, old: Label, new: Label) -> Self:
         """Change a label. If the new one exists, the two are merged.
 
+        Parameters
+        ----------
+        old, new : str or int
+            The label as it is, and as it shall be.
+
+        Returns
+        -------
+        self
+            The model itself.
+
+        Raises
+        ------
+        InputError
+            If no sample has the old label, or the new one is empty.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
         >>> writers.rename("hand-c", "hand-a").classes_.tolist()
         ['hand-a', 'hand-b']
         """
@@ -185,8 +296,27 @@ class Model(ABC, Generic[Classifier]):
         return self
 
     def list(self, label: Label | None = None) -> builtins.list[EnrolledSample]:
-        """The samples in the order of enrolment: all, or those with one label.
+        """List the samples in the order of enrolment.
 
+        Parameters
+        ----------
+        label : str or int, optional
+            List only those with this label.
+
+        Returns
+        -------
+        list of EnrolledSample
+            Their ids, labels and sources.
+
+        Raises
+        ------
+        InputError
+            If no sample has the label.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
         >>> [sample.id for sample in writers.list("hand-b")]
         [3, 4]
         """
@@ -194,9 +324,30 @@ class Model(ABC, Generic[Classifier]):
         return [*contents.samples] if label is None else self._named(contents, label)
 
     def ink(self, sample: int, *, grey: bool = False) -> NDArray[np.uint8]:
-        """The ink kept for the sample with this ``id``, cropped: black on white, or in ``grey``.
+        """Get the picture that the model keeps of a sample's lines.
 
-        >>> np.unique(writers.ink(1)).tolist()
+        Parameters
+        ----------
+        sample : int
+            The sample's ``id``, as ``list`` gives it.
+        grey : bool, default False
+            Keep the grey levels. Otherwise each pixel is 0 for ink or 255 for paper.
+
+        Returns
+        -------
+        ndarray of uint8
+            The picture, cropped to its ink.
+
+        Raises
+        ------
+        InputError
+            If there is no such sample.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import fwpy
+        >>> np.unique(fwpy.examples.writers().ink(1)).tolist()
         [0, 255]
         """
         if all(found.id != sample for found in self.list()):
@@ -209,11 +360,7 @@ class Model(ABC, Generic[Classifier]):
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """The labels that can be predicted, sorted.
-
-        >>> "Nazanin" in fonts.classes_
-        True
-        """
+        """The labels that can be predicted, as a sorted array."""
         if not self.__sklearn_is_fitted__():
             raise self._UNTAUGHT(
                 f"this {type(self).__name__} is not fitted yet; call fit or enroll"
@@ -222,11 +369,7 @@ class Model(ABC, Generic[Classifier]):
 
     @property
     def steps(self) -> Method[Classifier]:
-        """The segmenter, the encoder and the head that the parameters ask for.
-
-        >>> writers.steps.name
-        'auto'
-        """
+        """The ``Method`` that the parameters ask for: its segmenter, its encoder and its head."""
         own = self.method
         method = own if isinstance(own, Method) else self._named_method(str(own))
         for name, default in self._DEFAULTS.items():
@@ -235,9 +378,22 @@ class Model(ABC, Generic[Classifier]):
         return method
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a snapshot that only its owner can read. A file is replaced whole or not at all.
+        """Write a snapshot that only its owner can read.
 
-        >>> writers.save(tmp_path / "gallery.db")
+        Parameters
+        ----------
+        path : path
+            The file. An earlier one is replaced whole or not at all.
+
+        Raises
+        ------
+        FileError
+            If the file cannot be written, or exists and is not a model of this kind.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fwpy.examples.writers().save(fwpy.examples.scratch("gallery.db"))
         """
         target, contents = Path(path), self.gallery.contents()
         self._check_method(contents)
@@ -252,22 +408,65 @@ class Model(ABC, Generic[Classifier]):
 
     @classmethod
     def load(cls: type[Self], path: str | os.PathLike[str], **parameters: Any) -> Self:
-        """A copy in memory of a saved file. Loading runs no code from it, and does not change it.
+        """Copy a saved model into memory. Loading runs no code from the file, and does not change
+        it.
 
-        >>> writers.save(tmp_path / "gallery.db")
-        >>> len(fwpy.WriterIdentifier.load(tmp_path / "gallery.db").list())
+        Parameters
+        ----------
+        path : path
+            A file from ``save``, ``open`` or the command line.
+        **parameters : dict
+            The constructor's parameters, where they shall differ from those in the file.
+
+        Returns
+        -------
+        model
+            The copy. Changes to it do not reach the file.
+
+        Raises
+        ------
+        FileError
+            If the file is missing, damaged, too new or of the other kind.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> path = fwpy.examples.scratch("gallery.db")
+        >>> fwpy.examples.writers().save(path)
+        >>> len(fwpy.WriterIdentifier.load(path).list())
         6
         """
         return copy.deepcopy(cls.open(existing(path), **parameters))
 
     @classmethod
     def open(cls: type[Self], path: str | os.PathLike[str], **parameters: Any) -> Self:
-        """A model bound to a file: each change is one transaction, and other processes' are seen.
+        """Bind a model to a file. Each change is one transaction, and other processes' are seen.
 
-        The first enrolment creates the file, with these parameters.
+        Parameters
+        ----------
+        path : path
+            The file. If it does not exist, the first enrolment creates it.
+        **parameters : dict
+            The constructor's parameters, for a new file or where they shall differ from those in
+            it.
 
-        >>> bound = fwpy.WriterIdentifier.open(tmp_path / "new.db")
-        >>> bound.enroll("examples/questioned.png", "Sara").classes_.tolist()
+        Returns
+        -------
+        model
+            The bound model.
+
+        Raises
+        ------
+        StoreError
+            If the file is damaged, too new or of the other kind.
+        InputError
+            If it was made with another method than the one that is asked for.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> bound = fwpy.WriterIdentifier.open(fwpy.examples.scratch("new.db"))
+        >>> bound.enroll(fwpy.examples.path("questioned.png"), "Sara").classes_.tolist()
         ['Sara']
         """
         model = cls(**parameters)
@@ -284,6 +483,10 @@ class Model(ABC, Generic[Classifier]):
 
     @property
     def gallery(self) -> Gallery:
+        """The samples and the settings, in memory or bound to a file.
+
+        :meta private:
+        """
         if "_gallery" not in vars(self):
             # Two threads may get here first together, and must end up with one gallery.
             vars(self).setdefault("_gallery", Gallery(self._KIND, self._settings()))
@@ -291,11 +494,17 @@ class Model(ABC, Generic[Classifier]):
         return gallery
 
     def fitted(self, labelled: bool = True) -> tuple[Contents, Classifier]:
-        """The latest samples and their classifier. Unless ``labelled``, none needs a label."""
+        """The latest samples and their classifier. Unless ``labelled``, none needs a label.
+
+        :meta private:
+        """
         return self._fits.fitted(self.gallery, self.steps, self._checker(labelled))
 
     def add(self, entries: Iterable[Entry], as_named: bool = False) -> Change:
-        """Enrol described pages. With ``as_named``, no label is taken for another name of one."""
+        """Enrol described pages. With ``as_named``, no label is taken for another name of one.
+
+        :meta private:
+        """
         given = [*entries]
 
         def plan(contents: Contents) -> Change:
@@ -310,7 +519,10 @@ class Model(ABC, Generic[Classifier]):
         return self._change(plan)
 
     def check_enrolment(self, contents: Contents) -> None:
-        """Refuse to mix samples that were described in different ways."""
+        """Refuse to mix samples that were described in different ways.
+
+        :meta private:
+        """
         self._check_method(contents)
         for name, used in self._enrolled_with(contents).items() if contents.samples else ():
             if self._settings()[name] != used:
@@ -320,7 +532,10 @@ class Model(ABC, Generic[Classifier]):
                 )
 
     def emptied(self: Self) -> Self:
-        """A new model in memory. It keeps settings such as a calibration, but knows no label."""
+        """A new model in memory. It keeps settings such as a calibration, but knows no label.
+
+        :meta private:
+        """
         kept = {**self.gallery.contents().settings, **self._settings()}
         kept.pop(EXTENDS, None)
         return copy.copy(self)._use(Gallery(self._KIND, kept))

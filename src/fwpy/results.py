@@ -2,21 +2,56 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 Box = tuple[int, int, int, int]
 Status = Literal["ok", "unknown", "too-little-text"]
 Script = Literal["arabic", "latin", "other"]
 Kind = Literal["print", "handwriting"]
+Record = dict[str, Any]
+
+
+class _Shown:
+    """A result that a notebook shows as its picture and its table."""
+
+    def _repr_html_(self) -> str:
+        from fwpy.report.notebook import result_html
+
+        return result_html(self)
+
+
+def _named(source: object, *names: str) -> Record:
+    """Some attributes by name. Each is None if the source is."""
+    return {name: None if source is None else getattr(source, name) for name in names}
+
+
+def _corners(box: Box) -> Record:
+    return dict(zip(("x0", "y0", "x1", "y1"), box, strict=True))
 
 
 @dataclass(frozen=True)
 class EnrolledSample:
-    """A page in a gallery or a font model.
+    """A page in a gallery or in a font model.
 
-    ``page`` counts from 0, ``digest`` is the SHA-256 of its pixels and region, and ``columns`` are
-    the user's own fields from the manifest.
+    Attributes
+    ----------
+    id : int
+        Its number there, which ``remove`` and ``ink`` take.
+    label : str, int or None
+        Its writer or font, or None if it has none.
+    source : str or None
+        The file that it was read from, if any.
+    page : int
+        Its place in that file, from 0.
+    digest : str
+        The SHA-256 of its pixels and region.
+    columns : mapping of str to str
+        Your own fields from the manifest.
 
+    Examples
+    --------
+    >>> import fwpy
+    >>> writers = fwpy.examples.writers()
     >>> [sample.label for sample in writers.list()][:2]
     ['hand-a', 'hand-a']
     """
@@ -31,20 +66,28 @@ class EnrolledSample:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What is needed to repeat a result.
-
-    Equal provenances give equal results.
+    """What is needed to repeat a result. Equal provenances give equal results.
 
     Attributes
     ----------
-    model : the versions of the library, the encoder and the head.
-    revision : counts the gallery's changes, or is None without a gallery.
-    inputs : the hash of each page that was judged, with its region.
-    calibration : the population behind the probabilities, if there is one.
-    gallery : the hash of all the gallery's samples, labels and descriptors, or None without one.
-    settings : the method's name, and each other setting that changes the answer.
+    model : str
+        The versions of the library, the encoder and the head.
+    revision : int or None
+        The number of changes that the gallery has had, or None without a gallery.
+    inputs : tuple of str
+        The hash of each page that was judged, with its region.
+    calibration : str or None
+        The population behind the probabilities, if there is one.
+    gallery : str or None
+        The hash of all the gallery's samples, labels and descriptors, or None without a gallery.
+    settings : mapping
+        The method's name, and each other setting that changes the answer.
 
-    >>> writers.identify("examples/questioned.png").provenance.revision
+    Examples
+    --------
+    >>> import fwpy
+    >>> writers = fwpy.examples.writers()
+    >>> writers.identify(fwpy.examples.path("questioned.png")).provenance.revision
     1
     """
 
@@ -58,9 +101,24 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A possible writer or font. A lower ``distance`` is closer; ``sample`` matched best.
+    """A possible writer or font.
 
-    >>> best = writers.identify("examples/questioned.png").candidates[0]
+    Attributes
+    ----------
+    label : str or int
+        Its name.
+    distance : float
+        Lower is closer. The scale depends on the method, so compare distances within one result.
+    probability : float
+        The chance that this is the answer, from 0 to 1.
+    sample : EnrolledSample or None
+        Its enrolled page that matched best, where the method has one.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> writers = fwpy.examples.writers()
+    >>> best = writers.identify(fwpy.examples.path("questioned.png")).candidates[0]
     >>> best.label, best.sample.label
     ('hand-b', 'hand-b')
     """
@@ -72,9 +130,25 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Identification:
-    """The best candidates in order. Unless ``status`` is "ok", ``reason`` says why none is named.
+class Identification(_Shown):
+    """The likeliest writers or fonts of an image. A notebook shows it as a picture and a table.
 
+    Attributes
+    ----------
+    status : {"ok", "unknown", "too-little-text"}
+        Whether the first candidate is named, none matches well enough, or nothing could be judged.
+    candidates : tuple of Candidate
+        The best first. They are listed even when the status is "unknown".
+    provenance : Provenance
+        What is needed to repeat the result.
+    reason : str or None
+        Why no candidate is named, in words.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fwpy
+    >>> writers = fwpy.examples.writers()
     >>> result = writers.identify(np.full((99, 99), 255, np.uint8))
     >>> result.status, result.label, result.reason
     ('too-little-text', None, 'no text was found')
@@ -85,17 +159,61 @@ class Identification:
     provenance: Provenance
     reason: str | None = None
 
+    _IN_EVERY_RECORD: ClassVar[tuple[str, ...]] = ("status", "reason")
+
     @property
     def label(self) -> str | int | None:
         """The answer, or None on abstention."""
         return self.candidates[0].label if self.status == "ok" else None
 
+    def records(self) -> list[Record]:
+        """List the candidates as flat rows, which ``pandas.DataFrame`` takes directly.
+
+        Returns
+        -------
+        list of dict
+            A row for each candidate, with its ``rank`` from 1, ``label``, ``probability``,
+            ``distance`` and closest ``sample``'s id, and the result's ``status`` and ``reason``. A
+            font's rows also have the style and the size. With no candidate there is still one row,
+            so that a table of many results loses no page.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> best = writers.identify(fwpy.examples.path("questioned.png")).records()[0]
+        >>> best["rank"], best["label"], best["status"]
+        (1, 'hand-b', 'ok')
+        """
+        return [
+            {
+                "rank": rank if candidate else None,
+                **_named(candidate, "label", "probability", "distance"),
+                "sample": candidate.sample.id if candidate and candidate.sample else None,
+                **_named(self, *self._IN_EVERY_RECORD),
+            }
+            for rank, candidate in enumerate(self.candidates or [None], 1)
+        ]
+
 
 @dataclass(frozen=True)
 class FontIdentification(Identification):
-    """An identification with the style, and the em in pixels and, given a DPI, in points.
+    """An ``Identification`` of a font, with the style and the size of most of the text.
 
-    >>> result = fonts.identify("examples/page.png")
+    Attributes
+    ----------
+    bold, italic : bool or None
+        The style, or None if there is too little text.
+    size_px : float or None
+        The em, in pixels.
+    size_pt : float or None
+        The em in points, or None if the resolution is not known.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> fonts = fwpy.FontRecognizer.pretrained()
+    >>> result = fonts.identify(fwpy.examples.path("page.png"))
     >>> result.label, result.bold
     ('Nazanin', False)
     """
@@ -105,12 +223,31 @@ class FontIdentification(Identification):
     size_px: float | None = None
     size_pt: float | None = None
 
+    _IN_EVERY_RECORD = ("status", "reason", "bold", "italic", "size_px", "size_pt")
+
 
 @dataclass(frozen=True)
-class Verification:
-    """``log10_lr`` is above 0 where the ink is likelier from one writer than from two.
+class Verification(_Shown):
+    """The weight of the evidence that two samples have one writer. A notebook shows their ink.
 
-    >>> writers.verify("examples/questioned.png", "examples/writers/hand-a/1.png").log10_lr < 0
+    Attributes
+    ----------
+    status : {"ok", "too-little-text"}
+        Whether the samples could be compared.
+    log10_lr : float or None
+        The base-10 logarithm of the likelihood ratio. At 2 such a likeness is 100 times as probable
+        from one writer as from two, at −2 it is the other way round, and 0 says nothing.
+    provenance : Provenance
+        What is needed to repeat the result.
+    reason : str or None
+        Why there is no ratio, in words.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> writers = fwpy.examples.writers()
+    >>> known = fwpy.examples.path("writers/hand-a/1.png")
+    >>> writers.verify(fwpy.examples.path("questioned.png"), known).log10_lr < 0
     True
     """
 
@@ -119,12 +256,41 @@ class Verification:
     provenance: Provenance
     reason: str | None = None
 
+    def records(self) -> list[Record]:
+        """Give the result as a flat row, which ``pandas.DataFrame`` takes directly.
+
+        Returns
+        -------
+        list of dict
+            One row, with ``status``, ``log10_lr`` and ``reason``.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> known = fwpy.examples.path("writers/hand-b/1.png")
+        >>> result = fwpy.WriterIdentifier().verify(fwpy.examples.path("questioned.png"), known)
+        >>> result.records()[0]["status"]
+        'ok'
+        """
+        return [_named(self, "status", "log10_lr", "reason")]
+
 
 @dataclass(frozen=True)
 class Match:
-    """An enrolled page and its distance from the query.
+    """An enrolled page that ``search`` found.
 
-    >>> writers.search("examples/questioned.png")[0].sample.label
+    Attributes
+    ----------
+    sample : EnrolledSample
+        The page.
+    distance : float
+        How far it is from the query. Lower is closer.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> writers = fwpy.examples.writers()
+    >>> writers.search(fwpy.examples.path("questioned.png"))[0].sample.label
     'hand-b'
     """
 
@@ -138,12 +304,22 @@ class WordStyle:
 
     Attributes
     ----------
-    box : (x0, y0, x1, y1) in the page's pixels.
-    script : "arabic", "latin", or "other" for numbers, signs and a box with no ink.
-    family : None for a word in another script than Arabic, and where the model abstains.
-    amount : about its number of letters.
+    bold, italic : bool
+        Its style.
+    box : tuple of int
+        (x0, y0, x1, y1) in the page's pixels.
+    script : {"arabic", "latin", "other"}
+        "other" stands for numbers, signs and a box with no ink.
+    family : str, int or None
+        None for a word in another script than Arabic, and where the model abstains.
+    amount : float
+        About its number of letters.
 
-    >>> word = fonts.analyze("examples/page.png").lines[1].words[0]
+    Examples
+    --------
+    >>> import fwpy
+    >>> fonts = fwpy.FontRecognizer.pretrained()
+    >>> word = fonts.analyze(fwpy.examples.path("page.png")).lines[1].words[0]
     >>> word.script, word.family, word.bold
     ('arabic', 'Nazanin', False)
     """
@@ -158,14 +334,40 @@ class WordStyle:
 
 @dataclass(frozen=True)
 class LineFont:
-    """A line's font. ``box`` is (x0, y0, x1, y1) in the page's pixels.
+    """A line's font. A line in two fonts has the one that most of it is in.
 
-    ``family`` and ``probability`` are None unless ``status`` is "ok"; the style and the size (the
-    em) are None only for too little text, and ``size_pt`` also without a DPI. ``amount`` is about
-    the number of letters. A line in two fonts has the one that most of it is in, and its ``words``,
-    in reading order, have their own. ``candidates`` are the likeliest fonts, named or not.
+    Attributes
+    ----------
+    box : tuple of int
+        (x0, y0, x1, y1) in the page's pixels.
+    status : {"ok", "unknown", "too-little-text"}
+        Whether a font is named, none matches well enough, or nothing could be judged.
+    family : str, int or None
+        The font's name, or None unless the status is "ok".
+    probability : float or None
+        The chance that the name is right, from 0 to 1, or None without a name.
+    bold, italic : bool or None
+        The style, which is None only for too little text.
+    size_px : float or None
+        The em in pixels, which is None only for too little text.
+    size_pt : float or None
+        The em in points, which is also None if the resolution is not known.
+    amount : float
+        About the number of letters.
+    words : tuple of WordStyle
+        In reading order, each with its own font.
+    polygon : tuple of (float, float)
+        The line's outline, as (x, y) corners in the page's pixels.
+    kind : {"print", "handwriting"}
+        How the line was made.
+    candidates : tuple of Candidate
+        The likeliest fonts, whether or not one is named.
 
-    >>> heading = fonts.analyze("examples/page.png").lines[0]
+    Examples
+    --------
+    >>> import fwpy
+    >>> fonts = fwpy.FontRecognizer.pretrained()
+    >>> heading = fonts.analyze(fwpy.examples.path("page.png")).lines[0]
     >>> heading.family, heading.bold
     ('Titr', True)
     """
@@ -186,10 +388,21 @@ class LineFont:
 
 
 @dataclass(frozen=True)
-class FontAnalysis:
-    """A page's ``lines`` in reading order, or in the order of the boxes given.
+class FontAnalysis(_Shown):
+    """The fonts of a page. A notebook shows it as the coloured page and a table of its lines.
 
-    >>> next(iter(fonts.analyze("examples/page.png").summary))
+    Attributes
+    ----------
+    lines : tuple of LineFont
+        In reading order, or in the order of the boxes that were given.
+    dpi : float or None
+        The pixels to an inch on which the sizes in points rest, if known.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> fonts = fwpy.FontRecognizer.pretrained()
+    >>> next(iter(fonts.analyze(fwpy.examples.path("page.png")).summary))
     'Nazanin'
     """
 
@@ -217,12 +430,60 @@ class FontAnalysis:
             if n
         }
 
+    def records(self, *, words: bool = False) -> list[Record]:
+        """List the lines or the words as flat rows, which ``pandas.DataFrame`` takes directly.
+
+        Parameters
+        ----------
+        words : bool, default False
+            Give a row for each word, and not for each line.
+
+        Returns
+        -------
+        list of dict
+            Each row has its ``line`` and perhaps its ``word``, counted from 1, its box as ``x0``,
+            ``y0``, ``x1`` and ``y1``, and the other single values of its ``LineFont`` or
+            ``WordStyle``.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fonts = fwpy.FontRecognizer.pretrained()
+        >>> heading = fonts.analyze(fwpy.examples.path("page.png")).records()[0]
+        >>> heading["line"], heading["family"], heading["bold"]
+        (1, 'Titr', True)
+        """
+        if words:
+            names = "script", "family", "bold", "italic", "amount"
+            return [
+                {"line": number, "word": place, **_corners(word.box), **_named(word, *names)}
+                for number, line in enumerate(self.lines, 1)
+                for place, word in enumerate(line.words, 1)
+            ]
+        font = "status", "family", "probability", "bold", "italic", "size_px", "size_pt"
+        return [
+            {"line": number, **_corners(line.box), **_named(line, *font, "kind", "amount")}
+            for number, line in enumerate(self.lines, 1)
+        ]
+
 
 @dataclass(frozen=True)
 class AddedFont:
-    """A family that ``add_fonts`` took. It answers to ``label``, which differs for a duplicate.
+    """A family that ``add_fonts`` or ``add_documents`` took.
 
-    >>> model = fwpy.FontRecognizer.pretrained().add_fonts([font_file])
+    Attributes
+    ----------
+    family : str
+        The name that the font file or the document gives it.
+    label : str or int
+        The name that the model answers with, which differs for a duplicate.
+    duplicate_of : str, int or None
+        The known font that it cannot be told from, if there is one.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> model = fwpy.FontRecognizer.pretrained().add_fonts([fwpy.examples.font_file()])
     >>> model.added_fonts_[0].duplicate_of
     'DejaVu Sans'
     """

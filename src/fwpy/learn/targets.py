@@ -52,7 +52,27 @@ def labelled_rows(rows: NDArray[Any], y: Any) -> tuple[NDArray[Any], NDArray[Any
 
 class LabelledScoreMixin(ClassifierMixin):
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the labelled samples that are predicted rightly."""
+        """Measure how often ``predict`` is right on the samples that have a label.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            The feature vectors.
+        y : array-like of shape (samples,)
+            The true labels, where None, NaN or −1 marks a sample to pass over.
+        sample_weight : array-like of shape (samples,), optional
+            How much each sample counts.
+
+        Returns
+        -------
+        float
+            The share of right answers, from 0 to 1.
+
+        Raises
+        ------
+        InputError
+            If ``y`` has another length than ``X``, or no label.
+        """
         predicted = self.predict(X)
         known, labels = split_targets(y)
         if len(known) != len(predicted) or not known.any():
@@ -69,13 +89,25 @@ class LabelledScoreMixin(ClassifierMixin):
 
 
 class LabelledKFold(BaseCrossValidator):
-    """Stratified folds of the labelled samples; the unlabelled ones are in every training fold.
+    """Stratified folds of the labelled samples. The unlabelled ones are in every training fold.
 
     A class's only sample is never tested, as nothing could teach it.
 
-    >>> y = ["a", "a", "b", "b", None]
-    >>> [train.tolist() for train, _ in LabelledKFold(2).split(np.zeros((5, 1)), y)]
-    [[1, 3, 4], [0, 2, 4]]
+    Parameters
+    ----------
+    n_splits : int, default 5
+        The number of folds, at least 2.
+    shuffle : bool, default False
+        Deal each class's samples to the folds in a random order.
+    random_state : int or RandomState, optional
+        The seed of that order.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> folds, y = fwpy.LabelledKFold(2), ["a", "a", "b", "b", None]
+    >>> folds.get_n_splits(), [train.tolist() for train, _ in folds.split([[0]] * 5, y)]
+    (2, [[1, 3, 4], [0, 2, 4]])
     """
 
     def __init__(self, n_splits: int = 5, shuffle: bool = False, random_state: Any = None) -> None:
@@ -84,6 +116,18 @@ class LabelledKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Count the folds.
+
+        Parameters
+        ----------
+        X, y, groups : object
+            Not used. scikit-learn passes them to every splitter.
+
+        Returns
+        -------
+        int
+            ``n_splits``.
+        """
         return self.n_splits
 
     def _iter_test_indices(

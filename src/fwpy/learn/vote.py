@@ -21,21 +21,31 @@ FINAL_ESTIMATORS = {"svm": GaussianSVM, "rbf": RBFNetworkClassifier}
 class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
     """Label the unlabelled samples on which most classifiers agree, and train again.
 
-    ``None``, NaN or −1 in ``y`` marks a sample as unlabelled. Scale the features first.
+    This is the font paper's learner. Scale the features first.
 
     Parameters
     ----------
-    estimators : three or more classifiers; by default a Gaussian SVM, an RBF network and KNN.
-    final_estimator : "svm", "rbf" or a classifier, fitted at the end on all that has a label.
-    max_iter : the most rounds; 0 is supervised learning.
+    estimators : sequence of classifiers, optional
+        Three or more voters. By default they are a Gaussian SVM, an RBF network and k nearest
+        neighbours.
+    final_estimator : {"svm", "rbf"} or classifier, default "svm"
+        It is fitted at the end, on all that has a label by then.
+    max_iter : int, default 10
+        The most rounds of voting. With 0 the learning is supervised.
 
     Attributes
     ----------
-    transduction_ : each sample's label at the end, or None.
-    labeled_iter_ : the round that labelled it: 0 if given, −1 if none did.
-    termination_condition_ : "all_labeled", "no_change" or "max_iter".
+    transduction_ : ndarray
+        Each sample's label at the end, or None.
+    labeled_iter_ : ndarray of int
+        The round that labelled each sample: 0 if its label was given, and −1 if none did.
+    termination_condition_ : {"all_labeled", "no_change", "max_iter"}
+        Why the voting stopped.
 
-    >>> vote = MajorityVoteSelfTraining().fit([[0], [1], [8], [9]], ["a", None, None, "b"])
+    Examples
+    --------
+    >>> import fwpy
+    >>> vote = fwpy.MajorityVoteSelfTraining().fit([[0], [1], [8], [9]], ["a", None, None, "b"])
     >>> vote.transduction_.tolist(), vote.labeled_iter_.tolist(), vote.termination_condition_
     (['a', 'a', 'b', 'b'], [0, 1, 1, 0], 'all_labeled')
     """
@@ -51,7 +61,25 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         self.max_iter = max_iter
 
     def fit(self, X: Any, y: Any) -> "MajorityVoteSelfTraining":
-        """Vote until nothing is left or nothing changes, then fit the final estimator."""
+        """Vote until nothing is left or nothing changes, then fit the final estimator.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            The feature vectors.
+        y : array-like of shape (samples,)
+            The labels, where None, NaN or −1 marks a sample without one.
+
+        Returns
+        -------
+        self
+            The estimator itself.
+
+        Raises
+        ------
+        InputError
+            If no sample has a label, or a parameter is not valid.
+        """
         voters, final = self._checked_estimators()
         rows = validate_data(self, X, dtype=[np.float64, np.float32])
         self.classes_, codes = coded_targets(rows, y)
@@ -66,7 +94,18 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The final estimator's labels."""
+        """Classify samples with the final estimator.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, features)
+            The feature vectors.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Their labels.
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return np.asarray(self.classes_[self.estimator_.predict(rows)])

@@ -31,9 +31,22 @@ _PAGES_A_WORKER = 128
 
 @dataclass(frozen=True)
 class Outcome(Generic[Result]):
-    """What became of one page of a batch: its ``result``, or the ``error`` that it raised.
+    """What became of one page of a batch.
 
-    >>> next(process_pages(Sample.read, ["examples/page.png"])).result.dpi
+    Attributes
+    ----------
+    sample : Sample
+        The page.
+    result : object or None
+        What the work returned, or None if it failed.
+    error : FwpyError or None
+        Why it failed, if it did.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> pages = [fwpy.examples.path("page.png")]
+    >>> next(fwpy.process_pages(fwpy.Sample.read, pages)).result.dpi
     300.0
     """
 
@@ -48,17 +61,34 @@ def process_pages(
     n_jobs: int | None = None,
     prefer: Workers = "processes",
 ) -> Iterator[Outcome[Result]]:
-    """Call ``work``, such as a model's ``analyze``, on each image, and yield outcomes in order.
+    """Do the same work on many pages, in parallel and in flat memory.
 
     A bad page, or one for which memory runs out, gives an outcome with an error, and the rest go
-    on. The work follows joblib's ``parallel_config``, so it also runs on Dask or Ray. Each worker
-    gets the model once.
+    on. The work follows joblib's ``parallel_config``, so it also runs on Dask or Ray.
 
-    ``prefer="forks"`` bypasses joblib on Linux. Forks start at once and share the model's memory,
-    but are safe only in a process that runs no other threads. Elsewhere they are "processes".
+    Parameters
+    ----------
+    work : callable
+        Takes a ``Sample``, as a model's ``analyze`` or ``identify`` does. Each worker gets it once.
+    images : image or iterable of images
+        The pages, which may come from a generator such as ``find_pages``.
+    n_jobs : int, optional
+        The number of workers, where −1 is one for each core. By default joblib decides.
+    prefer : {"processes", "threads", "forks"}, default "processes"
+        Forks bypass joblib. They start at once and share the model's memory, but are safe only in a
+        program that runs no other threads. Outside Linux they are "processes".
 
-    >>> [type(outcome.error).__name__ for outcome in process_pages(Sample.read, [b"", np.eye(9)])]
-    ['ImageError', 'NoneType']
+    Yields
+    ------
+    Outcome
+        One for each page, in the order given.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> pages = [b"not an image", fwpy.examples.path("page.png")]
+    >>> [outcome.error is None for outcome in fwpy.process_pages(fwpy.Sample.read, pages)]
+    [False, True]
     """
     samples, tasks = tee(each_sample(images))
     attempt = partial(_attempt, work)

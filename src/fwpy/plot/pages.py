@@ -13,9 +13,28 @@ SIDE = 1400  # pixels
 
 
 def stages(image: ImageLike | PreparedPage) -> Figure:
-    """The page as read, the network's maps, the ink that is kept, and the numbered lines.
+    """Show how a page becomes lines.
 
-    >>> len(stages("examples/page.png").axes)
+    Parameters
+    ----------
+    image : image or PreparedPage
+        The page, or what ``prepare_page`` made of it.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Four panels: the page as read, the network's maps, the ink that is kept, and the numbered
+        lines.
+
+    Raises
+    ------
+    FileError
+        If the image cannot be read.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(fwpy.plot.stages(fwpy.examples.path("page.png")).axes)
     4
     """
     page = image if isinstance(image, PreparedPage) else prepare_page(image)
@@ -33,9 +52,23 @@ def stages(image: ImageLike | PreparedPage) -> Figure:
 
 
 def ink(page: PreparedPage) -> Figure:
-    """The ink that a result rests on, from ``WriterIdentifier.prepare``.
+    """Show the ink that a result rests on.
 
-    >>> len(ink(writers.prepare("examples/questioned.png")).axes)
+    Parameters
+    ----------
+    page : PreparedPage
+        As ``WriterIdentifier.prepare`` gives it.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The page, with the ink that is used in blue and what is left out in red.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.WriterIdentifier().prepare(fwpy.examples.path("questioned.png"))
+    >>> len(fwpy.plot.ink(page).axes)
     1
     """
     return _panels(page, {"Used ink in blue; left out in red": used_ink(page)})

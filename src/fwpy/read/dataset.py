@@ -33,15 +33,39 @@ def read_dataset(
     *,
     labelled: bool = True,
 ) -> list[Sample]:
-    """List the pages of a folder with one subfolder a label, or of a manifest.
+    """List the pages of a folder with one subfolder for each label, or of a manifest.
 
-    A folder that holds a ``manifest.csv`` is read through it. Whatever in a folder looks like a
-    page and is not used is named in a logged warning.
+    Whatever in a folder looks like a page and is not used is named in a logged warning.
 
-    ``label`` chooses the manifest's column of labels; an empty cell is an unlabelled sample.
-    ``dpi`` applies where the manifest gives none. With ``labelled=False`` labels may be missing.
+    Parameters
+    ----------
+    path : path
+        The folder, or a CSV, TSV or Excel manifest. A folder that holds a ``manifest.csv`` is read
+        through it.
+    label : str, optional
+        The manifest's column of labels. An empty cell there is an unlabelled sample.
+    dpi : float, optional
+        The pixels to an inch of paper, where the manifest gives none.
+    labelled : bool, default True
+        If False, the labels may be missing altogether, and a single image is accepted too.
 
-    >>> sorted({sample.label for sample in read_dataset("examples/writers")})
+    Returns
+    -------
+    list of Sample
+        One for each page. No image has been decoded yet.
+
+    Raises
+    ------
+    InputError
+        If there are no images or no labels, or the manifest cannot be understood.
+    FileError
+        If the path cannot be read.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> samples = fwpy.read_dataset(fwpy.examples.path("writers"))
+    >>> sorted({sample.label for sample in samples})
     ['hand-a', 'hand-b', 'hand-c']
     """
     source = Path(path)

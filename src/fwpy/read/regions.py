@@ -18,12 +18,22 @@ _NUMBERS = re.compile(r"[-\d\s,;.()\[\]]+")
 
 @dataclass(frozen=True)
 class Zones:
-    """The zones of an ALTO, PAGE or hOCR file, as a region.
+    """Some zones of an ALTO, PAGE or hOCR file, for use as a region.
 
-    ``names`` chooses zones by type or id; without it, those typed MainZone or else all but stamps.
+    Attributes
+    ----------
+    path : str
+        The layout file. It is read when the region is used.
+    names : tuple of str
+        The types or ids of the zones. By default they are those of the type MainZone or, if there
+        are none, all but stamps.
 
-    >>> Zones("page.xml", ("MainZone",)).names
-    ('MainZone',)
+    Examples
+    --------
+    >>> import fwpy
+    >>> zones = fwpy.Zones(fwpy.examples.path("page.hocr"))
+    >>> len(fwpy.prepare_page(fwpy.examples.path("page.png"), zones).lines)
+    9
     """
 
     path: str

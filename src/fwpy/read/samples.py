@@ -35,15 +35,25 @@ class Sample:
 
     Attributes
     ----------
-    image : a path, bytes, a PIL image, an array or a Page. It is read only when needed.
-    label : the writer or font, if known.
-    page : the page's index in the file, from 0.
-    region : a box (x0, y0, x1, y1), a polygon or a mask in the page's pixels, or ``Zones``.
-    dpi : replaces the resolution that the file states.
-    columns : the user's own fields, which a gallery keeps.
+    image : path, bytes, file, PIL image, array or Page
+        It is read only when it is needed.
+    label : str or int, optional
+        The writer or the font, if known.
+    page : int, default 0
+        The page's place in the file, from 0.
+    region : box, polygon, mask or Zones, optional
+        The part of the page to judge. A box is (x0, y0, x1, y1) and a polygon is (x, y) corners, in
+        pixels.
+    dpi : float, optional
+        The pixels to an inch of paper, in place of what the file states.
+    columns : mapping of str to str
+        Your own fields, which a gallery keeps.
 
-    >>> Sample("examples/page.png", region=(0, 0, 900, 400)).read().dpi
-    300.0
+    Examples
+    --------
+    >>> import fwpy
+    >>> fwpy.Sample(fwpy.examples.path("page.png"), region=(0, 0, 900, 400), dpi=150).read().dpi
+    150.0
     """
 
     image: Source
@@ -55,11 +65,7 @@ class Sample:
 
     @property
     def path(self) -> str | None:
-        """The image's file, if it has one.
-
-        >>> Sample("scan.tif").path, Sample(np.ones((2, 3))).path
-        ('scan.tif', None)
-        """
+        """The image's file, or None if it has none."""
         if isinstance(self.image, Page):
             return self.image.source
         return os.fsdecode(self.image) if isinstance(self.image, str | os.PathLike) else None
@@ -67,8 +73,15 @@ class Sample:
     def read(self) -> Page:
         """Decode the page.
 
-        >>> Sample("examples/page.png", dpi=150).read().dpi
-        150.0
+        Returns
+        -------
+        Page
+            The whole page, whatever the region.
+
+        Raises
+        ------
+        FileError
+            If the image is missing, damaged or of an unknown format.
         """
         return read_page(self.image, self.page, self.dpi)
 
@@ -112,10 +125,30 @@ def each_page(sample: Sample) -> list[Sample]:
 def find_pages(
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], dpi: float | None = None
 ) -> Iterator[Sample]:
-    """Every page of the files and folders, in order, without decoding any.
+    """List every page of some files and folders, in order, without decoding any.
 
-    >>> [Path(sample.path).name for sample in find_pages("examples/page.png")]
-    ['page.png']
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Images, PDFs, and folders, which are searched to any depth.
+    dpi : float, optional
+        The pixels to an inch of paper, in place of what the files state.
+
+    Yields
+    ------
+    Sample
+        One for each page. A file that cannot be opened gives one, which fails when it is read.
+
+    Raises
+    ------
+    InputError
+        If a folder holds no images.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(list(fwpy.find_pages(fwpy.examples.path("fonts"))))
+    18
     """
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         files = [path]

@@ -18,13 +18,36 @@ Seed = int | np.random.Generator | None
 def degrade(
     pixels: Grey, device: Device = "scanner", seed: Seed = None, *, scale: float = 1.0
 ) -> Grey:
-    """Pass a clean grey image through a device, with settings drawn from ``seed``.
+    """Pass a clean picture through an imitation of a printer, a scanner, a fax or a phone.
 
-    A "printer" spreads or starves the ink and roughens its edges. A "scanner" reads that print with
-    blur, noise, grey paper and JPEG; a "fax" reads it in black and white; a "phone" adds uneven
-    light and more blur. ``scale`` is the new resolution over the old.
+    Parameters
+    ----------
+    pixels : ndarray of uint8, of shape (height, width)
+        Dark text on light paper.
+    device : {"printer", "scanner", "fax", "phone"}, default "scanner"
+        A printer spreads or starves the ink and roughens its edges. A scanner reads that print with
+        blur, noise, grey paper and JPEG, and a fax reads it in black and white. A phone adds uneven
+        light and more blur.
+    seed : int or numpy.random.Generator, optional
+        The device's settings are drawn from it.
+    scale : float, default 1.0
+        The new resolution over the old.
 
-    >>> degrade(np.full((60, 90), 255, np.uint8), "phone", seed=0, scale=2 / 3).shape
+    Returns
+    -------
+    ndarray of uint8
+        The degraded picture.
+
+    Raises
+    ------
+    InputError
+        If the device is not one of the four.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fwpy
+    >>> fwpy.synth.degrade(np.full((60, 90), 255, np.uint8), "phone", seed=0, scale=2 / 3).shape
     (40, 60)
     """
     if device not in get_args(Device):

@@ -28,9 +28,28 @@ _REGULAR, _SEMIBOLD, _BOLD = 400, 600, 700
 class Face:
     """One face of a font file. :func:`load_faces` makes them.
 
-    >>> face = load_faces(font_file)[0]
-    >>> face.family, face.bold, face.italic
-    ('DejaVu Sans', False, False)
+    Attributes
+    ----------
+    path : str
+        The font file.
+    family : str
+        The family's name, in English if the file has it so.
+    bold, italic : bool
+        The style.
+    index : int
+        The face's place in a collection, from 0.
+    weight : float or None
+        A variable font's setting, on the scale where 400 is regular and 700 is bold.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> (face,) = fwpy.synth.load_faces(fwpy.examples.font_file())
+    >>> face.family, face.bold, face.italic, face.font().face.upem
+    ('DejaVu Sans', False, False, 2048)
+    >>> face.spelled("سلام。"), face.missing("سلام 字")
+    ('سلام', '字')
+    >>> face.require("سلام")
     """
 
     path: str
@@ -41,10 +60,12 @@ class Face:
     weight: float | None = field(default=None, repr=False)  # a variable font's setting
 
     def font(self) -> Any:
-        """A new HarfBuzz font, in the face's own units.
+        """Open the face for shaping.
 
-        >>> load_faces(font_file)[0].font().face.upem
-        2048
+        Returns
+        -------
+        uharfbuzz.Font
+            A new font, in the face's own units.
         """
         font = harfbuzz.Font(_open(self.path, self.index, _version(Path(self.path))))
         if self.weight is not None:
@@ -52,10 +73,18 @@ class Face:
         return font
 
     def spelled(self, text: str) -> str:
-        """The text with each letter where this face draws it, less any punctuation that it lacks.
+        """Adapt a text to the face, since older Persian fonts keep some letters at Arabic code
+        points.
 
-        >>> load_faces(font_file)[0].spelled("سلام。")
-        'سلام'
+        Parameters
+        ----------
+        text : str
+            The text to draw.
+
+        Returns
+        -------
+        str
+            The text with each letter where this face has it, less any punctuation that it lacks.
         """
         replacements = {
             char: None if unicodedata.category(char)[0] == "P" else _FALLBACKS.get(char, char)
@@ -64,18 +93,33 @@ class Face:
         return text.translate(str.maketrans(replacements))
 
     def missing(self, text: str) -> str:
-        """The visible characters of ``text`` that the face cannot draw.
+        """Find what the face cannot draw.
 
-        >>> load_faces(font_file)[0].missing("سلام 字")
-        '字'
+        Parameters
+        ----------
+        text : str
+            The text to draw.
+
+        Returns
+        -------
+        str
+            Each visible character that the face lacks, once.
         """
         lacking = self._lacking(self.spelled(text))
         return "".join(char for char in lacking if char.isprintable() and not char.isspace())
 
     def require(self, text: str) -> None:
-        """Raise ``InputError`` unless the face can draw ``text``.
+        """Make sure that the face can draw a text.
 
-        >>> load_faces(font_file)[0].require("سلام")
+        Parameters
+        ----------
+        text : str
+            The text to draw.
+
+        Raises
+        ------
+        InputError
+            If it lacks a letter. The message names the letters.
         """
         if missing := self.missing(text):
             letters = " ".join(missing[:12])
@@ -87,12 +131,30 @@ class Face:
 
 
 def load_faces(path: str | os.PathLike[str]) -> list[Face]:
-    """The faces of a TTF, OTF, TTC, WOFF or WOFF2 file, or of each such file in a folder.
+    """Read the faces of a font file, or of each font file in a folder.
 
-    A variable font with a weight axis gives its regular and its bold.
+    Parameters
+    ----------
+    path : path
+        A TTF, OTF, TTC, WOFF or WOFF2 file, or a folder.
 
-    >>> len(load_faces(font_file))
-    1
+    Returns
+    -------
+    list of Face
+        A variable font with a weight axis gives its regular and its bold.
+
+    Raises
+    ------
+    InputError
+        If a file is not a font, or is damaged.
+    FileError
+        If it cannot be read.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> [face.family for face in fwpy.synth.load_faces(fwpy.examples.font_file())]
+    ['DejaVu Sans']
     """
     source = Path(path)
     if source.is_dir():
@@ -102,6 +164,14 @@ def load_faces(path: str | os.PathLike[str]) -> list[Face]:
     if not first.glyph_count:
         raise _not_a_font(source)
     return [face for index in range(first.count) for face in _faces(source, index, changed)]
+
+
+def plain_font() -> Path:
+    """DejaVu Sans, which covers Persian and comes with matplotlib."""
+    with needs_extra("plot", "the font DejaVu Sans"):
+        import matplotlib
+
+    return Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 
 
 def _not_a_font(path: object) -> InputError:

@@ -15,7 +15,25 @@ BASELINE = 0.65  # of the way down a line's own height
 
 @dataclass(frozen=True, eq=False)
 class RenderedPage:
-    """``pixels``, and in ``lines`` each ink pixel's line, from 1 in reading order, or 0."""
+    """A drawn page, with the truth about its lines.
+
+    Attributes
+    ----------
+    pixels : ndarray of uint8
+        Black text on white.
+    lines : ndarray of uint16
+        Each ink pixel's line, from 1 in reading order, and 0 for paper.
+    baselines : list of (int, int, int)
+        Each line's left end, right end and row, in pixels.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> font = fwpy.examples.font_file()
+    >>> page = fwpy.synth.render_page([("سلام دنیا", font, 40)], (200, 900), margin=40)
+    >>> page.pixels.shape, page.baselines[0][1]
+    ((200, 900), 860)
+    """
 
     pixels: Grey = field(repr=False)
     lines: NDArray[np.uint16] = field(repr=False)
@@ -31,12 +49,38 @@ def render_page(
     margin: int = 150,
     gutter: int = 110,
 ) -> RenderedPage:
-    """Set paragraphs of (text, font, size in pixels) flush right, in columns from the right.
+    """Set paragraphs flush right, in columns from the right. Text that does not fit is left out.
 
-    ``shape`` (height, width), ``margin`` and ``gutter`` are in pixels, and ``leading`` in ems. Text
-    that does not fit is left out.
+    Parameters
+    ----------
+    paragraphs : sequence of (str, path or Face, float)
+        Each paragraph's text, its font, and its em in pixels.
+    shape : (int, int), default (3508, 2480)
+        The page's height and width in pixels. The default is A4 at 300 dpi.
+    columns : int, default 1
+        The number of columns.
+    leading : float, default 1.7
+        The distance from one baseline to the next, in ems.
+    margin : int, default 150
+        The paper around the text, in pixels.
+    gutter : int, default 110
+        The paper between two columns, in pixels.
 
-    >>> page = render_page([("سلام دنیا " * 9, font_file, 40)], (400, 900), margin=40)
+    Returns
+    -------
+    RenderedPage
+        The picture, and where its lines are.
+
+    Raises
+    ------
+    InputError
+        If a font lacks a letter of its text.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> font = fwpy.examples.font_file()
+    >>> page = fwpy.synth.render_page([("سلام دنیا " * 9, font, 40)], (400, 900), margin=40)
     >>> int(page.lines.max())
     2
     """

@@ -33,19 +33,40 @@ def render_line(
     stretch: float = 1.0,
     margin: int = 8,
 ) -> Grey:
-    """Draw a line in black on white: joined, right to left, with digits and Latin in their order.
+    """Draw a line of text: joined, from right to left, with digits and Latin in their own order.
 
     Parameters
     ----------
-    font : a font file or a ``Face``. One that lacks a letter of the text is refused; punctuation
-        that it lacks is left out.
-    size : the em, in pixels. At 300 dpi, 12 points are 50 pixels.
-    embolden : added to each stroke's width, in ems; a word processor's false bold is about 0.03.
-    slant : the rightward lean, as run over rise.
-    stretch : multiplies the widths.
-    margin : paper around the ink, in pixels.
+    text : str
+        The line, in the order of typing. Punctuation that the font lacks is left out.
+    font : path or Face
+        The font.
+    size : float, default 48.0
+        The em, in pixels. At 300 dpi, 12 points are 50 pixels.
+    embolden : float, default 0.0
+        What is added to each stroke's width, in ems. A word processor's false bold is about 0.03.
+    slant : float, default 0.0
+        The lean to the right, as run over rise.
+    stretch : float, default 1.0
+        Multiplies the widths.
+    margin : int, default 8
+        The paper around the ink, in pixels.
 
-    >>> line = render_line("سلام دنیا", font_file, size=40)
+    Returns
+    -------
+    ndarray of uint8
+        The line in black on white.
+
+    Raises
+    ------
+    InputError
+        If the font lacks a letter of the text, or a number is out of range.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> font = fwpy.examples.font_file()
+    >>> line = fwpy.synth.render_line("سلام دنیا", font, size=40)
     >>> line.dtype, int(line.min()), line.shape[1] > 2 * line.shape[0]
     (dtype('uint8'), 0, True)
     """

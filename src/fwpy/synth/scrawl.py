@@ -12,9 +12,34 @@ THIN = -0.035  # ems
 
 
 def scrawl(font: FontLike, hand: int, lines: int = 4, seed: Seed = None) -> Grey:
-    """A page of filler words in a thin, unsteady line. Each ``hand`` has its slant and width.
+    """Imitate a handwritten page with filler words in a thin, unsteady line.
 
-    >>> scrawl(font_file, hand=1, lines=2, seed=0).shape
+    Parameters
+    ----------
+    font : path or Face
+        The font whose letters are bent.
+    hand : int
+        Chooses the imitated writer's slant and width.
+    lines : int, default 4
+        The number of lines.
+    seed : int or numpy.random.Generator, optional
+        The words and the unsteadiness are drawn from it.
+
+    Returns
+    -------
+    ndarray of uint8
+        The page in black on white, 1,500 pixels wide.
+
+    Raises
+    ------
+    InputError
+        If the font lacks Persian letters.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> font = fwpy.examples.font_file()
+    >>> fwpy.synth.scrawl(font, hand=1, lines=2, seed=0).shape
     (420, 1500)
     """
     face = as_face(font)

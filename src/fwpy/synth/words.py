@@ -10,9 +10,24 @@ from fwpy.synth.degrade import Seed
 
 
 def random_text(words: int, seed: Seed = None) -> str:
-    """So many words, about as frequent as in prose, with some punctuation. They make no sense.
+    """Make Persian filler text. Its words are about as frequent as in prose, and make no sense.
 
-    >>> len(random_text(12, seed=0).split())
+    Parameters
+    ----------
+    words : int
+        The number of words.
+    seed : int or numpy.random.Generator, optional
+        The same seed gives the same result.
+
+    Returns
+    -------
+    str
+        The words, with some punctuation.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(fwpy.synth.random_text(12, seed=0).split())
     12
     """
     rng = np.random.default_rng(seed)

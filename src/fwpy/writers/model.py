@@ -14,6 +14,7 @@ from fwpy.method import Method
 from fwpy.model import Images, Model, check_top, labelled_samples
 from fwpy.parallel.batch import grouped, map_pages, try_pages
 from fwpy.read.samples import ImageLike, as_sample, as_samples
+from fwpy.read.subject import about
 from fwpy.results import Candidate, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Change, Contents
@@ -53,56 +54,106 @@ class WriterModel(Model[Matcher]):
         self.n_jobs = n_jobs
 
     def identify(self, image: ImageLike, top: int = 5, *, region: Any = None) -> Identification:
-        """The ``top`` likeliest writers, or an abstention.
+        """Find the likeliest writers of a page among those enrolled, or abstain.
 
-        ``region`` is a box (x0, y0, x1, y1) in pixels, a polygon, a mask or ``Zones``. The
-        probabilities assume that the writer is as likely to be enrolled as not; what they leave is
-        the chance of someone else.
+        Parameters
+        ----------
+        image : path, bytes, PIL image, array, Page or Sample
+            The page.
+        top : int, default 5
+            How many candidates to list.
+        region : box, polygon, mask or Zones, optional
+            The part of the page to judge. A box is (x0, y0, x1, y1) and a polygon is (x, y)
+            corners, in pixels.
 
-        >>> result = writers.identify("examples/questioned.png", top=2)
+        Returns
+        -------
+        Identification
+            The probabilities assume that the writer is as likely to be enrolled as not. They sum to
+            less than 1, and the remainder is the chance of a writer who is not listed.
+
+        Raises
+        ------
+        InputError
+            If no writer is enrolled.
+        FileError
+            If an image cannot be read.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> result = writers.identify(fwpy.examples.path("questioned.png"), top=2)
         >>> result.status, result.label, len(result.candidates)
         ('ok', 'hand-b', 2)
         """
         check_top(top)
         method = self.steps
         contents, matcher = self.fitted()
-        page = method.segmenter(as_sample(image, region))
+        sample = as_sample(image, region)
+        page = method.segmenter(sample)
         record = self._record(method, contents, [page])
         if problem := shortcoming(page):
-            return Identification("too-little-text", (), record, problem)
-        descriptor = method.encoder.encode(page)
-        ranking = matcher.rank(descriptor, top, self._calibration(contents))
-        candidates = _candidates(
-            contents, ranking, matcher.best_samples(descriptor, ranking.writers)
-        )
-        if ranking.unknown < DOUBTFUL:
-            return Identification("ok", candidates, record)
-        return Identification(
-            "unknown", candidates, record, "no enrolled writer matches well enough"
-        )
+            result = Identification("too-little-text", (), record, problem)
+        else:
+            descriptor = method.encoder.encode(page)
+            ranking = matcher.rank(descriptor, top, self._calibration(contents))
+            closest = matcher.best_samples(descriptor, ranking.writers)
+            result = _decided(_candidates(contents, ranking, closest), ranking.unknown, record)
+        return about(result, self, [sample], [page.page])
 
     def predict(self, X: Images) -> NDArray[Any]:
-        """The best writer for each image, however doubtful.
+        """Name the best enrolled writer for each image, however doubtful.
 
-        >>> writers.predict(["examples/questioned.png"]).tolist()
+        Parameters
+        ----------
+        X : sequence of images
+            Each is a path, bytes, PIL image, array, Page or Sample.
+
+        Returns
+        -------
+        ndarray
+            A label for each image.
+
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> writers.predict([fwpy.examples.path("questioned.png")]).tolist()
         ['hand-b']
         """
         contents, rankings = self._rankings(X)
         return label_array(contents.labels[ranking.writers[0]] for ranking in rankings)
 
     def predict_proba(self, X: Images) -> Values:
-        """Each writer's probability for each image, given that the writer is enrolled.
+        """Give each writer's probability for each image, supposing that its writer is enrolled.
 
         Parameters
         ----------
-        X : the images.
+        X : sequence of images
+            Each is a path, bytes, PIL image, array, Page or Sample.
 
         Returns
         -------
-        A row for each image, which sums to 1, and a column for each of ``classes_``. Only
-        ``identify`` also weighs the chance of someone else.
+        ndarray of shape (images, writers)
+            Each row sums to 1, and the columns follow ``classes_``. Only ``identify`` also weighs
+            the chance of someone else.
 
-        >>> writers.predict_proba(["examples/questioned.png"]).round().tolist()
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> writers.predict_proba([fwpy.examples.path("questioned.png")]).round().tolist()
         [[0.0, 1.0, 0.0]]
         """
         contents, rankings = self._rankings(X)
@@ -112,9 +163,28 @@ class WriterModel(Model[Matcher]):
         return table
 
     def transform(self, X: Images) -> NDArray[np.float32]:
-        """Each image's descriptor, as a row. It does not depend on the gallery.
+        """Describe each image's handwriting as a vector, which does not depend on the gallery.
 
-        >>> fwpy.WriterIdentifier("gabor-moments").transform(["examples/questioned.png"]).shape
+        Parameters
+        ----------
+        X : sequence of images
+            Each is a path, bytes, PIL image, array, Page or Sample.
+
+        Returns
+        -------
+        ndarray of float32, of shape (images, features)
+            A row for each image.
+
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> page = fwpy.examples.path("questioned.png")
+        >>> fwpy.WriterIdentifier("gabor-moments").transform([page]).shape
         (1, 120)
         """
         method = self.steps
@@ -122,9 +192,34 @@ class WriterModel(Model[Matcher]):
         return np.array([method.encoder.vector(rows) for rows in descriptors], np.float32)
 
     def search(self, image: ImageLike, top: int = 5, *, region: Any = None) -> tuple[Match, ...]:
-        """The enrolled pages most like this one, unlabelled ones included.
+        """Find the enrolled pages that are most like this one, unlabelled ones included.
 
-        >>> [match.sample.label for match in writers.search("examples/questioned.png", top=2)]
+        Parameters
+        ----------
+        image : path, bytes, PIL image, array, Page or Sample
+            The page.
+        top : int, default 5
+            How many pages to list.
+        region : box, polygon, mask or Zones, optional
+            The part of the page to judge. A box is (x0, y0, x1, y1) and a polygon is (x, y)
+            corners, in pixels.
+
+        Returns
+        -------
+        tuple of Match
+            The closest first.
+
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> writers = fwpy.examples.writers()
+        >>> matches = writers.search(fwpy.examples.path("questioned.png"), top=2)
+        >>> [match.sample.label for match in matches]
         ['hand-b', 'hand-b']
         """
         check_top(top)
@@ -133,13 +228,39 @@ class WriterModel(Model[Matcher]):
         return tuple(map(Match, (contents.samples[place] for place in places), distances.tolist()))
 
     def verify(self, questioned: ImageLike, known: Images, *, region: Any = None) -> Verification:
-        """Weigh one writer against two, for a questioned sample and one or more known ones.
+        """Weigh the evidence that a questioned sample and some known ones have one writer.
 
-        It needs no gallery, and always uses the default method. A known sample is left out if
-        it has too little handwriting, or shows any of the questioned ink, even rescaled or cropped.
-        If none is left, the status is "too-little-text" and ``reason`` says why.
+        It needs no gallery, and always uses the default method.
 
-        >>> writers.verify("examples/questioned.png", "examples/writers/hand-b/1.png").log10_lr > 1
+        Parameters
+        ----------
+        questioned : path, bytes, PIL image, array, Page or Sample
+            The page whose writer is in question.
+        known : image or sequence of images
+            Pages by one known writer. One is left out if it has too little handwriting, or shows
+            any of the questioned ink, even rescaled or cropped.
+        region : box, polygon, mask or Zones, optional
+            The part of the questioned page to judge, in pixels.
+
+        Returns
+        -------
+        Verification
+            The likelihood ratio. If nothing is left to compare, the status is "too-little-text" and
+            ``reason`` says why.
+
+        Raises
+        ------
+        InputError
+            If no known sample is given.
+        FileError
+            If an image cannot be read.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> questioned = fwpy.examples.path("questioned.png")
+        >>> known = fwpy.examples.path("writers/hand-b/1.png")
+        >>> fwpy.WriterIdentifier().verify(questioned, known).log10_lr > 1
         True
         """
         samples = [as_sample(questioned, region), *as_samples(known)]
@@ -151,15 +272,37 @@ class WriterModel(Model[Matcher]):
         try:
             measures = compare(method.encoder, asked, others)
         except Abstention as reason:
-            return Verification("too-little-text", None, record, str(reason))
-        return Verification("ok", self._calibration(contents).log10_lr(measures).item(), record)
+            result = Verification("too-little-text", None, record, str(reason))
+        else:
+            result = Verification(
+                "ok", self._calibration(contents).log10_lr(measures).item(), record
+            )
+        return about(result, self, samples, [page.page for page in (asked, *others)])
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
-        """Group pages by hand, without being told how many there are. Groups are numbered from 0.
+        """Group pages by their writer, without being told how many writers there are.
 
-        A page that cannot be read, or has no handwriting, is logged as an error and gets −1.
+        Parameters
+        ----------
+        images : sequence of images
+            The pages. Any labels that they have are not used.
 
-        >>> writers.cluster(fwpy.read_dataset("examples/writers")).tolist()
+        Returns
+        -------
+        ndarray of int
+            Each page's group, numbered from 0. A page that cannot be read, or has no handwriting,
+            is logged as an error and gets −1.
+
+        Raises
+        ------
+        InputError
+            If there are too many pages, or none can be used.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> pages = fwpy.read_dataset(fwpy.examples.path("writers"))
+        >>> fwpy.WriterIdentifier().cluster(pages).tolist()
         [0, 0, 1, 1, 2, 2]
         """
         samples = as_samples(images)
@@ -168,12 +311,33 @@ class WriterModel(Model[Matcher]):
         return grouped(described, lambda found: cluster_hands(found, self.calibration_))
 
     def calibrate(self: Self, images: Images, names: Any = None) -> Self:
-        """Refit the probabilities and likelihood ratios on your population. Nothing is enrolled.
+        """Refit the probabilities and the likelihood ratios on your own population.
 
-        It needs five or more writers with two or more pages each; more widen the ratios' bounds.
+        Nothing is enrolled. More writers allow stronger ratios.
 
-        >>> pages = [fwpy.synth.scrawl(font_file, page // 2, seed=page) for page in range(10)]
-        >>> writers.calibrate(pages, [page // 2 for page in range(10)]).calibration_.population[:30]
+        Parameters
+        ----------
+        images : sequence of images
+            Two or more pages each by five or more writers.
+        names : sequence of str or int, optional
+            Each page's writer. Without it, ``Sample`` objects bring their own.
+
+        Returns
+        -------
+        self
+            The model itself.
+
+        Raises
+        ------
+        InputError
+            If there are too few writers with two pages.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> font, names = fwpy.examples.font_file(), [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
+        >>> pages = [fwpy.synth.scrawl(font, name, seed=seed) for seed, name in enumerate(names)]
+        >>> fwpy.WriterIdentifier().calibrate(pages, names).calibration_.population[:30]
         "the user's 5 writers, 10 pages"
         """
         samples = labelled_samples(images, names)
@@ -184,10 +348,25 @@ class WriterModel(Model[Matcher]):
         return self
 
     def calibrated_like(self: Self, other: "WriterModel") -> Self:
-        """A view of the same gallery that weighs the evidence as ``other`` does. Nothing is stored.
+        """Make a view of the same gallery that weighs the evidence as another model does.
 
-        >>> writers.calibrated_like(fwpy.WriterIdentifier()).calibration_.population[:11]
-        '131 writers'
+        Parameters
+        ----------
+        other : WriterIdentifier
+            The model whose calibration is borrowed.
+
+        Returns
+        -------
+        WriterIdentifier
+            The view. Nothing is stored, and this model stays as it is.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> shipped = fwpy.WriterIdentifier()
+        >>> view = fwpy.examples.writers().calibrated_like(shipped)
+        >>> view.calibration_.population == shipped.calibration_.population
+        True
         """
         view = copy(self)
         vars(view).update(_gallery=self.gallery, _fitter=self._fits, _borrowed=other.calibration_)
@@ -195,17 +374,38 @@ class WriterModel(Model[Matcher]):
 
     @property
     def calibration_(self) -> Calibration:
-        """Its ``population`` in words, and the ``bounds`` of the likelihood ratio's base-10 log.
+        """The calibration in use.
 
-        >>> [round(bound, 1) for bound in fwpy.WriterIdentifier().calibration_.bounds]
-        [-2.3, 3.9]
+        Its ``population`` says in words whom it was fitted on, and its ``bounds`` are the lowest
+        and the highest ``log10_lr`` that it can give.
         """
         return self._calibration(self.gallery.contents())
 
     def prepare(self, image: ImageLike, region: Any = None) -> PreparedPage:
-        """The ink that the other methods would judge, for :func:`fwpy.plot.ink`.
+        """Find the ink that the other methods would judge, for :func:`fwpy.plot.ink` to show.
 
-        >>> len(writers.prepare("examples/questioned.png").lines)
+        Parameters
+        ----------
+        image : path, bytes, PIL image, array, Page or Sample
+            The page.
+        region : box, polygon, mask or Zones, optional
+            The part of the page to judge. A box is (x0, y0, x1, y1) and a polygon is (x, y)
+            corners, in pixels.
+
+        Returns
+        -------
+        PreparedPage
+            The lines that would be used.
+
+        Raises
+        ------
+        FileError
+            If an image cannot be read.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> len(fwpy.WriterIdentifier().prepare(fwpy.examples.path("questioned.png")).lines)
         4
         """
         return self.steps.segmenter(as_sample(image, region))
@@ -251,6 +451,14 @@ class WriterModel(Model[Matcher]):
 
 def _own_calibration(method: Method[Matcher]) -> Calibration:
     return cast(MetricHead, method.head).calibration
+
+
+def _decided(
+    candidates: tuple[Candidate, ...], unknown: float, record: Provenance
+) -> Identification:
+    if unknown < DOUBTFUL:
+        return Identification("ok", candidates, record)
+    return Identification("unknown", candidates, record, "no enrolled writer matches well enough")
 
 
 def _candidates(contents: Contents, ranking: Ranking, samples: list[int]) -> tuple[Candidate, ...]:
