@@ -47,7 +47,7 @@ def test_the_gallery_learns_to_ignore_what_varies_within_its_writers():
     by_cosine = (vectors_of(stacked([own[0] for own in by_writer])) @ known.T).argmax(1) // 3
 
     gallery = fitted([own[1:] for own in by_writer])
-    learned = [gallery.search(own[0], 1)[0][0] // 3 for own in by_writer]
+    learned = [gallery.nearest(own[0], 1)[0][0] // 3 for own in by_writer]
 
     assert np.mean(by_cosine == np.arange(40)) < 0.5
     assert np.mean(np.array(learned) == np.arange(40)) > 0.95
@@ -60,7 +60,7 @@ def test_the_shortlist_finds_what_the_full_search_does(monkeypatch):
 
     def answers():
         gallery = fitted([own[1:] for own in by_writer])
-        nearest = np.array([gallery.search(query, 1)[0][0] for query in queries])
+        nearest = np.array([gallery.nearest(query, 1)[0][0] for query in queries])
         return nearest, np.array([gallery.rank(q, 1, calibration).writers[0] for q in queries])
 
     assert 2 * len(by_writer) > matcher.COMPARED_IN_FULL

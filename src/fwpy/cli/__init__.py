@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from fwpy import __version__
+from fwpy.cli.collection import distances, export
 from fwpy.cli.evaluate import evaluate_fonts, evaluate_writers
 from fwpy.cli.font import font
 from fwpy.cli.printing import Notes
@@ -53,7 +54,8 @@ def program() -> None:
 
 
 font.add_command(evaluate_fonts)
-writer.add_command(evaluate_writers)
+for _command in (evaluate_writers, distances, export):
+    writer.add_command(_command)
 for _command in (font, writer, stages, info, bench):
     program.add_command(_command)
 

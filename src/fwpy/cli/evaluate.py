@@ -37,7 +37,11 @@ evaluation = options.together(
 def evaluate_writers(
     methods: tuple[str, ...], distance: Any, keep_print: bool, **chosen: Any
 ) -> None:
-    """Score methods side by side on your dataset; by default, auto."""
+    """Score methods side by side on your dataset; by default, auto.
+
+    Without --split it also gives the leave-one-out top-1, hard top-k and mAP, with and without
+    re-ranking.
+    """
     from fwpy import evaluate
     from fwpy.cli.scoring import Evaluation
     from fwpy.writers.model import WriterModel

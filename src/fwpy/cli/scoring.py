@@ -8,13 +8,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
 
 import fwpy
 from fwcore._caching import cached_property
 from fwpy.cli.printing import Columns, Printer, Record
 from fwpy.errors import InputError, naming_file
-from fwpy.evaluate import Scores, export_scores, font_learning_curves
+from fwpy.evaluate import Estimate, Retrieval, Scores, export_scores, font_learning_curves
 from fwpy.evaluate.scores import check_export
 from fwpy.read.dataset import dataset_files
 from fwpy.read.samples import Sample
@@ -23,6 +24,11 @@ from fwpy.write.overwriting import check_folder, check_outputs
 
 TOPS = (1, 2, 3, 5)
 FIGURES = (*(f"top{k}" for k in TOPS), "map")
+HARD_TOPS = (2, 3, 4)
+RETRIEVAL_FIGURES = ("top1", *(f"hard{k}" for k in HARD_TOPS), "map")
+_RETRIEVAL_FIELDS = tuple(
+    f"{ranking}_{figure}" for ranking in ("plain", "reranked") for figure in RETRIEVAL_FIGURES
+)
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,14 @@ class Evaluation:
             self.samples, models, vectors=vectors, split=self.split, n_jobs=self.jobs
         )
         widths = {"method": 22, "queries": 7, **dict.fromkeys(FIGURES, 19), "refused": 7}
-        printer = Printer(self.style, Columns(widths, ("labels",) if counts else (), _in_per_cent))
-        for name, result in results.items():
-            printer.write({"method": name, **_record(result)})
+        records = [{"method": name, **_record(result)} for name, result in results.items()]
+        retrieved = any(result.retrieval for result in results.values())
+        more = ("labels",) if counts else _RETRIEVAL_FIELDS if retrieved else ()
+        printer = Printer(self.style, Columns(widths, more, _in_per_cent))
+        for record in records:
+            printer.write(record)
+        if retrieved and self.style is None:
+            _print_retrieval(records)
         if self.scores:
             export_scores(results, self.scores)
         if plots:
@@ -133,8 +144,11 @@ def _read_vectors(path: Path) -> Any:
 def _record(result: Scores) -> Record:
     record: Record = {"queries": len(result.truth), "refused": int(result.refused.sum())}
     estimates = *map(result.top, TOPS), result.mean_average_precision()
-    for figure, (value, *interval) in zip(FIGURES, estimates, strict=True):
-        record |= {figure: value, f"{figure}_interval": interval}
+    record |= _figures(FIGURES, estimates)
+    if result.retrieval:
+        record["retrieval"] = {
+            name: _retrieval_record(one) for name, one in result.retrieval.items()
+        }
     table, labels = result.confusion(), result.labels
     record["confusion"] = [
         {"truth": labels[truth], "answer": labels[answer], "count": int(table[truth, answer])}
@@ -143,11 +157,42 @@ def _record(result: Scores) -> Record:
     return record
 
 
+def _retrieval_record(result: Retrieval) -> Record:
+    estimates = result.top(1), *map(result.hard_top, HARD_TOPS), result.mean_average_precision()
+    return {"queries": len(result.queries), **_figures(RETRIEVAL_FIGURES, estimates)}
+
+
+def _figures(names: Sequence[str], estimates: Sequence[Estimate | None]) -> Record:
+    record: Record = {}
+    for name, one in zip(names, estimates, strict=True):
+        record |= {name: one and one.value, f"{name}_interval": one and [one.low, one.high]}
+    return record
+
+
+def _print_retrieval(records: Sequence[Record]) -> None:
+    widths = {"method": 22, "ranking": 8, "queries": 7, **dict.fromkeys(RETRIEVAL_FIGURES, 19)}
+    rows = [
+        {"method": record["method"], "ranking": ranking, **one, **_cells(one, RETRIEVAL_FIGURES)}
+        for record in records
+        for ranking, one in record["retrieval"].items()
+    ]
+    title = "Leave one out, each page against all the others:"
+    click.echo()
+    Printer(None, Columns(widths, (), lambda _: rows, lambda _: title)).write({})
+
+
 def _in_per_cent(record: Record) -> list[Record]:
     if "labels" in record:  # a learning curve's point
         return [record | {"top1": f"{100 * record['top1']:.1f}"}]
+    cells = _cells(record, FIGURES)
+    for ranking, one in record.get("retrieval", {}).items():
+        cells |= {f"{ranking}_{key}": cell for key, cell in _cells(one, RETRIEVAL_FIGURES).items()}
+    return [record | cells]
+
+
+def _cells(record: Record, figures: Sequence[str]) -> Record:
     cells = {}
-    for figure in FIGURES:
+    for figure in (figure for figure in figures if record[figure] is not None):
         value, low, high = 100 * np.array([record[figure], *record[f"{figure}_interval"]])
         cells[figure] = f"{value:.1f} ({low:.1f}–{high:.1f})"
-    return [record | cells]
+    return cells

@@ -2,29 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwcore._caching import cached_property
 from fwpy.arrays import Indices, Values
+from fwpy.evaluate.estimates import Estimate, estimate
+from fwpy.evaluate.retrieval import Retrieval
 from fwpy.labels import Label
 from fwpy.read.samples import Sample
 from fwpy.write.files import write_csv
 from fwpy.write.overwriting import begins_with, check_ours, check_output
 
-RESAMPLES = 1000
 _FIELDS = ["method", "file", "page", "truth", "answer", "rank"]
-
-
-class Estimate(NamedTuple):
-    """A share from 0 to 1, with its 95% bootstrap interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +25,29 @@ class Scores:
 
     Attributes
     ----------
-    scores : by query and label; higher is likelier. A label that could not be given has minus
-        infinity, as all have for a query that was refused. Such a query counts as wrong.
-    truth : each query's place in ``labels``.
-    precisions : each query's average precision.
-    units : what the intervals resample: writers, or documents of print.
-    private : whether the labels are writers, so that an export is for its owner alone.
+    labels : list
+        Every label of the dataset.
+    queries : sequence of Sample
+        The samples that were asked about.
+    scores : numpy.ndarray of shape (queries, labels)
+        Higher is likelier. A label that could not be given has minus infinity, as all have for a
+        query that was refused. Such a query counts as wrong.
+    truth : numpy.ndarray of int
+        Each query's place in ``labels``.
+    precisions : numpy.ndarray of float
+        Each query's average precision, from 0 to 1.
+    units : numpy.ndarray of int
+        What the intervals resample: writers, or documents of print.
+    private : bool
+        Whether the labels are writers, so that an export is for its owner alone.
+    retrieval : mapping of str to Retrieval
+        For writers under the default split, the leave-one-out figures without re-ranking, as
+        "plain", and with it, as "reranked". Otherwise it is empty.
 
-    >>> scores = fwpy.evaluate.evaluate_writers("examples/writers")["auto"]
+    Examples
+    --------
+    >>> import fwpy
+    >>> scores = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))["auto"]
     >>> scores.top(1).value, scores.confusion().shape
     (1.0, (3, 3))
     """
@@ -52,6 +59,7 @@ class Scores:
     precisions: Values
     units: Indices
     private: bool = False
+    retrieval: Mapping[str, Retrieval] = field(default_factory=dict)
 
     @cached_property
     def refused(self) -> NDArray[np.bool_]:
@@ -64,20 +72,82 @@ class Scores:
         return ranks_of(self.scores, self.truth)
 
     def top(self, k: int) -> Estimate:
-        """The share of queries whose label is among the first ``k``."""
+        """The share of queries whose label is among the first ``k``.
+
+        Parameters
+        ----------
+        k : int
+            How many labels count.
+
+        Returns
+        -------
+        Estimate
+            The share, from 0 to 1, with its 95% interval.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> scores = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))["auto"]
+        >>> scores.top(2).value
+        1.0
+        """
         return self._estimate((self.ranks <= k) & self._listed)
 
     def mean_average_precision(self) -> Estimate:
-        """Of a gallery's ranked pages or, for fonts, of the queries ranked by each font's score."""
+        """Of a gallery's ranked pages or, for fonts, of the queries ranked by each font's score.
+
+        Returns
+        -------
+        Estimate
+            The mean, from 0 to 1, with its 95% interval.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> scores = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))["auto"]
+        >>> scores.mean_average_precision().value
+        1.0
+        """
         return self._estimate(self.precisions)
 
     def cmc(self, depth: int = 20) -> Values:
-        """The top-k shares for k from 1."""
+        """The top-k shares for k from 1.
+
+        Parameters
+        ----------
+        depth : int, default 20
+            The largest k, if there are so many labels.
+
+        Returns
+        -------
+        numpy.ndarray
+            The cumulative match characteristic: a share from 0 to 1 for each k.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> scores = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))["auto"]
+        >>> scores.cmc().tolist()
+        [1.0, 1.0, 1.0]
+        """
         within = self.ranks[:, None] <= np.arange(min(depth, len(self.labels))) + 1
         return np.asarray(np.average(within & self._listed[:, None], 0, self._weights))
 
     def confusion(self) -> Indices:
-        """Counts by true label (rows) and answer (columns). Refused queries are in no cell."""
+        """Counts by true label (rows) and answer (columns). Refused queries are in no cell.
+
+        Returns
+        -------
+        numpy.ndarray of shape (labels, labels)
+            The numbers of queries.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> scores = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))["auto"]
+        >>> scores.confusion().diagonal().tolist()
+        [2, 2, 2]
+        """
         count = len(self.labels)
         cells = self.truth * count + self.scores.argmax(1)
         return np.bincount(cells[~self.refused], minlength=count**2).reshape(count, count)
@@ -91,14 +161,8 @@ class Scores:
     def _weights(self) -> Values:
         return 1 / np.bincount(self.truth)[self.truth]
 
-    def _estimate(self, values: NDArray[np.floating] | NDArray[np.bool_]) -> Estimate:
-        units = np.unique(self.units, return_inverse=True)[1]
-        sums, totals = np.bincount(units, self._weights * values), np.bincount(units, self._weights)
-        rng = np.random.default_rng(0)
-        draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
-        shares = [sums[draw].sum() / totals[draw].sum() for draw in draws]
-        low, high = np.percentile(shares, (2.5, 97.5))
-        return Estimate(float(sums.sum() / totals.sum()), float(low), float(high))
+    def _estimate(self, values: Values | NDArray[np.bool_]) -> Estimate:
+        return estimate(values, self.units, self._weights)
 
 
 def ranks_of(scores: Values, truth: Indices) -> Indices:
@@ -116,7 +180,23 @@ def export_scores(results: Mapping[str, Scores], path: str | os.PathLike[str]) -
 
     A refused query has no answer and no rank. No file is replaced but an earlier export.
 
-    >>> export_scores(fwpy.evaluate.evaluate_writers("examples/writers"), tmp_path / "scores.csv")
+    Parameters
+    ----------
+    results : mapping of str to Scores
+        The methods' scores by name.
+    path : path
+        The file to write.
+
+    Raises
+    ------
+    InputError
+        If the file exists and is not an export of scores.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> results = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))
+    >>> fwpy.evaluate.export_scores(results, fwpy.examples.scratch("scores.csv"))
     """
     labels = dict.fromkeys(label for scores in results.values() for label in scores.labels)
     records = (record for item in results.items() for record in _records(*item))

@@ -182,10 +182,14 @@ def dataset_samples(dataset: Dataset) -> Sequence[Sample]:
     ]
 
 
-def checked_vectors(vectors: ArrayLike, count: int) -> NDArray[np.float32]:
+def checked_vectors(vectors: ArrayLike, count: int, may_lack: bool = False) -> NDArray[np.float32]:
+    """With ``may_lack``, some rows may be all NaN, for samples that have no vector."""
     rows = np.asarray(vectors)
-    numeric = rows.dtype.kind in "biuf"
-    if not (rows.ndim == 2 and len(rows) == count and numeric and np.isfinite(rows).all()):
+    fitting = rows.dtype.kind in "biuf" and rows.ndim == 2 and len(rows) == count and rows.size > 0
+    if fitting:
+        finite = np.isfinite(rows).all(1)
+        fitting = finite.any() and (finite | (may_lack & np.isnan(rows).all(1))).all()
+    if not fitting:
         raise InputError(
             f"expected a row of finite numbers for each of the {count} samples, "
             f"not {rows.dtype} of shape {rows.shape}"

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fwpy.arrays import Indices, Rows, Values
 from fwpy.errors import InputError
+from fwpy.evaluate.retrieval import Retrieval, leave_one_out
 from fwpy.evaluate.scores import Scores, average_precision, ranks_of
 from fwpy.evaluate.splits import (
     Dataset,
@@ -26,9 +27,10 @@ from fwpy.parallel.batch import try_pages
 from fwpy.store.contents import Entry
 from fwpy.store.ink import unpack_ink
 from fwpy.vectors import unit_rows
+from fwpy.writers.collection import Distances, blocks_of, rerank_pages, rerank_vectors, usable_pages
 from fwpy.writers.copies import Strokes, share_ink
 from fwpy.writers.evidence import HandVectors, distance_ratios
-from fwpy.writers.matcher import MetricHead
+from fwpy.writers.matcher import MetricHead, MetricMatcher
 from fwpy.writers.means import GroupMeans
 from fwpy.writers.model import WriterModel
 from fwpy.writers.paper import BlockEncoder
@@ -54,17 +56,37 @@ def evaluate_writers(
 
     Parameters
     ----------
-    dataset : a folder, a manifest, or samples.
-    methods : names of methods, or identifiers by name.
-    vectors : your own features by name, a row for each sample, compared by cosine.
-    split : by default each writer's pages take turns as the query. "COLUMN=VALUE" makes queries of
-        the manifest's matching rows, and "COLUMN" of those marked test or query. Pairs of training
-        and test indices also serve. "paper" is Shahabi and Rahmati's protocol: 40 writers, with
-        four blocks of one page to train and two to test, over 20 draws.
+    dataset : path or sequence of Sample
+        A folder, a manifest, or samples.
+    methods : sequence of str, or mapping of str to WriterIdentifier, default ("auto",)
+        Names of methods, or identifiers by name.
+    vectors : mapping of str to array of shape (samples, features), optional
+        Your own features by name, compared by cosine. A row of NaN stands for a refused page.
+    split : str, or pairs of indices, optional
+        By default each writer's pages take turns as the query, and the leave-one-out figures are
+        given too. "COLUMN=VALUE" makes queries of the manifest's matching rows, and "COLUMN" of
+        those marked test or query. Pairs of training and test indices also serve. "paper" is
+        Shahabi and Rahmati's protocol: 40 writers, with four blocks of one page to train and two
+        to test, over 20 draws.
+    n_jobs : int, default 1
+        How many pages are described at once; -1 is one for each core.
 
-    >>> results = evaluate_writers("examples/writers", ["auto", "gabor-moments"])
-    >>> results["auto"].top(1).value
-    1.0
+    Returns
+    -------
+    dict of str to Scores
+        By the name of each method, and of each set of vectors.
+
+    Raises
+    ------
+    InputError
+        If nothing can be tested, the split divides a document, or vectors do not fit the dataset.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> results = fwpy.evaluate.evaluate_writers(fwpy.examples.path("writers"))
+    >>> results["auto"].top(1).value, results["auto"].retrieval["reranked"].top(1).value
+    (1.0, 1.0)
     """
     samples, results, table = dataset_samples(dataset), {}, None
     if not isinstance(methods, Mapping):
@@ -80,9 +102,13 @@ def evaluate_writers(
         copies = copies or (_copied_pairs(entries) if _is_default(model) else [])
         table = Table.of(samples, entries, copies=copies)
         results[name] = score_entries(model, entries, table, split)
+        if split is None:
+            pages = rerank_pages(model.steps.encoder, [one.descriptor for one in entries if one])
+            found = _retrieval(table, usable_pages(entries), pages.plain, pages.distances)
+            results[name] = replace(results[name], retrieval=found)
     for name, given in (vectors or {}).items():
-        table, rows = table or Table.of(samples), checked_vectors(given, len(samples))
-        results[name] = score_answers(table, split, _by_cosine(table, rows))
+        table = table or Table.of(samples)
+        results[name] = _score_vectors(given, table, split)
     return {name: replace(results[name], private=True) for name in [*methods, *(vectors or ())]}
 
 
@@ -107,27 +133,53 @@ def score_entries(
         contents, matcher = taught.fitted()
         writers = label_codes(contents.labels, table.labels)
         pages = label_codes((sample.label for sample in contents.samples), table.labels)
+        calibration = model.calibration_
+        # Re-ranking is for the leave-one-out figures, where it is done once for all queries.
+        nearest = matcher.nearest if isinstance(matcher, MetricMatcher) else matcher.search
         for index in test:
             query = queries[index] if queries else entries[index]
             if query is None:
                 yield refusal
                 continue
             descriptor = query.descriptor
-            ranking = matcher.rank(descriptor, len(writers), model.calibration_)
+            ranking = matcher.rank(descriptor, None, calibration)
             scores = table.widened(-ranking.distances, writers[ranking.writers])
-            yield scores, pages[matcher.search(descriptor, len(pages))[0]]
+            yield scores, pages[nearest(descriptor, len(pages))[0]]
 
     return score_answers(table, split, answers)
 
 
 def score_answers(table: Table, split: Split, answers: Answers) -> Scores:
-    folds, rows, precisions = table.folds(split), [], []
-    for train, test in folds:
-        for (scores, pages), truth in zip(answers(train, test), table.codes[test], strict=True):
-            rows.append(scores)
-            precisions.append(average_precision(pages == truth))
+    folds = table.folds(split)
     asked = np.concatenate([test for _, test in folds])
-    return table.scored(asked, np.array(rows), np.array(precisions), table.codes)
+    scores, precisions = table.unanswered(len(asked)), np.zeros(len(asked))
+    given = (answer for fold in folds for answer in answers(*fold))
+    for row, (query, (own, pages)) in enumerate(zip(asked, given, strict=True)):
+        scores[row] = own
+        precisions[row] = average_precision(pages == table.codes[query])
+    return table.scored(asked, scores, precisions, table.codes)
+
+
+def _retrieval(
+    table: Table, usable: Indices, plain: Distances, reranked: Distances
+) -> dict[str, Retrieval]:
+    return {
+        name: leave_one_out(distances, usable, table.codes, table.documents)
+        for name, distances in (("plain", plain), ("reranked", reranked))
+    }
+
+
+def _score_vectors(given: ArrayLike, table: Table, split: Split) -> Scores:
+    rows = checked_vectors(given, len(table.samples), may_lack=True)
+    usable = np.flatnonzero(~np.isnan(rows[:, 0]))
+    rows = unit_rows(rows)
+    scores = score_answers(table, split, _by_cosine(table, rows, usable))
+    if split is not None:
+        return scores
+    rows = rows[usable]
+    reranked = rerank_vectors(rows).distances
+    found = _retrieval(table, usable, lambda queries: -rows[queries] @ rows.T, reranked)
+    return replace(scores, retrieval=found)
 
 
 def _is_default(model: WriterModel) -> bool:
@@ -150,11 +202,15 @@ def _copied_pairs(entries: Sequence[Entry | None]) -> list[tuple[int, int]]:
     return pairs
 
 
-def _by_cosine(table: Table, rows: Rows) -> Answers:
+def _by_cosine(table: Table, rows: Rows, usable: Indices) -> Answers:
     def answers(train: Indices, test: Indices) -> Iterator[tuple[Values, Indices]]:
-        gallery, codes = unit_rows(rows[train]), table.codes[train]
-        for query in unit_rows(rows[test]):
-            cosines, scores = gallery @ query, np.full(len(table.labels) + 1, -np.inf)
+        train = train[np.isin(train, usable)]
+        gallery, codes = rows[train], table.codes[train]
+        for cosines in (row for block in blocks_of(test) for row in rows[block] @ gallery.T):
+            scores = np.full(len(table.labels) + 1, -np.inf)
+            if np.isnan(cosines).any():
+                yield scores[:-1], codes[:0]
+                continue
             np.maximum.at(scores, codes, cosines)
             yield scores[:-1], codes[np.argsort(-cosines, kind="stable")]
 

@@ -1,12 +1,13 @@
 """Average-linkage clustering with no number of clusters given."""
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 
 def link_clusters(similarity: NDArray[np.floating], least: float) -> NDArray[np.intp]:
     """Merge groups for as long as their mean similarity is above ``least``."""
+    import scipy  # a first answer does without it
+
     if len(similarity) < 2:
         return np.zeros(len(similarity), np.intp)
     pairs = scipy.spatial.distance.squareform(similarity, checks=False)

@@ -1,43 +1,77 @@
-"""Pages grouped by hand: average linkage on the likelihood ratio of each pair."""
+"""Pages grouped by hand: the re-ranking proposes links, and the likelihood ratio has a say in each.
+
+A link's score tells how far it stands out in this collection, whatever the script or the capture,
+but it means little among few groups. The calibrated ratio needs no collection, but can lean one
+way on material unlike the calibration's. A link is made if the two together speak for it.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
-from fwpy.arrays import Descriptor, Indices
+from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.errors import InputError
-from fwpy.learn.clusters import link_clusters
-from fwpy.vectors import group_means
+from fwpy.learn.clusters import renumbered
+from fwpy.learn.reranking import Round
 from fwpy.writers.calibration import Calibration
+from fwpy.writers.collection import hand_rows
 from fwpy.writers.evidence import HandVectors, pair_measures
 
-MOST_PAGES = 20_000  # every pair is compared; this many take about 5 GB
-ROWS_AT_A_TIME = 256
-PRIOR_HANDS = 5  # fewer hands than this say nothing of the population
+THRESHOLDS = (12, 9, 7, 5.5, 4.5, 3.5)  # of the first rounds; later ones consider every link
+COMPARED = 4  # pages of each group whose ratios are averaged
+FEW_GROUPS = 10  # among so many, a score counts half
+SCORE_WEIGHT, EVEN_SCORE = 2.0, 4.7
+SETTLED = 0.002  # the share of groups that still find a link when the rounds end
+MOST_PAGES = 200_000  # whose descriptors alone take 3 GB
 
 
-def check_page_count(count: int) -> None:
-    if count > MOST_PAGES:
-        raise InputError(f"at most {MOST_PAGES} pages can be clustered at once, not {count}")
+def check_page_count(pages: int) -> None:
+    if pages > MOST_PAGES:
+        raise InputError(f"at most {MOST_PAGES} pages can be clustered at once, not {pages}")
 
 
 def cluster_hands(descriptors: Sequence[Descriptor], calibration: Calibration) -> Indices:
-    hands = HandVectors.of(descriptors)
-    groups = _linked(hands, calibration)
-    means = group_means(hands.vectors, groups)
-    if len(means) <= PRIOR_HANDS:
-        return groups
-    # What all the hands share, such as a script that the prior never saw, is no sign of one writer.
-    shared = means.sum(0) / np.float32(len(means) + PRIOR_HANDS)
-    return _linked(replace(hands, vectors=hands.vectors - shared), calibration)
+    """Each page's group, numbered from 0 in order of first appearance."""
+    rows, ratios = hand_rows(descriptors), _GroupRatios(descriptors, calibration)
+    groups: Indices = np.arange(len(rows))
+    for number in count():
+        if (left := int(groups.max()) + 1) == 1:
+            break
+        latest, early = Round.of(rows, groups, number), number < len(THRESHOLDS)
+        proposed = latest.proposals(THRESHOLDS[number] if early else -np.inf)
+        odds = _log_odds(latest.best[proposed], ratios(latest, proposed), left)
+        chosen = proposed[(odds > 0) | latest.copies[proposed]]
+        groups = latest.linked(chosen)
+        if not early and len(chosen) <= SETTLED * left:
+            break
+    return renumbered(groups)
 
 
-def _linked(hands: HandVectors, calibration: Calibration) -> Indices:
-    evidence = np.empty((len(hands), len(hands)), np.float32)
-    for start in range(0, len(hands), ROWS_AT_A_TIME):
-        rows = slice(start, start + ROWS_AT_A_TIME)
-        evidence[rows] = pair_measures(hands[rows], hands) @ calibration.verification
-    # The more pages, the less likely it is beforehand that two share a hand. Only half of those
-    # odds is asked of the mean, since two groups rest on more than one pair.
-    return link_clusters(evidence, 0.5 * np.log(max(len(hands), 2) / 2))
+def _log_odds(scores: Rows, ratios: Values, groups: int) -> Values:
+    """The more groups, the less likely it is beforehand that two share a hand."""
+    trust = (groups - 2) / (groups - 2 + FEW_GROUPS)
+    prior = -0.5 * np.log(groups / 2)
+    return np.asarray(prior + ratios + trust * SCORE_WEIGHT * (scores - EVEN_SCORE))
+
+
+class _GroupRatios:
+    """The mean natural log of the likelihood ratio between groups and their partners."""
+
+    def __init__(self, descriptors: Sequence[Descriptor], calibration: Calibration) -> None:
+        self._descriptors = descriptors
+        self._calibration = calibration
+        self._known: dict[frozenset[tuple[int, ...]], float] = {}
+
+    def __call__(self, latest: Round, proposed: Indices) -> Values:
+        order = np.argsort(latest.groups, kind="stable")
+        members = np.split(order, np.bincount(latest.groups).cumsum()[:-1])
+        pairs = zip(proposed, latest.partners[proposed], strict=True)
+        return np.array([self._between(members[one], members[other]) for one, other in pairs])
+
+    def _between(self, *groups: Indices) -> float:
+        sides = [tuple(own[:: -(-len(own) // COMPARED)].tolist()) for own in groups]
+        if (key := frozenset(sides)) not in self._known:
+            hands = (HandVectors.of([self._descriptors[page] for page in side]) for side in sides)
+            self._known[key] = np.log(10) * self._calibration.log10_lr(pair_measures(*hands)).mean()
+        return self._known[key]

@@ -31,6 +31,7 @@ COMPARED_IN_FULL = 2000
 MOST_POOLED = 64
 CHUNK = 128
 GROWTH = 1.1
+RERANKED = 160  # of a query's closest samples
 SKETCH, SHORTLIST, COHORT = 192, 48, 128
 _PLACES, _PLACED, _COHORT_LENGTHS = "places", "placed", "cohort_lengths"
 
@@ -125,15 +126,25 @@ class MetricMatcher:
         )
 
     def search(self, descriptor: Descriptor, top: int) -> tuple[Indices, Rows]:
+        from fwpy.writers.collection import reranked_matches  # it needs SciPy
+
+        samples, plain = self.nearest(descriptor, max(top, RERANKED))
+        nearest = [self._descriptors[index] for index in samples[:RERANKED]]
+        order, distances = reranked_matches(descriptor, nearest, plain)
+        return samples[order[:top]], distances[:top]
+
+    def nearest(self, descriptor: Descriptor, top: int) -> tuple[Indices, Rows]:
+        """The closest samples before re-ranking. Past the shortlist, sketches decide the order."""
         query, metric = vectors_of(descriptor), self._space.metric
         if self._index is None:
             samples: Indices = np.arange(len(self._places))
             vectors, lengths = self._all_vectors, self._places
         else:
-            samples = self._shortlist(self._index, query, SHORTLIST + top)
-            vectors = self._vectors(samples)
+            samples = self._shortlist(self._index, query, max(SHORTLIST, top))
+            vectors = self._vectors(samples[:SHORTLIST])
             lengths = metric.lengths(vectors)
         distances = np.maximum(1 - metric.cosines_to(query[0])(vectors, lengths), 0)
+        distances = np.pad(distances, (0, len(samples) - len(distances)), "maximum")
         order = np.argsort(distances, kind="stable")[:top]
         return samples[order], distances[order]
 
