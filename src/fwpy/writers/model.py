@@ -19,7 +19,6 @@ from fwpy.results import Candidate, Identification, Match, Provenance, Verificat
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Change, Contents
 from fwpy.writers.calibration import Calibration
-from fwpy.writers.clustering import check_page_count, cluster_hands
 from fwpy.writers.default import shipped_method, shortcoming
 from fwpy.writers.matcher import MetricHead
 from fwpy.writers.means import Distance, check_distance
@@ -194,6 +193,8 @@ class WriterModel(Model[Matcher]):
     def search(self, image: ImageLike, top: int = 5, *, region: Any = None) -> tuple[Match, ...]:
         """Find the enrolled pages that are most like this one, unlabelled ones included.
 
+        With the default method, the closest are re-ranked with the query as ``distances`` does it.
+
         Parameters
         ----------
         image : path, bytes, PIL image, array, Page or Sample
@@ -279,6 +280,45 @@ class WriterModel(Model[Matcher]):
             )
         return about(result, self, samples, [page.page for page in (asked, *others)])
 
+    def distances(self, images: Images, *, rerank: bool = True) -> NDArray[np.float32]:
+        """Measure the distance between every two pages, using no labels and no gallery.
+
+        The metric is learned from these pages, so a pair's distance depends on all the others. It
+        ranks pages, and is no evidence by itself: ``verify`` gives that.
+
+        Parameters
+        ----------
+        images : sequence of images
+            The pages, at most 30,000. Any labels that they have are not used.
+        rerank : bool, default True
+            Whether to re-rank by the pages' neighbour graph. Without it, the distance is one
+            minus the cosine of two whitened descriptors.
+
+        Returns
+        -------
+        ndarray of shape (pages, pages)
+            Symmetric, with 0 for the same page and about 1 for unrelated ones. A page that cannot
+            be read, or has no handwriting, is logged as an error and has NaN in its row and column.
+
+        Raises
+        ------
+        InputError
+            If there are too many pages, or none can be used.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> pages = fwpy.read_dataset(fwpy.examples.path("writers"))
+        >>> fwpy.WriterIdentifier().distances(pages).argsort()[:, 1].tolist()
+        [1, 0, 3, 2, 5, 4]
+        """
+        from fwpy.writers.collection import check_matrix_size, distance_matrix  # they need SciPy
+
+        samples, method = as_samples(images), self.steps
+        check_matrix_size(len(samples))
+        described = try_pages(method.describe, samples, self.n_jobs)
+        return distance_matrix(method.encoder, described, rerank)
+
     def cluster(self, images: Images) -> NDArray[np.intp]:
         """Group pages by their writer, without being told how many writers there are.
 
@@ -305,6 +345,8 @@ class WriterModel(Model[Matcher]):
         >>> fwpy.WriterIdentifier().cluster(pages).tolist()
         [0, 0, 1, 1, 2, 2]
         """
+        from fwpy.writers.clustering import check_page_count, cluster_hands  # they need SciPy
+
         samples = as_samples(images)
         check_page_count(len(samples))
         described = try_pages(self._calibrated_method().describe, samples, self.n_jobs)
