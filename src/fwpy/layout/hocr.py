@@ -40,9 +40,13 @@ def _page(page: Any) -> LayoutPage:
         size=real_size(_numbers(page, "bbox")[2:]),
         dpi=stated_dpi(_numbers(page, "scan_res")),
         lines=lines,
-        zones=read_zones(blocks, _outline, lines, lambda zone: (zone.get("id", ""),)),
+        zones=read_zones(blocks, _outline, lines, _names),
         unplaced=len(innermost) - len(lines),
     )
+
+
+def _names(zone: Any) -> tuple[str, ...]:
+    return zone.get("id", ""), *filter(None, [zone.get("data-region-type")])
 
 
 def _classed(parent: Any, classes: set[str]) -> list[Any]:
@@ -56,5 +60,8 @@ def _numbers(element: Any, wanted: str) -> NDArray[np.float64]:
 
 
 def _outline(element: Any) -> Polygon | None:
+    # kraken adds a polygon. The box around a sloping or curved line takes in its neighbours.
+    if len(points := _numbers(element, "poly")) >= 6:
+        return points.reshape(-1, 2)
     box = _numbers(element, "bbox")
     return box_corners(*box) if len(box) == 4 else None

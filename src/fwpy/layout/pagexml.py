@@ -17,7 +17,8 @@ from fwpy.layout.markup import local_name, named
 from fwpy.read.regions import Polygon, box_corners
 
 _DPI_A_UNIT = {"PPI": 1, "PPCM": 2.54}
-_CUSTOM_TYPE = re.compile(r"structure\s*\{[^}]*?type:\s*([^;}]+)")
+# Transkribus and eScriptorium write "structure {type:X;}", and kraken writes "type {type:X;}".
+_CUSTOM_TYPE = re.compile(r"\b(?:structure|type)\s*\{[^}]*?type:\s*([^;}]+)")
 
 
 def layout_pages(root: Any) -> list[LayoutPage]:
