@@ -12,7 +12,8 @@ far, which serve as labels:
 A score is in standard deviations of the collection's unrelated pairs, and links are made by score
 alone, so nothing depends on how many rows a class has. The distance of two rows adds up how far
 their groups fall short of a sure score in each round. An early link therefore counts for more than
-a late one, and a doubtful late link cannot undo a sure one.
+a late one, and a doubtful late link cannot undo a sure one. Rows whose groups never stand out keep
+the order of their plain distances.
 """
 
 from collections.abc import Iterator
@@ -27,15 +28,17 @@ from fwpy.learn.whitening import principal_axes
 from fwpy.vectors import group_means, row_dots, unit_rows
 
 THRESHOLDS = (12, 10, 8, 7, 6, 5, 4.5, 4, 3.5, 3, 2.5, 2)  # the score that a link needs, by round
-SURE = 12.0
+SURE, IDLE = 12.0, 1.5  # scores beyond these tell no more
 # Whitening would also damp a class that still lies in many groups, so it starts gently.
-FIRST_RIDGE, LAST_RIDGE = 4.0, 0.4
+PLAIN_RIDGE, FIRST_RIDGE, LAST_RIDGE = 10.0, 4.0, 0.4
 PRIOR_ROWS = 2.0  # the origin counts as so many rows in the mean
 RESIDUAL_WEIGHT = 1.5
 NUISANCE_AXES, NUISANCE_STRENGTH, NUISANCE_WEIGHT = 8, 5.0, 18.0
 NEIGHBOURS, HUB_NEIGHBOURS, HUB_WEIGHT = 10, 4, 0.4
+CROWDED = 7.0  # a neighbour that scores higher is likely of the same class, and no sign of a hub
+LARGE = 8  # rows, past which a group's mean gains little
 SIZE_WEIGHT = 1.0
-OWN_WEIGHT = 3.0  # of the two rows' own distance, against 1 for each round
+OWN_WEIGHT = 4.0  # of the two rows' plain distance, against 1 for each round
 SAME_ROW = 0.99  # a cosine that only copies reach
 SAMPLED = 1024  # rows whose pairs show how unrelated ones score
 
@@ -69,8 +72,8 @@ class Round:
         places /= spread**0.5
         nuisances = means @ _nuisance_axes(residuals).T * NUISANCE_WEIGHT**0.5
         near, scores = _neighbours(places, nuisances)
-        crowding = np.minimum(scores[:, :HUB_NEIGHBOURS], 2 * SURE).mean(1)
-        handicaps = (HUB_WEIGHT * crowding + SIZE_WEIGHT * np.log(sizes)).astype(np.float32)
+        crowding = np.minimum(scores[:, :HUB_NEIGHBOURS] - usual / spread, CROWDED).mean(1)
+        handicaps = (HUB_WEIGHT * crowding + SIZE_WEIGHT * np.log(np.minimum(sizes, LARGE))).astype(np.float32)
         handicaps += usual / spread / 2 - handicaps.mean()
         scores = scores - handicaps[:, None] - handicaps[near]
         partners = near[np.arange(len(near)), scores.argmax(1)]
@@ -95,14 +98,14 @@ class Round:
         short += self.handicaps
         short += SURE + self.handicaps[own, None]
         short[np.arange(len(own)), own] = 0
-        return np.asarray(np.maximum(short, 0, out=short).take(self.groups, 1)[inverse])
+        return np.asarray(short.clip(0, SURE - IDLE, out=short).take(self.groups, 1)[inverse])
 
 
 class Reranking:
     """A collection of unit rows, which gives its distances a few queries at a time."""
 
     def __init__(self, rows: Rows) -> None:
-        self._own = _whitened(unit_rows(centred(rows)), rows[:0], FIRST_RIDGE)
+        self._own = _whitened(unit_rows(centred(rows)), rows[:0], PLAIN_RIDGE)
         self._rounds = list(_rounds(rows))
         self._scale = OWN_WEIGHT / _unrelated(self._own)[1] if self._rounds else 1.0
 
@@ -117,7 +120,7 @@ class Reranking:
         total = self.plain(queries) * self._scale
         for one in self._rounds:
             total += one.shortfalls(queries)
-        total /= self._scale + SURE * len(self._rounds)
+        total /= self._scale + (SURE - IDLE) * len(self._rounds)
         return total
 
 
