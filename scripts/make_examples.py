@@ -77,6 +77,17 @@ def draw_hands(fonts: Path) -> None:
     save(synth.scrawl(fonts / font, hand, seed=0), "questioned.png")
 
 
+def draw_two_hands(fonts: Path) -> None:
+    """A page that a second writer goes on with, and who also adds a note in the margin."""
+    first, second = ((fonts / HANDS[name][0], HANDS[name][1]) for name in ("hand-b", "hand-c"))
+    text = np.vstack([synth.scrawl(*first, seed=5)[:-50], synth.scrawl(*second, 3, seed=6)[50:]])
+    note = Image.fromarray(synth.scrawl(*second, 2, seed=7)).reduce(2)
+    page = Image.new("L", (text.shape[1] + note.width + 40, len(text)), 255)
+    page.paste(Image.fromarray(text), (note.width + 40, 0))
+    page.paste(note, (0, 200))
+    save(np.asarray(page), "two-hands.png")
+
+
 def draw_font_lines(fonts: Path) -> None:
     rng = np.random.default_rng(0)
     for name, font in FONTS.items():
@@ -89,6 +100,7 @@ def draw_font_lines(fonts: Path) -> None:
 def main(fonts: Path) -> None:
     draw_page(fonts)
     draw_hands(fonts)
+    draw_two_hands(fonts)
     draw_font_lines(fonts)
 
 

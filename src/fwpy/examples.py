@@ -32,8 +32,9 @@ def path(name: str = "") -> str:
     name : str
         ``"page.png"`` is a printed page and ``"page.hocr"`` is its layout. ``"writers"`` holds two
         pages by each of three writers, such as ``"writers/hand-a/1.png"``, and
-        ``"questioned.png"`` is a third page by hand-b. ``"fonts"`` holds six lines in each of
-        Homa, Nazanin and Zar, such as ``"fonts/Zar/1.png"``.
+        ``"questioned.png"`` is a third page by hand-b. ``"two-hands.png"`` is a page by hand-b and
+        hand-c. ``"fonts"`` holds six lines in each of Homa, Nazanin and Zar, such as
+        ``"fonts/Zar/1.png"``.
 
     Returns
     -------

@@ -1,11 +1,15 @@
 """What the models answer."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+if TYPE_CHECKING:
+    from fwpy.read.samples import Sample
 
 Box = tuple[int, int, int, int]
-Status = Literal["ok", "unknown", "too-little-text"]
+Status = Literal["ok", "unknown", "too-little-text", "mixed"]
 Script = Literal["arabic", "latin", "other"]
 Kind = Literal["print", "handwriting"]
 Record = dict[str, Any]
@@ -135,10 +139,11 @@ class Identification(_Shown):
 
     Attributes
     ----------
-    status : {"ok", "unknown", "too-little-text"}
-        Whether the first candidate is named, none matches well enough, or nothing could be judged.
+    status : {"ok", "unknown", "too-little-text", "mixed"}
+        Whether the first candidate is named, none matches well enough, nothing could be judged, or
+        a handwritten page is by several hands.
     candidates : tuple of Candidate
-        The best first. They are listed even when the status is "unknown".
+        The best first. They are listed even when the status is "unknown" or "mixed".
     provenance : Provenance
         What is needed to repeat the result.
     reason : str or None
@@ -232,8 +237,9 @@ class Verification(_Shown):
 
     Attributes
     ----------
-    status : {"ok", "too-little-text"}
-        Whether the samples could be compared.
+    status : {"ok", "too-little-text", "mixed"}
+        Whether the samples could be compared, one side had too little handwriting, or a page on
+        either side is by several hands.
     log10_lr : float or None
         The base-10 logarithm of the likelihood ratio. At 2 such a likeness is 100 times as probable
         from one writer as from two, at −2 it is the other way round, and 0 says nothing.
@@ -273,6 +279,154 @@ class Verification(_Shown):
         'ok'
         """
         return [_named(self, "status", "log10_lr", "reason")]
+
+
+@dataclass(frozen=True)
+class HandLine:
+    """A handwritten line and its hand.
+
+    Attributes
+    ----------
+    page : int
+        The place of its page among those that were given, from 0.
+    box : tuple of int
+        (x0, y0, x1, y1) in the page's pixels.
+    hand : int or None
+        The number of its hand, from 0, or None where there is too little ink to tell.
+    name : str, int or None
+        The enrolled writer whom that hand matches, if there is one.
+    polygon : tuple of (float, float)
+        The corners of the area that it covers, in pixels.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> line = fwpy.examples.writers().find_hands(fwpy.examples.path("two-hands.png"))[0]
+    >>> line.page, line.hand, line.name
+    (0, 0, 'hand-b')
+    """
+
+    page: int
+    box: Box
+    hand: int | None
+    name: str | int | None = None
+    polygon: tuple[tuple[float, float], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Hand:
+    """One of a document's hands.
+
+    Attributes
+    ----------
+    number : int
+        From 0, in the order in which the hands appear.
+    label : str or int
+        Its ``name`` or, without one, "hand-1", "hand-2" and so on, passing over enrolled labels.
+    name : str, int or None
+        The enrolled writer whom it matches, if there is one.
+    probability : float or None
+        The probability of that writer, as ``identify`` would give it.
+    share : float
+        Its share of the document's handwriting, from 0 to 1.
+    regions : tuple of (int, polygon)
+        Each page that it wrote on, with (x, y) corners in pixels around its lines and no others.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> found = fwpy.WriterIdentifier().find_hands(fwpy.examples.path("two-hands.png"))
+    >>> [(hand.label, hand.name) for hand in found.hands]
+    [('hand-1', None), ('hand-2', None)]
+    """
+
+    number: int
+    label: str | int
+    name: str | int | None
+    probability: float | None
+    share: float
+    regions: tuple[tuple[int, tuple[tuple[int, int], ...]], ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Hands(_Shown, Sequence[HandLine]):
+    """What ``find_hands`` found. It is a sequence of its lines, which a notebook shows in colour.
+
+    Attributes
+    ----------
+    lines : tuple of HandLine
+        The handwritten lines, page by page in reading order.
+    hands : tuple of Hand
+        The hands, by their numbers.
+    pages : tuple of Sample
+        The pages that were given.
+    provenance : Provenance
+        What is needed to repeat the result.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> found = fwpy.WriterIdentifier().find_hands(fwpy.examples.path("two-hands.png"))
+    >>> len(found.hands), found.on_page(0) == found.lines, found.records()[0]["hand"]
+    (2, True, 0)
+    >>> fwpy.WriterIdentifier().enroll(found.samples()).classes_.tolist()
+    ['hand-1', 'hand-2']
+    """
+
+    lines: tuple[HandLine, ...]
+    hands: tuple[Hand, ...]
+    pages: "tuple[Sample, ...]" = field(repr=False, compare=False)
+    provenance: Provenance = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.lines[index]
+
+    def on_page(self, page: int) -> tuple[HandLine, ...]:
+        """Pick the lines of one page.
+
+        Parameters
+        ----------
+        page : int
+            Its place among ``pages``, from 0.
+
+        Returns
+        -------
+        tuple of HandLine
+            In reading order.
+        """
+        number = range(len(self.pages))[page]
+        start, stop = (
+            bisect_left(self.lines, place, key=lambda line: line.page)
+            for place in (number, number + 1)
+        )
+        return self.lines[start:stop]
+
+    def samples(self) -> "list[Sample]":
+        """Cut the document into samples that ``enroll`` takes.
+
+        Returns
+        -------
+        list of Sample
+            What each hand wrote on each page, as a region of that page with the hand's label.
+        """
+        return [
+            replace(self.pages[page], label=hand.label, region=region)
+            for hand in self.hands
+            for page, region in hand.regions
+        ]
+
+    def records(self) -> list[Record]:
+        """List the lines as flat rows, which ``pandas.DataFrame`` takes directly.
+
+        Returns
+        -------
+        list of dict
+            A row for each line, with its ``page``, ``hand``, ``name`` and the corners of its box.
+        """
+        return [_named(line, "page", "hand", "name") | _corners(line.box) for line in self.lines]
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Outputs:
     private: bool = False
 
     def run(self, work: Callable[[Sample], Answer], samples: list[Sample], jobs: int) -> None:
-        self._check(samples)
+        self.check(samples)
         if not samples:  # the failures have been reported, and an earlier report is worth more
             return
         archive = self.output_dir and Archive(
@@ -60,7 +60,8 @@ class Outputs:
                         write(answer.record)
                         self._show(answer, number, report)
 
-    def _check(self, samples: Sequence[Sample]) -> None:
+    def check(self, samples: Sequence[Sample]) -> None:
+        """Refuse outputs that would replace something else."""
         if self.skip_existing and not self.output_dir:
             raise click.UsageError("--skip-existing needs --output-dir")
         inputs = {*files_of(samples), *self.inputs}

@@ -267,3 +267,52 @@ def cluster(
         raise InputError("no page could be used")
     hands = cluster_hands(list(found.values()), writers.calibration_)
     groups.write(list(found), hands.tolist())
+
+
+@writer.command()
+@options.images
+@click.option("--gallery", type=options.PATH, help="Name the hands that match its writers.")
+@click.option(
+    "-o", "--output", type=options.OUTPUT, help="A manifest of regions, for `writer enroll`."
+)
+@click.option("--report", type=options.OUTPUT, help="Write one self-contained HTML page.")
+@click.option(
+    "--overlay", type=options.OUTPUT, help="Colour the page by hand; later ones get -2, -3, ..."
+)
+@reference
+@handwriting
+def hands(
+    images: tuple[Path, ...],
+    gallery: Path | None,
+    output: Path | None,
+    reference: Path | None,
+    region: str | None,
+    keep_print: bool,
+    dpi: float | None,
+    jobs: int,
+    **chosen: Any,
+) -> None:
+    """Give each line of a page, or of a whole document, its hand."""
+    from fwpy.cli.outputs import Outputs
+    from fwpy.cli.running import pages_of
+    from fwpy.cli.writer_hands import LINE_COLUMNS, HandManifest, show_hands
+    from fwpy.cli.writer_pages import calibrated, open_gallery, reference_files
+
+    inputs = [gallery, *reference_files(reference)]
+    outputs = Outputs(
+        **chosen,
+        output_dir=None,
+        skip_existing=False,
+        columns=LINE_COLUMNS,
+        title="Hands",
+        inputs=inputs,
+        private=True,
+    )
+    if gallery is None:
+        writers = calibrated(reference, jobs, keep_print)
+    else:
+        writers = open_gallery(gallery, keep_print=keep_print)
+        if reference:
+            writers = writers.calibrated_like(calibrated(reference, jobs, writers.keep_print))
+    manifest = HandManifest(output, None, "hand", private=True)
+    show_hands(writers, pages_of(images, dpi, region), jobs, outputs, manifest)

@@ -90,7 +90,7 @@ def _candidate_records(found: Iterable[Candidate | Match]) -> list[Record]:
 
 
 def _candidate_rows(record: Record) -> list[Record]:
-    page = {key: record.get(key) for key in ("file", "page", "status")}
+    page = {key: record.get(key) for key in ("file", "page", "status", "reason")}
     rows = [
         page
         | one
@@ -107,7 +107,7 @@ def _heading(record: Record) -> str:
 
 CANDIDATE_COLUMNS = Columns(
     {"rank": 4, "label": 20, "probability": 11, "distance": 8, "sample": 6, "source": 0},
-    ("file", "page", "status"),
+    ("file", "page", "status", "reason"),
     _candidate_rows,
     _heading,
 )

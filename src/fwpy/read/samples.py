@@ -161,6 +161,18 @@ def find_pages(
             yield from each_page(Sample(file, dpi=dpi))
 
 
+def document_pages(images: ImageLike | Iterable[ImageLike]) -> list[Sample]:
+    """Samples from many images or from one, with every page of each file and folder."""
+    given: Any = [images] if _is_one_image(images) else images
+    pages: list[Sample] = []
+    for image in given:
+        if isinstance(image, str | os.PathLike):
+            pages += find_pages(image)
+        else:
+            pages += each_page(Sample(image)) if isinstance(image, bytes) else [as_sample(image)]
+    return pages
+
+
 def name_unread(folder: Path) -> None:
     """Warn of the files that look like pages, but which a listing of the folder passes over."""
     for parent, folders, names in os.walk(folder):

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 
-from fwpy.read.pages import Page
+from fwpy.read.pages import Page, Source
 from fwpy.read.samples import Sample
 
 LATEST = 16  # results that keep their images and their model alive
@@ -39,7 +39,7 @@ class _File:
 class Subject:
     """The samples that were judged, and the model that judged them."""
 
-    def __init__(self, model: object, samples: Sequence[Sample], pages: Sequence[Page]) -> None:
+    def __init__(self, model: object, samples: Sequence[Sample], pages: Sequence[Source]) -> None:
         self._held = [model]
         self._model = weakref.ref(model)
         self._sources = [self._source(*pair) for pair in zip(samples, pages, strict=True)]
@@ -60,12 +60,12 @@ class Subject:
         files = [source if isinstance(source, _File) else None for source in self._sources]
         return {"_held": [], "_model": None, "_sources": files}
 
-    def _source(self, sample: Sample, page: Page) -> Any:
+    def _source(self, sample: Sample, page: Source) -> Any:
         masked = isinstance(sample.region, np.ndarray | Image.Image)
         if isinstance(sample.image, str | os.PathLike) and not masked:
             whole = replace(sample, image=Path(os.fsdecode(sample.image)).absolute())
             return _File(whole, _version(whole))
-        decoded = Sample(page, region=sample.region)
+        decoded = Sample(page, region=sample.region) if isinstance(page, Page) else sample
         self._held.append(decoded)
         return weakref.ref(decoded)
 
@@ -74,7 +74,7 @@ _latest: deque[weakref.ref[Subject]] = deque()
 
 
 def about(
-    result: Result, model: object, samples: Sequence[Sample], pages: Sequence[Page]
+    result: Result, model: object, samples: Sequence[Sample], pages: Sequence[Source]
 ) -> Result:
     """The result, which from now on can show its pages. Its fields are as they were."""
     subject = Subject(model, samples, pages)

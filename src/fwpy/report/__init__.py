@@ -2,6 +2,15 @@
 
 from fwpy.report.document import Report, open_report
 from fwpy.report.fonts import font_overlay, font_section
+from fwpy.report.hands import hands_overlay, hands_section
 from fwpy.report.writers import writer_section
 
-__all__ = ["Report", "font_overlay", "font_section", "open_report", "writer_section"]
+__all__ = [
+    "Report",
+    "font_overlay",
+    "font_section",
+    "hands_overlay",
+    "hands_section",
+    "open_report",
+    "writer_section",
+]

@@ -18,7 +18,7 @@ from fwpy.write.files import file_mode, replacing
 from fwpy.write.overwriting import begins_with, check_ours, check_output
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_STYLE = """
+STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c;
        max-width: 1400px; margin: 2em auto; padding: 0 1em }
 h2 { font-size: 1.1em; border-top: 1px solid #ccc; padding-top: 1em; overflow-wrap: anywhere }
@@ -85,7 +85,7 @@ def open_report(
         replacing(path, file_mode(private)) as draft,
         draft.open("w", encoding="utf-8", errors="replace") as file,
     ):
-        file.write(_HEAD.format(title=html.escape(title), policy=_POLICY, style=_STYLE))
+        file.write(_HEAD.format(title=html.escape(title), policy=_POLICY, style=STYLE))
         yield Report(file)
         file.write("</body></html>\n")
 

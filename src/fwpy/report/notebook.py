@@ -1,19 +1,22 @@
 """Results as a notebook shows them: a picture and a table, made of the reports' own pieces."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PIL import Image
 
 from fwpy.read.samples import Sample
 from fwpy.read.subject import subject_of
-from fwpy.report.document import _STYLE, page_heading, picture, text
+from fwpy.report.document import STYLE, page_heading, picture, text
 from fwpy.report.fonts import font_section
+from fwpy.report.hands import hands_section
 from fwpy.report.writers import writer_section
-from fwpy.results import FontAnalysis, FontIdentification, Identification, Verification
+from fwpy.results import FontAnalysis, FontIdentification, Hands, Identification, Verification
 from fwpy.segment.pictures import used_ink
 
 SIDE = 900  # pixels
+MOST_PAGES = 8  # of a document, that are drawn
 NO_PICTURE = '<p class="note">The image is no longer at hand. Ask again to see it.</p>'
 # Nested rules apply inside our block alone, and leave the notebook's own tables as they are.
 _BLOCK = (
@@ -27,18 +30,30 @@ def result_html(result: object) -> str:
     model, samples = (subject.model(), subject.samples()) if subject else (None, [])
     if isinstance(result, FontAnalysis):
         content = _analysis(result, samples)
+    elif isinstance(result, Hands):
+        content = _hands(result, samples)
     elif isinstance(result, Identification):
         content = _identification(result, model, samples)
     else:
         assert isinstance(result, Verification)
         content = _verification(result, model, samples)
-    return _BLOCK.format(style=_STYLE, content=content)
+    return _BLOCK.format(style=STYLE, content=content)
 
 
 def _analysis(result: FontAnalysis, samples: list[Sample]) -> str:
     if samples:
         return font_section(samples[0].read(), result)
     return _table(result.records()) + NO_PICTURE
+
+
+def _hands(result: Hands, samples: list[Sample]) -> str:
+    if not samples:
+        return _table(result.records()) + NO_PICTURE
+    pages = list(dict.fromkeys(line.page for line in result.lines))
+    at_hand = replace(result, pages=tuple(samples))
+    drawn = "".join(hands_section(at_hand, page) for page in pages[:MOST_PAGES])
+    rest = f'<p class="note">Later pages are not drawn: {len(pages) - MOST_PAGES}.</p>'
+    return (drawn or _table([])) + (rest if len(pages) > MOST_PAGES else "")
 
 
 def _identification(result: Identification, model: Any, samples: list[Sample]) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, ClassVar, TypeVar, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +14,24 @@ from fwpy.labels import label_array
 from fwpy.method import Method
 from fwpy.model import Images, Model, check_top, labelled_samples
 from fwpy.parallel.batch import grouped, map_pages, try_pages
-from fwpy.read.samples import ImageLike, as_sample, as_samples
+from fwpy.read.samples import ImageLike, as_sample, as_samples, document_pages
 from fwpy.read.subject import about
-from fwpy.results import Candidate, Identification, Match, Provenance, Verification
+from fwpy.results import Candidate, Hands, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import Change, Contents
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.default import shipped_method, shortcoming
 from fwpy.writers.matcher import MetricHead
 from fwpy.writers.means import Distance, check_distance
+from fwpy.writers.mixtures import DOUBTFUL, Chances, Namer, shipped_divider
 from fwpy.writers.population import calibrate_on
 from fwpy.writers.roster import Matcher, Ranking
 from fwpy.writers.verification import Abstention, compare
 
-Self = TypeVar("Self", bound="WriterModel")
+if TYPE_CHECKING:
+    from fwpy.writers.hands import HandFinder
 
-DOUBTFUL = 0.35  # the probability of a stranger from which no writer is named
+Self = TypeVar("Self", bound="WriterModel")
 
 
 class WriterModel(Model[Matcher]):
@@ -69,7 +72,8 @@ class WriterModel(Model[Matcher]):
         -------
         Identification
             The probabilities assume that the writer is as likely to be enrolled as not. They sum to
-            less than 1, and the remainder is the chance of a writer who is not listed.
+            less than 1, and the remainder is the chance of a writer who is not listed. A page by
+            several hands is "mixed", and is given to none of them.
 
         Raises
         ------
@@ -98,7 +102,11 @@ class WriterModel(Model[Matcher]):
             descriptor = method.encoder.encode(page)
             ranking = matcher.rank(descriptor, top, self._calibration(contents))
             closest = matcher.best_samples(descriptor, ranking.writers)
-            result = _decided(_candidates(contents, ranking, closest), ranking.unknown, record)
+            candidates = _candidates(contents, ranking, closest)
+            if mixture := shipped_divider().mixture(page, self._namer(contents, matcher)):
+                result = Identification("mixed", candidates, record, mixture)
+            else:
+                result = _decided(candidates, ranking.unknown, record)
         return about(result, self, [sample], [page.page])
 
     def predict(self, X: Images) -> NDArray[Any]:
@@ -246,8 +254,8 @@ class WriterModel(Model[Matcher]):
         Returns
         -------
         Verification
-            The likelihood ratio. If nothing is left to compare, the status is "too-little-text" and
-            ``reason`` says why.
+            The likelihood ratio. If nothing is left to compare, the status is "too-little-text".
+            If a page on either side is by several hands it is "mixed". ``reason`` says more.
 
         Raises
         ------
@@ -273,7 +281,7 @@ class WriterModel(Model[Matcher]):
         try:
             measures = compare(method.encoder, asked, others)
         except Abstention as reason:
-            result = Verification("too-little-text", None, record, str(reason))
+            result = Verification(reason.status, None, record, str(reason))
         else:
             result = Verification(
                 "ok", self._calibration(contents).log10_lr(measures).item(), record
@@ -351,6 +359,64 @@ class WriterModel(Model[Matcher]):
         check_page_count(len(samples))
         described = try_pages(self._calibrated_method().describe, samples, self.n_jobs)
         return grouped(described, lambda found: cluster_hands(found, self.calibration_))
+
+    def find_hands(self, images: Images) -> Hands:
+        """Give each handwritten line its hand, without being told how many hands there are.
+
+        It needs no gallery. With one, a hand that matches an enrolled writer gets their name.
+
+        Parameters
+        ----------
+        images : image or sequence of images
+            A page, or a document's pages in order. A path stands for every page of its file or
+            folder. A ``Sample`` stands for one page, and may have a region.
+
+        Returns
+        -------
+        Hands
+            A sequence of lines, each with its ``page``, ``box`` and ``hand``. A page that cannot be
+            read is logged as an error, and has no lines.
+
+        Raises
+        ------
+        FwpyError
+            If there are too many pages, or none can be read.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> found = fwpy.examples.writers().find_hands(fwpy.examples.path("two-hands.png"))
+        >>> [hand.name for hand in found.hands]
+        ['hand-b', 'hand-c']
+        """
+        samples = document_pages(images)
+        finder = self.hand_finder(len(samples))
+        found = finder.gather(samples, try_pages(finder.divide, samples, self.n_jobs))
+        return about(found, self, samples, [sample.image for sample in samples])
+
+    def hand_finder(self, pages: int) -> "HandFinder":
+        """The steps of ``find_hands`` for so many pages, which a command runs by itself.
+
+        :meta private:
+        """
+        from fwpy.writers.clustering import check_page_count  # they need SciPy
+        from fwpy.writers.hands import HandFinder, all_handwriting
+
+        check_page_count(pages)
+        method, contents, namer = self._calibrated_method(), self.gallery.contents(), None
+        if contents.labels:
+            contents, matcher = self.fitted()
+            namer = self._namer(contents, matcher)
+        own = isinstance(self.method, Method)
+        return HandFinder(
+            self.steps.segmenter if own else partial(all_handwriting, keep_print=self.keep_print),
+            shipped_divider(),
+            method.encoder,
+            self._calibration(contents),
+            namer,
+            contents.labels,
+            self._record(self.steps if namer else method, contents, []),
+        )
 
     def calibrate(self: Self, images: Images, names: Any = None) -> Self:
         """Refit the probabilities and the likelihood ratios on your own population.
@@ -482,6 +548,9 @@ class WriterModel(Model[Matcher]):
         descriptors = map_pages(self.steps.describe, as_samples(images), self.n_jobs)
         return contents, [matcher.rank(rows, None, calibration) for rows in descriptors]
 
+    def _namer(self, contents: Contents, matcher: Matcher) -> Namer:
+        return partial(_chances, self.steps, contents, matcher, self._calibration(contents))
+
     def _record(
         self, method: Method[Matcher], contents: Contents, pages: list[PreparedPage]
     ) -> Provenance:
@@ -493,6 +562,18 @@ class WriterModel(Model[Matcher]):
 
 def _own_calibration(method: Method[Matcher]) -> Calibration:
     return cast(MetricHead, method.head).calibration
+
+
+def _chances(
+    method: Method[Matcher],
+    contents: Contents,
+    matcher: Matcher,
+    calibration: Calibration,
+    page: PreparedPage,
+) -> Chances:
+    ranking = matcher.rank(method.encoder.encode(page), 5, calibration)
+    labels = [contents.labels[writer] for writer in ranking.writers]
+    return dict(zip(labels, ranking.probabilities.tolist(), strict=True))
 
 
 def _decided(

@@ -1,0 +1,285 @@
+"""Fit what finds a change of hand: the lines' descriptor, and the judge of a split.
+
+python -m scripts.train_changes HANDWRITING
+
+The descriptor is a discriminant of writers, and comes from the sets that allow shipped weights.
+The judge's few numbers come from pages that are put together from the lines of one, two or three
+writers, each described by a discriminant that was fitted without them.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+from sklearn.neural_network import MLPClassifier
+
+import fwpy
+from fwcore.outlines import Outlines
+from fwpy.encode.hand_lines import (
+    STROKE,
+    HandLines,
+    LineEncoder,
+    line_descriptor,
+    line_places,
+    standard_outlines,
+)
+from fwpy.encode.shapes import ShapeDescriptor
+from fwpy.learn.whitening import principal_axes
+from fwpy.segment.curves import curve_centres, select_curves
+from fwpy.segment.frames import level_frame
+from fwpy.segment.page import Line
+from fwpy.writers.changes import LEAST_HAND, SHORTEST_LINE, best_split, split_measures
+from scripts import corpus
+
+ARABIC, LATIN, MANUSCRIPTS = "ahawp", "csafe", "latin_manuscripts"
+TEACHING = (ARABIC, LATIN, MANUSCRIPTS)
+TRIALS = {ARABIC: 2400, LATIN: 700, MANUSCRIPTS: 500, "icdar2013": 1200, "coursework": 1800}
+CELL, DIMENSIONS, CENTRES, PATCH_WHITENING = 3.0, 48, 64, 0.7
+RANK, SHRINKAGE, SCRIPT_DAMPING = 256, 2.0, 0.5
+MOST_LINES = 16  # of a writer, for the discriminant
+FOLDS, HIDDEN_UNITS, WEIGHT_DECAY = 3, 5, 3.0
+Arrays = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A page's handwritten lines. A writer's texts of one ``kind`` are in one script."""
+
+    source: str
+    writer: str
+    kind: str
+    lines: list[Line]
+    angle: float
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    """Descriptors of one writer's lines, perhaps warped into another hand or turned over."""
+
+    source: str
+    writer: str
+    turned: bool
+    vectors: Any
+    amounts: Any
+
+
+def read_texts(handwriting: Path, source: str) -> list[Text]:
+    samples = fwpy.read_dataset(handwriting / source / "manifest.csv")
+    outcomes = fwpy.process_pages(lambda sample: _bare(sample, source), samples, -1)
+    return [outcome.result for outcome in outcomes if outcome.result and outcome.result.lines]
+
+
+def _bare(sample: fwpy.Sample, source: str) -> Text:
+    page = fwpy.find_handwriting(sample)
+    return Text(source, f"{source}/{sample.label}", kind_of(source, sample), page.lines, page.angle)
+
+
+def kind_of(source: str, sample: fwpy.Sample) -> str:
+    return "greek" if source == "icdar2013" and int(sample.columns["sample"]) > 2 else ""
+
+
+def folds_of(texts: Sequence[Text], count: int) -> list[set[str]]:
+    writers = sorted({text.writer for text in texts})
+    return [set(writers[start::count]) for start in range(count)]
+
+
+def fit_patches(texts: Sequence[Text]) -> Arrays:
+    """Every other line is turned over, so that the codebook favours no script."""
+    lines = [text.lines[len(text.lines) // 2] for text in texts]
+    inks = [standard_outlines(line, np.eye(2) * (-1) ** n) for n, line in enumerate(lines)]
+    return corpus.fit_codebooks(inks, [CELL], DIMENSIONS, CENTRES, PATCH_WHITENING)
+
+
+def described(inks: Sequence[Outlines], shapes: ShapeDescriptor) -> tuple[Any, Any]:
+    vectors = shapes.finish(np.array([shapes.count(ink) for ink in inks]))
+    return vectors, np.array([len(ink.points) for ink in inks], float)
+
+
+def jittered(line: Line, warp: Any, rng: np.random.Generator) -> Outlines:
+    """The line with an error in its size, its angle and its pen."""
+    jitter = level_frame(rng.normal(0, 0.04)) * np.exp(rng.normal(0, 0.15))
+    return standard_outlines(line, warp @ jitter, STROKE + rng.normal(0, 0.3))
+
+
+def lopsided(ink: Outlines, rng: np.random.Generator) -> Outlines:
+    """Half of the ink, rich in small shapes or in large ones, as figures or long words are."""
+    sizes = np.diff(ink.starts)
+    order = np.argsort(np.log(sizes + 1) * rng.normal() + rng.normal(0, 0.7, len(sizes)))
+    count = np.searchsorted(sizes[order].cumsum(), sizes.sum() / 2) + 1
+    return select_curves(ink, np.sort(order[:count]))
+
+
+def styles_of(texts: Sequence[Text], shapes: ShapeDescriptor) -> Iterator[Style]:
+    """Each writer as they are, and three made-up ones with another slant and width."""
+    rng, groups = np.random.default_rng(0), defaultdict(list)
+    for number, text in enumerate(texts):
+        # A manuscript's pages may be by several scribes.
+        key = text.source, text.writer, number if text.source == MANUSCRIPTS else 0
+        groups[key] += [
+            line for line in text.lines if len(standard_outlines(line).points) > LEAST_HAND
+        ]
+    for (source, writer, _), found in groups.items():
+        most = MOST_LINES // 2 if source == MANUSCRIPTS else MOST_LINES
+        lines = [found[index] for index in rng.permutation(len(found))[:most]]
+        if len(lines) < 4:
+            continue
+        inks = [standard_outlines(line) for line in lines]
+        inks += [jittered(line, np.eye(2), rng) for line in lines]
+        inks += [lopsided(jittered(line, np.eye(2), rng), rng) for line in lines]
+        yield Style(source, writer, False, *described(inks, shapes))
+        for sign in (-1, 1, -1):
+            warp = sign * np.array([[np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.25)], [0, 1]])
+            inks = [jittered(line, warp, rng) for line in lines]
+            inks[::3] = [lopsided(ink, rng) for ink in inks[::3]]
+            yield Style(source, writer, sign < 0, *described(inks, shapes))
+
+
+def fit_space(styles: Sequence[Style]) -> Arrays:
+    """The axes along which writers of one script differ most, against how their lines vary."""
+    means, deviations = [], []
+    for style in styles:
+        weights = (np.minimum(style.amounts, 6000) / 3000).astype(np.float32)
+        means.append(weights @ style.vectors / weights.sum())
+        deviations.append((style.vectors - means[-1]) * np.sqrt(weights)[:, None])
+    scripts = [(style.source, style.turned) for style in styles]
+    centres = {
+        script: np.mean([m for m, own in zip(means, scripts, strict=True) if own == script], 0)
+        for script in sorted(set(scripts))
+    }
+    spread = np.vstack(deviations)
+    within = spread.T @ spread / len(spread)
+    within[np.diag_indices_from(within)] += SHRINKAGE * within.diagonal().mean()
+    apart = np.array(list(centres.values())) - np.mean(list(centres.values()), 0)
+    within += SCRIPT_DAMPING * apart.T @ apart
+    root = scipy.linalg.cholesky(within, lower=True)
+    between = np.array(means) - np.array([centres[script] for script in scripts])
+    whitened = scipy.linalg.solve_triangular(root, between.T, lower=True).T
+    axes = scipy.linalg.solve_triangular(root.T, principal_axes(whitened, RANK)[1].T).T
+    axes /= np.sqrt(((spread @ axes.T) ** 2).sum(1).mean())
+    latin = centres[LATIN, False] - centres[ARABIC, False]
+    script_axis = scipy.linalg.cho_solve((root, True), latin)
+    axes = np.vstack([axes, script_axis / (script_axis @ latin)])
+    scales = np.abs(axes).max(1) / 127
+    return {
+        "axes": np.rint(axes / scales[:, None]).astype(np.int8),
+        "axis_scales": scales.astype(np.float32),
+        "origin": centres[ARABIC, False],
+    }
+
+
+def renditions(text: Text, encoder: LineEncoder, rng: np.random.Generator) -> list[HandLines]:
+    """The text as it is, and with only the end of each line, as in a list or a narrow note."""
+    inks = [standard_outlines(line) for line in text.lines]
+    ends = []
+    for ink in inks:
+        along = curve_centres(ink)[:, 0]
+        count = int(len(along) * rng.uniform(0.2, 0.6)) + 1
+        ends.append(select_curves(ink, np.sort(np.argsort(-along)[:count])))
+    places = line_places(text.lines, text.angle)
+    return [encoder.project(*described(own, encoder.shapes), places) for own in (inks, ends)]
+
+
+def stacked(parts: Sequence[HandLines], rng: np.random.Generator) -> HandLines:
+    """The parts one below the other, at one size."""
+    places, bottom = [], 0.0
+    for part in parts:
+        own = part.places / np.median(part.places[:, 3])
+        own[:, :2] -= own[:, 0].min()
+        own[:, 2] += bottom + rng.uniform(1.2, 3) - own[:, 2].min()
+        bottom = own[:, 2].max()
+        places.append(own)
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return replace(HandLines(*map(np.concatenate, columns)), places=np.vstack(places))
+
+
+def excerpt(lines: HandLines, rng: np.random.Generator) -> HandLines:
+    """Most often a whole paragraph, and otherwise a few lines."""
+    count = rng.integers(6, 20) if rng.random() < 0.75 else rng.integers(1, 5)
+    start = rng.integers(max(len(lines) - count, 0) + 1)
+    return lines[start : start + count]
+
+
+def trial(
+    texts: Sequence[tuple[Text, list[HandLines]]], rng: np.random.Generator
+) -> tuple[Any, bool] | None:
+    """The measures of a made-up page's best split, and whether it parts two hands."""
+    first, own = texts[rng.integers(len(texts))]
+    rendition = int(rng.random() < 0.25)
+    hands = rng.choice(["one text", "two texts", "two", "three"], p=[0.25, 0.3, 0.39, 0.06])
+    if hands == "one text":
+        parts, writers = [own[rendition]], [0]
+    elif hands == "two texts":
+        same = [lines for text, lines in texts if text.writer == first.writer and text is not first]
+        if not same or first.source == MANUSCRIPTS:  # two pages may be by two scribes
+            return None
+        chosen = own, same[rng.integers(len(same))]
+        parts, writers = [excerpt(lines[rendition], rng) for lines in chosen], [0, 0]
+    else:
+        pool = {
+            text.writer: lines
+            for text, lines in (texts[index] for index in rng.permutation(len(texts))[:24])
+            if text.writer != first.writer and text.kind == first.kind
+        }
+        chosen = own, *list(pool.values())[: 1 + (hands == "three")]
+        parts = [excerpt(lines[rendition], rng) for lines in chosen]
+        writers = list(range(len(parts)))
+        if rng.random() < 0.15 and len(parts[0]) > 1:  # the others interrupt the first
+            middle = len(parts[0]) // 2
+            parts, writers = [parts[0][:middle], *parts[1:], parts[0][middle:]], [*writers, 0]
+    lines, truth = stacked(parts, rng), np.repeat(writers, list(map(len, parts)))
+    long = lines.amounts >= SHORTEST_LINE
+    lines, truth = lines[long], truth[long]
+    if (side := best_split(lines)) is None:
+        return None
+    if not truth.any():
+        return split_measures(lines, side), False
+    # A split that does not follow the writers teaches nothing.
+    table = np.array([np.bincount(truth[own], lines.amounts[own], 3) for own in (side, ~side)])
+    follows = table.max(0).sum() > 0.9 * table.sum() and np.ptp(table.argmax(1)) > 0
+    return (split_measures(lines, side), True) if follows else None
+
+
+def trials_of(texts: Sequence[Text], styles: Sequence[Style], patches: Arrays) -> list[Any]:
+    rng, found = np.random.default_rng(0), []
+    for held_out in folds_of(texts, FOLDS):
+        space = fit_space([style for style in styles if style.writer not in held_out])
+        encoder = LineEncoder(patches | space)
+        for source, count in TRIALS.items():
+            own = [text for text in texts if text.source == source and text.writer in held_out]
+            lines = [(text, renditions(text, encoder, rng)) for text in own]
+            found += filter(None, (trial(lines, rng) for _ in range(count)))
+    return found
+
+
+def fit_judge(trials: Sequence[Any]) -> Arrays:
+    measures, changed = map(np.array, zip(*trials, strict=True))
+    mean, spread = measures.mean(0), measures.std(0)
+    network = MLPClassifier(
+        [HIDDEN_UNITS], "tanh", solver="lbfgs", alpha=WEIGHT_DECAY, max_iter=3000, random_state=0
+    ).fit((measures - mean) / spread, changed)
+    hidden = network.coefs_[0] / spread[:, None]
+    return {
+        "judge_hidden": np.vstack([hidden, network.intercepts_[0] - mean @ hidden]),
+        "judge_output": np.append(network.coefs_[1], network.intercepts_[1]),
+    }
+
+
+def fit(texts: Sequence[Text]) -> Arrays:
+    teaching = [text for text in texts if text.source in TEACHING]
+    patches = fit_patches(teaching)
+    styles = list(styles_of(teaching, line_descriptor(patches)))
+    return patches | fit_space(styles) | fit_judge(trials_of(texts, styles, patches))
+
+
+def main(handwriting: Path) -> None:
+    texts = [text for source in TRIALS for text in read_texts(handwriting, source)]
+    corpus.save_weights("changes", fit(texts))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
