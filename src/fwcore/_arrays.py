@@ -54,13 +54,15 @@ def packed(array: ArrayLike, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         return source.astype(dtype, order="C")
 
 
-def image_range(images: NDArray[Any], start: int, stop: int) -> Floats:
+def image_range(
+    images: NDArray[Any], start: int, stop: int, dtype: DTypeLike = np.float32
+) -> NDArray[Any]:
     """Images ``start:stop`` of a stack with any leading axes, converting only those."""
     if images.ndim == 2:
-        return packed(images[None])
+        return packed(images[None], dtype)
     if images.ndim == 3 or images.flags.c_contiguous:
-        return packed(images.reshape(-1, *images.shape[-2:])[start:stop])
-    return packed(images[np.unravel_index(np.arange(start, stop), images.shape[:-2])])
+        return packed(images.reshape(-1, *images.shape[-2:])[start:stop], dtype)
+    return packed(images[np.unravel_index(np.arange(start, stop), images.shape[:-2])], dtype)
 
 
 def grown(

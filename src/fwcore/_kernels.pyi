@@ -29,6 +29,7 @@ def knn(
     gallery: _Array,
     metric: int,
     packed: _Array | None,
+    ceilings: _Array | None,
     distances: _Array,
     indices: _Array,
 ) -> None: ...

@@ -56,9 +56,11 @@ cdef extern from "fwcore.h" nogil:
         fw_status filter_by_fft(void *, int64_t, int64_t, fw_spectra *, int, void *) nogil
         fw_status reduce_response(void *, int64_t, int64_t, fw_reduction, double, void *) nogil
         fw_status wavelet_energy(void *, int64_t, int64_t, int64_t, int64_t, int, int, void *) nogil
+        fw_status wavelet_energy_of_bytes(void *, int64_t, int64_t, int64_t, int64_t, int, int,
+                                          void *) nogil
         fw_status chi2_distances(void *, int64_t, void *, int64_t, int64_t, void *, int64_t) nogil
-        fw_status knn(void *, int64_t, void *, int64_t, int64_t, fw_metric, void *, int64_t,
-                      void *, void *) nogil
+        fw_status knn_below(void *, int64_t, void *, int64_t, int64_t, fw_metric, void *, void *,
+                            int64_t, void *, void *) nogil
         int64_t knn_packed_size(int64_t, int64_t, fw_metric) nogil
         fw_status knn_pack(void *, int64_t, int64_t, fw_metric, void *) nogil
         fw_status solve_margin(fw_margin_problem *, int64_t, void *, void *, int *) nogil
@@ -172,9 +174,14 @@ def reduce_response(response, fw_reduction reduction, double gain, out):
 
 def wavelet_energy(images, int64_t block, int levels, int packet_level, out):
     cdef array a = view(images), result = view(out)
+    cdef bint of_bytes = images.itemsize == 1
     with nogil:
-        status = table.wavelet_energy(a.data, a.shape[0], a.shape[1], a.shape[2], block, levels,
-                                      packet_level, result.data)
+        if of_bytes:
+            status = table.wavelet_energy_of_bytes(a.data, a.shape[0], a.shape[1], a.shape[2],
+                                                   block, levels, packet_level, result.data)
+        else:
+            status = table.wavelet_energy(a.data, a.shape[0], a.shape[1], a.shape[2], block,
+                                          levels, packet_level, result.data)
     check(status)
 
 
@@ -186,12 +193,12 @@ def chi2_distances(x, y, out, int64_t first_column):
     check(status, True)
 
 
-def knn(queries, gallery, fw_metric metric, packed, distances, indices):
-    cdef array a = view(queries), b = view(gallery), panels = view(packed)
+def knn(queries, gallery, fw_metric metric, packed, ceilings, distances, indices):
+    cdef array a = view(queries), b = view(gallery), panels = view(packed), limits = view(ceilings)
     cdef array keys = view(distances), rows = view(indices)
     with nogil:
-        status = table.knn(a.data, a.shape[0], b.data, b.shape[0], b.shape[1], metric, panels.data,
-                           keys.shape[1], keys.data, rows.data)
+        status = table.knn_below(a.data, a.shape[0], b.data, b.shape[0], b.shape[1], metric,
+                                 panels.data, limits.data, keys.shape[1], keys.data, rows.data)
     check(status, <int> metric == 1)
 
 

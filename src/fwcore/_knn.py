@@ -94,18 +94,27 @@ def _search(
     if threads == len(shards) == 1 and len(asked) <= _QUERIES_A_TASK:
         _, rows, panels = shards[0]
         distances, indices = np.empty((len(asked), k)), np.empty((len(asked), k), np.int64)
-        _kernels.knn(asked, packed(rows), metric, panels, distances, indices)
+        _kernels.knn(asked, packed(rows), metric, panels, None, distances, indices)
         return packed(distances), indices
     found: list[_Found] = []
+    ceilings = np.full(len(asked), np.inf)
     for start in range(0, len(shards), threads):
-        found += _search_together(asked, shards[start : start + threads], k, metric, threads)
+        together = shards[start : start + threads]
+        found += _search_together(asked, together, ceilings, k, metric, threads)
         found = [_merged(found, k)] if len(found) > 1 else found
+        if found[0][0].shape[1] == k:  # a later row matters only if it is nearer than these
+            ceilings = found[0][0][:, -1].copy()
     distances, indices = found[0]
     return packed(distances), indices
 
 
 def _search_together(
-    queries: Floats, shards: list[_Shard], k: int, metric: int, threads: int
+    queries: Floats,
+    shards: list[_Shard],
+    ceilings: NDArray[np.float64],
+    k: int,
+    metric: int,
+    threads: int,
 ) -> list[_Found]:
     shapes = [(len(queries), min(k, len(rows))) for _, rows, _ in shards]
     found = [(np.empty(shape), np.empty(shape, np.int64)) for shape in shapes]
@@ -113,7 +122,15 @@ def _search_together(
     def work(task: tuple[int, slice]) -> None:
         number, block = task
         (first, rows, panels), (distances, indices) = shards[number], found[number]
-        _kernels.knn(queries[block], packed(rows), metric, panels, distances[block], indices[block])
+        _kernels.knn(
+            queries[block],
+            packed(rows),
+            metric,
+            panels,
+            ceilings[block],
+            distances[block],
+            indices[block],
+        )
         indices[block] += first
 
     blocks = spans(len(queries), _QUERIES_A_TASK, threads // len(shards)) or [(0, 0)]

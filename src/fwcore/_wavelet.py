@@ -38,12 +38,13 @@ def wavelet_energy(
     count, pixels = math.prod(batch), height * width
     each = pixels // block**2, 3 * levels + 4**packet_level
     out = np.empty((count, *each), np.float32)
+    dtype = np.uint8 if stack.dtype in (np.uint8, np.bool_) else np.float32
 
     def work(span: tuple[int, int]) -> None:
-        chunk = image_range(stack, *span)
+        chunk = image_range(stack, *span, dtype)
         _kernels.wavelet_energy(chunk, block, levels, packet_level, out[span[0] : span[1]])
 
-    ready = stack.dtype == np.float32 and stack.flags.c_contiguous
+    ready = stack.dtype == dtype and stack.flags.c_contiguous
     threads = min(threads, 1 + count * pixels // _PIXELS_A_THREAD)
     at_a_time = (_PIXELS_IN_PLACE if ready else _PIXELS_CONVERTED) // pixels
     run(work, spans(count, at_a_time, threads), threads)

@@ -51,6 +51,14 @@ def test_chi2_threads_and_batches_change_no_bit(rng):
     assert_array_equal(fwcore.chi2_distances(y, x, n_jobs=3), fwcore.chi2_distances(y, x))
 
 
+@pytest.mark.parametrize("features", [1, 7, 24, 33, 129, 531, 1100])
+def test_chi2_of_a_lone_row_has_the_bits_of_a_batch(rng, features):
+    x, y = with_zeros(rng, (5, features)), with_zeros(rng, (37, features))
+    y[3, 0] = -0.0
+    alone = np.vstack([fwcore.chi2_distances(row[None], y) for row in x])
+    assert_array_equal(fwcore.chi2_distances(x, y), alone)
+
+
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize(
     ("queries", "rows", "features", "k"),
@@ -81,6 +89,27 @@ def test_rows_of_every_magnitude(rng, metric):
     points = rng.random((420, 9)) * 10.0 ** rng.integers(-30, 30, (420, 1))
     points[::50] = 0
     check_search(points[:20], points[20:], 5, metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", ["even", "tight clusters", "one large feature", "every magnitude"])
+def test_many_long_queries_are_exact_too(rng, metric, kind):
+    """These are shortlisted in bytes, whose rounding is largest beside one large value."""
+    points = rng.standard_normal((2250, 99))
+    if kind == "tight clusters":
+        points = points[rng.integers(3, size=len(points))] + 0.02 * points
+    if kind == "one large feature":
+        points[:, 0] = rng.choice([-90, 90], len(points))
+    if kind == "every magnitude":
+        points *= 10.0 ** rng.integers(-25, 25, (len(points), 1))
+    check_search(points[:131], points[131:], 4, metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_gallery_in_parts_gives_the_same_neighbours(rng, metric, monkeypatch):
+    monkeypatch.setattr(_knn, "_VALUES_A_SHARD", 300)
+    for k in (3, 45):  # fewer and more than a part holds
+        check_search(rng.random((9, 10)), rng.random((400, 10)), k, metric)
 
 
 def tied_search(rng, metric, k):

@@ -28,6 +28,14 @@ def test_agrees_with_pywavelets(rng, block, levels, packet_level):
     assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
 
 
+@pytest.mark.parametrize("block", [8, 24, 32, 128])
+def test_bytes_give_the_bits_of_their_floats(rng, block):
+    images = rng.integers(256, size=(3, 2 * block, 3 * block), dtype=np.uint8)
+    for given in (images, images[:, ::-1], images > 99):
+        expected = fwcore.wavelet_energy(given.astype(np.float32), block)
+        assert_array_equal(fwcore.wavelet_energy(given, block), expected)
+
+
 def test_threads_and_batches_change_no_bit(rng):
     images = rng.random((300, 128, 128), np.float32)
     alone = np.array([fwcore.wavelet_energy(image) for image in images])

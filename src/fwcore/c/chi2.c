@@ -1,7 +1,9 @@
 /* The matrix of chi-squared distances. chi2.h has the formula and the layout. */
 #include "chi2.h"
 
-enum { TILE_BYTES = 256 * 1024 };
+enum { TILE_BYTES = 256 * 1024, RUN = STRAND * LANES };
+/* For up to FEW_ROWS rows, the gallery is read as it lies, TOGETHER rows at a time. */
+enum { FEW_ROWS = 2, TOGETHER = 4, FETCHED_AHEAD = 1024 };
 
 void TARGETED(fill_panel)(const float *rows, int64_t count, int64_t words, int64_t stride,
                           float *panel) {
@@ -23,31 +25,112 @@ void TARGETED(fill_panel)(const float *rows, int64_t count, int64_t words, int64
     }
 }
 
-/* Long sums are split into runs, so that rounding does not grow with the number of features. */
-INLINE void chi2_product(const float *rows, int count, int64_t features, const float *panel,
-                         float *out, int64_t stride) {
-    for (int64_t start = 0; start < features; start += CHI2_RUN) {
-        vfloat sums[CHI2_ROWS][PANEL_VECTORS] = {{{0}}};
-        for (int64_t f = start; f < lesser(start + CHI2_RUN, features); f++) {
-            UNROLL
-            for (int row = 0; row < count; row++) {
-                vfloat x = splat(rows[row * features + f]), floored = x + CHI2_FLOOR;
-                UNROLL
-                for (int i = 0; i < PANEL_VECTORS; i++) {
-                    vfloat y = load(panel + f * PANEL + i * LANES);
-                    sums[row][i] += (x - y) * quotient(x - y, floored + y);
-                }
-            }
-        }
+INLINE vfloat add_term(vfloat sum, vfloat x, vfloat y, int turn) {
+    return add_square_over(sum, x - y, x + (y + CHI2_FLOOR), turn);
+}
+
+/* Add one or two of a strand's terms. Together, the two kinds of turn keep all units busy. */
+INLINE void add_terms(vfloat sums[][PANEL_VECTORS], const float *values, int count,
+                      int64_t features, const float *column, int turns) {
+    UNROLL
+    for (int i = 0; i < PANEL_VECTORS; i++) {
         UNROLL
         for (int row = 0; row < count; row++) {
             UNROLL
-            for (int i = 0; i < PANEL_VECTORS; i++) {
-                float *to = out + row * stride + i * LANES;
-                store(to, start ? load(to) + sums[row][i] : sums[row][i]);
+            for (int turn = 0; turn < turns; turn++) {
+                vfloat x = splat(values[row * features + turn * LANES]);
+                vfloat y = load(column + turn * LANES * PANEL + i * LANES);
+                sums[row][i] = add_term(sums[row][i], x, y, turn);
             }
         }
     }
+}
+
+INLINE void chi2_product(const float *rows, int count, int64_t features, const float *panel,
+                         float *out, int64_t stride) {
+    vfloat totals[CHI2_ROWS][PANEL_VECTORS] = {{{0}}};
+    for (int64_t start = 0; start < features; start += RUN) {
+        int64_t stop = lesser(start + RUN, features);
+        for (int64_t first = start; first < lesser(start + LANES, stop); first++) {
+            vfloat sums[CHI2_ROWS][PANEL_VECTORS] = {{{0}}};
+            int64_t f = first;
+            for (; f + LANES < stop; f += 2 * LANES)
+                add_terms(sums, rows + f, count, features, panel + f * PANEL, 2);
+            if (f < stop)
+                add_terms(sums, rows + f, count, features, panel + f * PANEL, 1);
+            UNROLL
+            for (int row = 0; row < count; row++) {
+                UNROLL
+                for (int i = 0; i < PANEL_VECTORS; i++)
+                    totals[row][i] += sums[row][i];
+            }
+        }
+    }
+    UNROLL
+    for (int row = 0; row < count; row++) {
+        UNROLL
+        for (int i = 0; i < PANEL_VECTORS; i++)
+            store(out + row * stride + i * LANES, totals[row][i]);
+    }
+}
+
+/* Add `count` features of x and of each row. `largest` gathers the rows' bit patterns. */
+INLINE void add_across(vfloat *sums, const float *x, const float *const *rows, int64_t f,
+                       int64_t count, int turn, vint *largest) {
+    vfloat own = load_some(x + f, count);
+    UNROLL
+    for (int i = 0; i < TOGETHER; i++) {
+        vfloat other = load_some(rows[i] + f, count);
+        IN_REGISTER(other);
+        prefetch(rows[i] + f, FETCHED_AHEAD, 1);
+        *largest = larger_unsigned(*largest, (vint)other);
+        sums[i] = add_term(sums[i], own, other, turn);
+    }
+}
+
+/* The strands between x and each row, a lane each, of features [f, stop). */
+INLINE void sum_strands(vfloat *sums, const float *x, const float *const *rows, int64_t f,
+                        int64_t stop, vint *largest) {
+    UNROLL
+    for (int i = 0; i < TOGETHER; i++)
+        sums[i] = splat(0);
+    for (; f + 2 * LANES <= stop; f += 2 * LANES) {
+        add_across(sums, x, rows, f, LANES, 0, largest);
+        add_across(sums, x, rows, f + LANES, LANES, 1, largest);
+    }
+    if (f < stop)
+        add_across(sums, x, rows, f, stop - f, 0, largest);
+    if (f + LANES < stop)
+        add_across(sums, x, rows, f + LANES, stop - f - LANES, 1, largest);
+}
+
+/* One row against a gallery as it lies. Returns 0 if the gallery has a value that is not allowed.
+ */
+static int chi2_row(const float *x, const float *y, int64_t count, int64_t features, float *out) {
+    for (int64_t first = 0; first < count; first += LANES) {
+        int64_t size = lesser(LANES, count - first);
+        const float *rows[LANES];
+        for (int i = 0; i < LANES; i++)
+            rows[i] = y + (first + lesser(i, size - 1)) * features;
+        vfloat total = {0}, square[LANES];
+        vint largest = {0};
+        for (int64_t start = 0; start < features; start += RUN) {
+            int64_t stop = lesser(start + RUN, features);
+            UNROLL
+            for (int i = 0; i < LANES; i += TOGETHER)
+                sum_strands(square + i, x, rows + i, start, stop, &largest);
+            transpose(square);
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                total += square[i];
+        }
+        store_some(out + first, total, size);
+        /* Negative values have the largest patterns. So has minus zero, which is allowed. */
+        int plain = all_lanes((largest >= 0) & ((vfloat)largest <= CHI2_LIMIT));
+        if (!plain && !chi2_allows(rows[0], size * features))
+            return 0;
+    }
+    return 1;
 }
 
 void TARGETED(chi2_panel)(const float *rows, int64_t count, int64_t features, const float *panel,
@@ -66,6 +149,13 @@ fw_status TARGETED(chi2_distances)(const float *x, int64_t x_count, const float 
         return FW_BAD_ARGUMENT;
     if (!chi2_allows(x, x_count * features))
         return FW_BAD_VALUE;
+    if (x_count > 0 && x_count <= FEW_ROWS) {
+        for (int64_t i = 0; i < x_count; i++) {
+            if (!chi2_row(x + i * features, y, y_count, features, out + i * out_stride))
+                return FW_BAD_VALUE;
+        }
+        return FW_OK;
+    }
     /* A tile of panels stays in L2 while every row of x passes over it, or for a few rows in L1. */
     int64_t most = x_count > CHI2_ROWS ? TILE_BYTES / 4 / features : 1;
     int64_t tile = round_up(greater(1, lesser(y_count, most)), PANEL);

@@ -3,7 +3,11 @@
  *   sum (x - y)^2 / (x + y),   as   d * (d / s),
  *
  * which neither overflows nor underflows from 1e-30 to 1e30. A panel holds PANEL gallery rows
- * transposed, so that lanes are independent outputs and nothing is summed across a vector. */
+ * transposed, so that lanes are independent outputs and nothing is summed across a vector.
+ *
+ * For one or two rows, transposing would cost more than the sums, so the gallery is read as it
+ * lies. Both ways add in the same order, and so give the same bits: features that are LANES apart
+ * make a strand, of at most STRAND terms, and the strands are added one after another. */
 #ifndef FW_CHI2_H
 #define FW_CHI2_H
 
@@ -11,14 +15,9 @@
 #include "scratch.h"
 #include "simd.h"
 
-enum {
-    PANEL_VECTORS = REGISTERS / 8,
-    PANEL = PANEL_VECTORS * LANES,
-    CHI2_ROWS = 4,
-    CHI2_RUN = 256
-};
+enum { PANEL_VECTORS = REGISTERS / 8, PANEL = PANEL_VECTORS * LANES, CHI2_ROWS = 4, STRAND = 32 };
 
-/* Added to x in the denominator alone, this makes 0/0 come out as 0. */
+/* Added to y in the denominator alone, this makes 0/0 come out as 0. */
 #define CHI2_FLOOR 2e-38f
 #define CHI2_LIMIT 1e37f
 

@@ -201,6 +201,16 @@ typedef struct {
      * `invert`. The factor is at most 16. The sides of out are rounded up: ragged squares count. */
     fw_status (*shrink)(const uint8_t *pixels, int64_t height, int64_t width, int factor,
                         int invert, uint8_t *out);
+
+    /* wavelet_energy, with the same bits, for pixels that are bytes. */
+    fw_status (*wavelet_energy_of_bytes)(const uint8_t *images, int64_t count, int64_t height,
+                                         int64_t width, int64_t block, int levels, int packet_level,
+                                         float *out);
+    /* knn, for a gallery that is searched in parts. Rows that are farther from a query than its
+     * ceiling are passed over, and any place that stays empty has the index INT64_MAX. */
+    fw_status (*knn_below)(const float *queries, int64_t query_count, const float *gallery,
+                           int64_t count, int64_t features, fw_metric metric, const float *packed,
+                           const double *ceilings, int64_t k, double *distances, int64_t *indices);
 } fw_kernels;
 
 /* The table for "baseline", "avx2", "avx512" or "neon", or the fastest one for NULL. Returns NULL

@@ -4,10 +4,16 @@
  * distance (shortlist.h) goes to a buffer in L1. Only rows whose bound is within a query's k-th
  * best distance so far are measured, by differences in float64, and offered to its heap. The bound
  * decides the work and never the answer, so clusters far from the origin are slower but right.
+ * Many long queries start with the bound in bytes. If it proves too loose for the data, as it does
+ * in tight clusters, the rest of the gallery is searched with the bound in int16.
  * The heaps live in the output: memory does not grow with queries x gallery. */
 #include "shortlist.h"
 
 enum { TILE_BYTES = 320 * 1024, TILE_ROWS = 1024, FEW_QUERIES = 2 };
+/* The sizes from which bytes repay their looser bound, and the most that a 32-bit sum can take. */
+enum { COARSE_QUERIES = 128, COARSE_ROWS = 2048, COARSE_FEATURES = 96, MOST_COARSE = 1 << 15 };
+/* Measuring a row takes as long as bytes save on this many bounds. */
+enum { BOUNDS_A_MEASURE = 64 };
 
 typedef struct {
     const float *row;
@@ -20,6 +26,7 @@ typedef struct {
     packing packing;
     const float *gallery;
     int64_t k;
+    int64_t wasted; /* how many rows were measured in vain */
 } search;
 
 INLINE double measure_as(fw_metric metric, const float *a, const float *b, int64_t features) {
@@ -80,10 +87,12 @@ static void replace_farthest(double *keys, int64_t *indices, int64_t size, doubl
     indices[at] = index;
 }
 
-static void offer(const search *s, const query *q, int64_t index) {
+static void offer(search *s, const query *q, int64_t index) {
     double key = measure(&s->packing, q->row, s->gallery + index * s->packing.features);
     if (farther(q->keys[0], q->indices[0], key, index))
         replace_farthest(q->keys, q->indices, s->k, key, index);
+    else
+        s->wasted++;
 }
 
 /* The largest bound that a row may have and still enter the heap. */
@@ -99,7 +108,7 @@ INLINE float admitted(const search *s, const query *q) {
 }
 
 /* Offer the rows whose bounds lie in (above, most], or all up to `most` if `above` is NaN. */
-static void scan(const search *s, const query *q, const float *bounds, int64_t first, int64_t size,
+static void scan(search *s, const query *q, const float *bounds, int64_t first, int64_t size,
                  float above, float most) {
     float limit = fminf(most, admitted(s, q));
     for (int64_t i = 0; i < size; i += 4 * LANES) {
@@ -142,11 +151,11 @@ static float seed_bound(const float *bounds, int64_t size, int64_t k) {
     return seed;
 }
 
-static void select_rows(const search *s, const query *q, const float *bounds, vfloat lowest,
+static void select_rows(search *s, const query *q, const float *bounds, vfloat lowest,
                         int64_t first, int64_t size) {
     float done = NAN;
     /* An empty heap would take nearly every early row in turn: try the most promising first. */
-    if (first == 0) {
+    if (first == 0 && q->keys[0] == INFINITY) {
         done = seed_bound(bounds, size, s->k);
         scan(s, q, bounds, first, size, NAN, done);
     }
@@ -162,7 +171,7 @@ typedef struct {
     int64_t count, stride;
 } batch;
 
-static void search_tile(const search *s, const batch *b, const float *panels, int64_t first,
+static void search_tile(search *s, const batch *b, const float *panels, int64_t first,
                         int64_t size) {
     const packing *p = &s->packing;
     int64_t group = p->metric == FW_CHI2 ? (int)CHI2_ROWS : (int)DOT_ROWS;
@@ -190,13 +199,24 @@ static int allows(const packing *p, const float *rows, int64_t count) {
                                 : within(rows, count * p->features, FLT_MAX);
 }
 
-static int search_gallery(const search *s, const batch *b, int64_t count, const float *packed,
+static void quantize_queries(const packing *p, const batch *b) {
+    for (int64_t i = 0; i < b->count; i++) {
+        TARGETED(quantize)(p, b->queries[i].row, b->words + i * row_size(p), b->terms + i);
+        b->queries[i].offset = b->terms[i].offset;
+    }
+}
+
+static int search_gallery(search *s, const batch *b, int64_t count, const float *packed,
                           int64_t tile, float *panels) {
     const packing *p = &s->packing;
     for (int64_t first = 0; first < count; first += tile) {
         int64_t size = lesser(tile, count - first);
         const float *rows = s->gallery + first * p->features;
-        if (packed) {
+        if (p->coarse && s->wasted > b->count * (4 * s->k + first / BOUNDS_A_MEASURE)) {
+            s->packing = packing_of(p->metric, p->features, p->centre, 0);
+            quantize_queries(p, b);
+        }
+        if (packed && !p->coarse) {
             search_tile(s, b, packed + first / PANEL * panel_size(p), first, size);
         } else if (b->count > FEW_QUERIES) {
             if (!TARGETED(pack_panels)(p, rows, size, b->words + b->count * row_size(p), panels))
@@ -228,7 +248,7 @@ static void sort_heap(const search *s, const query *q) {
 static int64_t centre_size(int64_t features) { return round_up(features, CACHE_LINE / 4); }
 
 int64_t TARGETED(knn_packed_size)(int64_t count, int64_t features, fw_metric metric) {
-    packing p = packing_of(metric, features, NULL);
+    packing p = packing_of(metric, features, NULL, 0);
     return centre_size(features) + divide_up(count, PANEL) * panel_size(&p);
 }
 
@@ -236,7 +256,7 @@ fw_status TARGETED(knn_pack)(const float *gallery, int64_t count, int64_t featur
                              fw_metric metric, float *packed) {
     if (count < 0 || features < 1 || metric > FW_COSINE)
         return FW_BAD_ARGUMENT;
-    packing p = packing_of(metric, features, packed);
+    packing p = packing_of(metric, features, packed, 0);
     int32_t *words = malloc((size_t)row_size(&p) * PANEL * 4);
     if (!words)
         return FW_NO_MEMORY;
@@ -246,21 +266,25 @@ fw_status TARGETED(knn_pack)(const float *gallery, int64_t count, int64_t featur
     return good ? FW_OK : FW_BAD_VALUE;
 }
 
-fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *gallery,
-                        int64_t count, int64_t features, fw_metric metric, const float *packed,
-                        int64_t k, double *distances, int64_t *indices) {
+fw_status TARGETED(knn_below)(const float *queries, int64_t query_count, const float *gallery,
+                              int64_t count, int64_t features, fw_metric metric,
+                              const float *packed, const double *ceilings, int64_t k,
+                              double *distances, int64_t *indices) {
     if (query_count < 0 || features < 1 || k < 1 || k > count || metric > FW_COSINE)
         return FW_BAD_ARGUMENT;
-    search s = {packing_of(metric, features, packed), gallery, k};
+    search s = {packing_of(metric, features, packed, 0), gallery, k, 0};
     packing *p = &s.packing;
-    int64_t tile =
-        round_up(lesser(lesser(count, TILE_ROWS), TILE_BYTES / 4 / p->words + 1), 4 * LANES);
+    int coarse = UNSIGNED_QUADS && metric != FW_CHI2 && query_count >= COARSE_QUERIES &&
+                 count >= COARSE_ROWS && features >= COARSE_FEATURES && features <= MOST_COARSE;
+    int64_t most = (coarse ? 2 : 1) * TILE_BYTES / 4 / p->words + 1;
+    int64_t tile = round_up(lesser(lesser(count, TILE_ROWS), most), 4 * LANES);
     int64_t stride = tile + LANES;
+    int packs = coarse || !packed;
     int64_t bytes[] = {query_count * (int64_t)sizeof(query),
-                       (query_count + (packed ? 0 : PANEL)) * row_size(p) * 4,
+                       (query_count + (packs ? PANEL : 0)) * row_size(p) * 4,
                        query_count * (int64_t)sizeof(row_terms),
                        DOT_ROWS * stride * 4,
-                       packed ? 0 : tile / PANEL * panel_size(p) * 4,
+                       packs ? tile / PANEL * panel_size(p) * 4 : 0,
                        features * 4};
     void *arrays[6], *block = carve(6, bytes, arrays);
     if (!block)
@@ -274,20 +298,28 @@ fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *
         p->centre = arrays[5];
     }
     for (int64_t i = 0; i < query_count && good; i++) {
-        const float *row = queries + i * features;
-        if (bounded)
-            TARGETED(quantize)(p, row, b.words + i * row_size(p), b.terms + i);
-        b.queries[i] =
-            (query){row, distances + i * k, indices + i * k, bounded ? b.terms[i].offset : 0};
+        b.queries[i] = (query){queries + i * features, distances + i * k, indices + i * k, 0};
+        double ceiling = ceilings ? ceilings[i] : INFINITY;
         for (int64_t j = i * k; j < (i + 1) * k; j++) {
-            distances[j] = INFINITY;
+            /* The margin keeps the square's root from falling below the ceiling. */
+            distances[j] = metric == FW_EUCLIDEAN ? ceiling * ceiling * (1 + 1e-15) : ceiling;
             indices[j] = INT64_MAX;
         }
     }
+    *p = packing_of(metric, features, p->centre, coarse);
+    if (good && bounded)
+        quantize_queries(p, &b);
     good = good && search_gallery(&s, &b, count, packed ? packed + centre_size(features) : NULL,
                                   tile, arrays[4]);
     for (int64_t i = 0; i < query_count && good; i++)
         sort_heap(&s, b.queries + i);
     free(block);
     return good ? FW_OK : FW_BAD_VALUE;
+}
+
+fw_status TARGETED(knn)(const float *queries, int64_t query_count, const float *gallery,
+                        int64_t count, int64_t features, fw_metric metric, const float *packed,
+                        int64_t k, double *distances, int64_t *indices) {
+    return TARGETED(knn_below)(queries, query_count, gallery, count, features, metric, packed, NULL,
+                               k, distances, indices);
 }

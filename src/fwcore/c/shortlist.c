@@ -1,7 +1,8 @@
-/* Packing and the int16 product. shortlist.h has the bound and the layout. */
+/* Packing and the integer product. shortlist.h has the bound and the layout. */
 #include "shortlist.h"
 
 #define LENGTH 32000.f
+#define USUAL_BYTE_ERROR 0.005f
 enum { CENTRE_SAMPLE = 256, MAX_QUANTIZED_FEATURES = 1 << 24 };
 
 /* 1 for the Euclidean metric; for the cosine, what makes the row a unit vector, or 0. */
@@ -40,31 +41,69 @@ INLINE vfloat centred(const packing *p, const float *row, float factor, int64_t 
     return load_some(row + f, p->features - f) * factor - load_some(p->centre + f, p->features - f);
 }
 
-int TARGETED(quantize)(const packing *p, const float *row, int32_t *words, row_terms *terms) {
-    float factor = unit_factor(p->metric, row, p->features);
-    vfloat sums[2] = {{0}};
-    for (int64_t f = 0; f < p->features; f += 2 * LANES) {
-        vfloat low = centred(p, row, factor, f), high = centred(p, row, factor, f + LANES);
-        sums[0] += low * low;
-        sums[1] += high * high;
-    }
-    float squared = sum_lanes(sums[0] + sums[1]);
-    if (!(factor > 0 && squared > 1e-28f && squared < 1e36f &&
-          p->features <= MAX_QUANTIZED_FEATURES)) {
-        memset(words, 0, (size_t)row_size(p) * 4);
-        *terms = (row_terms){0, -INFINITY};
-        return within(row, p->features, FLT_MAX);
-    }
-    float scale = sqrtf(squared) / LENGTH, inverse = 1 / scale;
+static void round_to_pairs(const packing *p, const float *row, float factor, float scale,
+                           int32_t *words) {
+    float inverse = 1 / scale;
     for (int64_t f = 0; f < p->features; f += 2 * LANES) {
         vint low = nearest(centred(p, row, factor, f) * inverse);
         vint high = nearest(centred(p, row, factor, f + LANES) * inverse);
         *(vint *)(words + f / 2) =
             (SHUFFLE(low, high, EVEN_LANES) & 0xffff) | SHUFFLE(low, high, ODD_LANES) * 0x10000;
     }
-    float error = 0.51f * sqrtf((float)p->features) / LENGTH;
-    float slack = 2 * error + error * error + 2e-6f + 2e-8f * (float)p->features;
-    *terms = (row_terms){scale, (1 - slack) * squared};
+}
+
+/* Returns the squared length of what rounding changed, in steps. */
+static float round_to_bytes(const packing *p, const float *row, float factor, row_terms *terms,
+                            int32_t *words) {
+    float inverse = 1 / terms->scale;
+    vfloat errors[2] = {{0}};
+    vint total = {0};
+    for (int64_t f = 0; f < p->features; f += 4 * LANES) {
+        vint steps[4];
+        UNROLL
+        for (int i = 0; i < 4; i++) {
+            vfloat exact = centred(p, row, factor, f + i * LANES) * inverse;
+            steps[i] = nearest(exact);
+            vfloat error = exact - __builtin_convertvector(steps[i], vfloat);
+            errors[i % 2] += error * error;
+            total += steps[i];
+        }
+        *(vbyte *)(words + f / 4) = narrow(steps[0], steps[1], steps[2], steps[3]);
+    }
+    terms->start = -128 * (int32_t)sum_lanes(__builtin_convertvector(total, vfloat));
+    return sum_lanes(errors[0] + errors[1]);
+}
+
+int TARGETED(quantize)(const packing *p, const float *row, int32_t *words, row_terms *terms) {
+    float factor = unit_factor(p->metric, row, p->features);
+    vfloat sums[2] = {{0}}, peak = {0};
+    for (int64_t f = 0; f < p->features; f += 2 * LANES) {
+        vfloat low = centred(p, row, factor, f), high = centred(p, row, factor, f + LANES);
+        sums[0] += low * low;
+        sums[1] += high * high;
+        peak = maximum(peak, maximum(absolute(low), absolute(high)));
+    }
+    float squared = sum_lanes(sums[0] + sums[1]);
+    if (!(factor > 0 && squared > 1e-28f && squared < 1e36f &&
+          p->features <= MAX_QUANTIZED_FEATURES)) {
+        memset(words, 0, (size_t)row_size(p) * 4);
+        *terms = (row_terms){0, -INFINITY, 0};
+        return within(row, p->features, FLT_MAX);
+    }
+    float usual, squared_error;
+    if (p->coarse) {
+        terms->scale = largest_lane(peak) / 127;
+        float step = terms->scale * terms->scale / squared;
+        squared_error = 1.01f * step * round_to_bytes(p, row, factor, terms, words);
+        usual = USUAL_BYTE_ERROR;
+    } else {
+        *terms = (row_terms){sqrtf(squared) / LENGTH, 0, 0};
+        round_to_pairs(p, row, factor, terms->scale, words);
+        usual = 0.51f * sqrtf((float)p->features) / LENGTH;
+        squared_error = usual * usual;
+    }
+    float slack = usual + squared_error * (1 + 1 / usual) + 2e-6f + 2e-8f * (float)p->features;
+    terms->offset = (1 - slack) * squared;
     return 1;
 }
 
@@ -80,7 +119,7 @@ int TARGETED(pack_panels)(const packing *p, const float *rows, int64_t count, in
             continue;
         }
         for (int64_t i = 0; i < PANEL; i++) {
-            row_terms terms = {0, INFINITY};
+            row_terms terms = {0, INFINITY, 0};
             if (i < size) {
                 prefetch(own + i * p->features, 1024, p->features);
                 if (!TARGETED(quantize)(p, own + i * p->features, words + i * row_size(p), &terms))
@@ -90,12 +129,15 @@ int TARGETED(pack_panels)(const packing *p, const float *rows, int64_t count, in
             panels[PANEL + i] = terms.offset;
         }
         TARGETED(fill_panel)((const float *)words, size, p->words, row_size(p), panels + 2 * PANEL);
+        /* One side of a product of bytes must be unsigned. */
+        for (int64_t i = 2 * PANEL; p->coarse && i < panel_size(p); i += LANES)
+            *(vbyte *)(panels + i) ^= 128;
     }
     return 1;
 }
 
 INLINE void bound_rows(const packing *p, const int32_t *words, const row_terms *terms, int count,
-                       const float *panels, int64_t size, float *bounds, int64_t stride,
+                       int coarse, const float *panels, int64_t size, float *bounds, int64_t stride,
                        vfloat *lowest) {
     int64_t row_words = row_size(p), total = p->words;
     UNROLL
@@ -107,7 +149,7 @@ INLINE void bound_rows(const packing *p, const int32_t *words, const row_terms *
         for (int row = 0; row < count; row++) {
             UNROLL
             for (int i = 0; i < PANEL_VECTORS; i++)
-                dots[row][i] = (vint){0};
+                dots[row][i] = (vint){0} + (coarse ? terms[row].start : 0);
         }
         const vint *gallery = (const vint *)(panels + 2 * PANEL);
         for (int64_t word = 0; word < total; word++, gallery += PANEL_VECTORS) {
@@ -123,7 +165,8 @@ INLINE void bound_rows(const packing *p, const int32_t *words, const row_terms *
                 vint query = words[row * row_words + word] + (vint){0};
                 UNROLL
                 for (int i = 0; i < PANEL_VECTORS; i++)
-                    dots[row][i] = add_pair_products(dots[row][i], query, columns[i]);
+                    dots[row][i] = coarse ? add_quad_products(dots[row][i], columns[i], query)
+                                          : add_pair_products(dots[row][i], query, columns[i]);
             }
         }
         UNROLL
@@ -144,11 +187,14 @@ INLINE void bound_rows(const packing *p, const int32_t *words, const row_terms *
 void TARGETED(bound_dots)(const packing *p, const int32_t *words, const row_terms *terms,
                           int64_t count, const float *panels, int64_t size, float *bounds,
                           int64_t stride, vfloat *lowest) {
-    if (count == DOT_ROWS) {
-        bound_rows(p, words, terms, DOT_ROWS, panels, size, bounds, stride, lowest);
-        return;
+    int coarse = UNSIGNED_QUADS && p->coarse;
+    if (count == DOT_ROWS && coarse) {
+        bound_rows(p, words, terms, DOT_ROWS, 1, panels, size, bounds, stride, lowest);
+    } else if (count == DOT_ROWS) {
+        bound_rows(p, words, terms, DOT_ROWS, 0, panels, size, bounds, stride, lowest);
+    } else {
+        for (int64_t row = 0; row < count; row++)
+            bound_rows(p, words + row * row_size(p), terms + row, 1, coarse, panels, size,
+                       bounds + row * stride, stride, lowest + row);
     }
-    for (int64_t row = 0; row < count; row++)
-        bound_rows(p, words + row * row_size(p), terms + row, 1, panels, size,
-                   bounds + row * stride, stride, lowest + row);
 }

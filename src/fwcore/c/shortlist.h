@@ -1,11 +1,15 @@
 /* Lower bounds on distances, cheap enough to compute for every pair (see knn.c).
  *
- * Euclidean: rows are centred, scaled to length 32000 and rounded to int16, whose products run at
- * twice the rate of float32's and take half the memory. Rounding moves a row by at most
- * e = 0.5 sqrt(features) / 32000 of its length, so a dot product is off by at most
- * (2 e + e^2) |q| |g|. As 2 |q| |g| <= |q|^2 + |g|^2, with c = 2 e + e^2 + float32 slack,
+ * Euclidean: rows are centred, scaled and rounded to integers, whose products run at twice the rate
+ * of float32's in int16, and with AVX-512 at four times in bytes. If rounding moves each row by a
+ * share e of its length, a dot product is off by at most (e_q + e_g + e_q e_g) |q| |g|. As
+ * 2 a b <= t a^2 + b^2 / t for any t > 0, with c = t + e^2 (1 + 1 / t) + float32 slack for each
+ * row,
  *
- *   |q - g|^2  >=  (1 - c) (|q|^2 + |g|^2) - 2 dot.
+ *   |q - g|^2  >=  (1 - c_q) |q|^2 + (1 - c_g) |g|^2 - 2 dot.
+ *
+ * The bound is tightest where t is e. In int16, rows have length 32000, so both are
+ * 0.5 sqrt(features) / 32000. In bytes, a row's largest value is 127, e is measured and t is usual.
  *
  * Cosine is the same on unit rows, where |q - g|^2 is twice the cosine distance. A row too long or
  * too short for float32 gets the bound minus infinity, so it is always measured exactly.
@@ -23,19 +27,21 @@ typedef struct {
     fw_metric metric;
     int64_t features, words;
     const float *centre;
+    int coarse; /* whether a word is four bytes, and not two int16 */
 } packing;
 
 typedef struct {
     float scale, offset;
+    int32_t start; /* of a query's dot products: it undoes the 128 added to the gallery's bytes */
 } row_terms;
 
-INLINE packing packing_of(fw_metric metric, int64_t features, const float *centre) {
-    return (packing){metric, features, metric == FW_CHI2 ? features : round_up(features, 2) / 2,
-                     centre};
+INLINE packing packing_of(fw_metric metric, int64_t features, const float *centre, int coarse) {
+    int64_t words = metric == FW_CHI2 ? features : divide_up(features, coarse ? 4 : 2);
+    return (packing){metric, features, words, centre, coarse};
 }
 
 INLINE int64_t panel_size(const packing *p) { return (p->words + 2) * PANEL; }
-INLINE int64_t row_size(const packing *p) { return round_up(p->features, 2 * LANES) / 2; }
+INLINE int64_t row_size(const packing *p) { return round_up(p->words, LANES); }
 
 /* Each returns 0 on a value that the metric does not allow. */
 int TARGETED(find_centre)(fw_metric metric, const float *rows, int64_t count, int64_t features,

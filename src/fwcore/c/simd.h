@@ -161,6 +161,19 @@ INLINE vfloat quotient(vfloat a, vfloat b) {
 #endif
 }
 
+/* sum + a * quotient(a, b). With AVX2 the divider would set the pace, so callers take turns with
+ * it: an odd turn refines an estimate by a Newton step instead. */
+INLINE vfloat add_square_over(vfloat sum, vfloat a, vfloat b, int turn) {
+#if LANES == 8
+    if (turn % 2) {
+        vfloat rough = a * _mm256_rcp_ps(b);
+        return sum + rough * _mm256_fnmadd_ps(b, rough, a + a);
+    }
+#endif
+    (void)turn;
+    return sum + a * quotient(a, b);
+}
+
 /* As good as root(a), from an estimate and a Newton step, for when the divider is kept busy. */
 INLINE vfloat root_by_products(vfloat a) {
 #if LANES == 16
@@ -247,6 +260,16 @@ INLINE vbyte narrow(vint a, vint b, vint c, vint d) {
 #else
     int16x8_t first = vqmovn_high_s32(vqmovn_s32(a), b), second = vqmovn_high_s32(vqmovn_s32(c), d);
     return (vbyte)vqmovn_high_s16(vqmovn_s16(first), second);
+#endif
+}
+
+/* The larger of each pair of lanes, read as unsigned. */
+INLINE vint larger_unsigned(vint a, vint b) {
+#if LANES > 4
+    return (vint)X86(max_epu32)((native_int)a, (native_int)b);
+#else
+    vint above = (a ^ INT32_MIN) > (b ^ INT32_MIN);
+    return (a & above) | (b & ~above);
 #endif
 }
 

@@ -6,7 +6,10 @@
  * The paper's shape (3 levels, level-2 packets) has a shortcut. The 16 packets are the 4x4
  * Walsh-Hadamard transform of each cell, which fits in four vectors and never leaves the
  * registers. The transform is orthonormal, so a level-1 band's energy is the sum of its four
- * packets', and the level-2 bands are packets themselves. Only level 3 needs one more step. */
+ * packets', and the level-2 bands are packets themselves. Only level 3 needs one more step.
+ *
+ * Pixels are floats or bytes, as their size, `unit`, says. Bytes become floats as they are loaded,
+ * so both give the same bits. */
 #include "kernels.h"
 #include "scratch.h"
 #include "simd.h"
@@ -16,11 +19,15 @@
 #define EVEN_QUADS(i) (i / 4 * 8 + i % 4)
 #define ODD_QUADS(i) (i / 4 * 8 + i % 4 + 4)
 
+INLINE vfloat load_pixels(const uint8_t *at, int unit) {
+    return unit == 1 ? __builtin_convertvector(widen_bytes(at), vfloat) : load((const float *)at);
+}
+
 /* Transform the cells that start at `at`. In energies[j][i], bit 0 of j and of i says that the
  * first step took a difference (down, across), and bit 1 the second. Returns the cells' sums. */
-INLINE vfloat add_cells(const float *at, int64_t stride, vfloat *energies) {
-    vfloat a = load(at), b = load(at + stride), c = load(at + 2 * stride),
-           d = load(at + 3 * stride);
+INLINE vfloat add_cells(const uint8_t *at, int64_t stride, int unit, vfloat *energies) {
+    vfloat a = load_pixels(at, unit), b = load_pixels(at + stride, unit);
+    vfloat c = load_pixels(at + 2 * stride, unit), d = load_pixels(at + 3 * stride, unit);
     vfloat rows[4] = {(a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)};
     UNROLL
     for (int j = 0; j < 4; j++) {
@@ -31,20 +38,21 @@ INLINE vfloat add_cells(const float *at, int64_t stride, vfloat *energies) {
     return rows[0];
 }
 
-static void paper_block(const float *block, int64_t stride, int64_t size, uintptr_t ahead,
-                        float *out) {
+/* The stride is in bytes. */
+INLINE void paper_block(const uint8_t *block, int64_t stride, int64_t size, int unit,
+                        uintptr_t ahead, float *out) {
     vfloat energies[4] = {{0}}, coarse[3] = {{0}};
     for (int64_t y = 0; y < size; y += 8) {
         for (int64_t x = 0; x < size; x += 2 * LANES) {
             vfloat sums[2], steps[2];
             UNROLL
-            for (int line = 0; line < LANES; line++, ahead += CACHE_LINE)
+            for (int line = 0; line < LANES * unit / 4; line++, ahead += CACHE_LINE)
                 __builtin_prefetch((const void *)ahead);
             UNROLL
             for (int i = 0; i < 2; i++) {
-                const float *at = block + y * stride + x + i * LANES;
-                vfloat upper = add_cells(at, stride, energies);
-                vfloat lower = add_cells(at + 4 * stride, stride, energies);
+                const uint8_t *at = block + y * stride + (x + i * LANES) * unit;
+                vfloat upper = add_cells(at, stride, unit, energies);
+                vfloat lower = add_cells(at + 4 * stride, stride, unit, energies);
                 sums[i] = upper + lower;
                 steps[i] = upper - lower;
             }
@@ -117,31 +125,58 @@ static void descend(const float *node, int64_t stride, int64_t size, int levels,
     }
 }
 
-fw_status TARGETED(wavelet_energy)(const float *images, int64_t count, int64_t height,
-                                   int64_t width, int64_t block, int levels, int packet_level,
-                                   float *out) {
+static void copy_block(const uint8_t *block, int64_t stride, int64_t size, float *to) {
+    for (int64_t y = 0; y < size; y++) {
+        for (int64_t x = 0; x < size; x++)
+            to[y * size + x] = block[y * stride + x];
+    }
+}
+
+INLINE fw_status block_energies(const uint8_t *images, int unit, int64_t count, int64_t height,
+                                int64_t width, int64_t block, int levels, int packet_level,
+                                float *out) {
     int64_t deepest = greater(levels, packet_level);
     if (levels < 0 || packet_level < 0 || deepest > 24 || block < 1 || block % (1 << deepest) ||
         height < 1 || width < 1 || height % block || width % block)
         return FW_BAD_ARGUMENT;
     /* Larger blocks would gather too many terms in float32. */
     int shortcut = levels == 3 && packet_level == 2 && block % (2 * LANES) == 0 && block <= 128;
-    float *scratch = shortcut ? NULL : malloc((size_t)(2 * block * block) * 4);
+    float *scratch = shortcut ? NULL : malloc((size_t)(3 * block * block) * 4);
     if (!shortcut && !scratch)
         return FW_NO_MEMORY;
     int64_t features = 3 * levels + ((int64_t)1 << 2 * packet_level);
     float *to = out;
     for (int64_t y = 0; y < count * height; y += block) {
-        const float *row = images + y * width;
+        const uint8_t *row = images + y * width * unit;
         for (int64_t x = 0; x < width; x += block, to += features) {
-            /* Fetch the next row of blocks in address order, a block's worth at a time. */
-            if (shortcut)
-                paper_block(row + x, width, block, (uintptr_t)row + 4 * block * (width + x), to);
-            else
-                descend(row + x, width, block, levels, packet_level, scratch, to, to + 3 * levels);
+            if (shortcut) {
+                /* Fetch the next row of blocks in address order, a block's worth at a time. */
+                uintptr_t ahead = (uintptr_t)row + unit * block * (width + x);
+                paper_block(row + x * unit, width * unit, block, unit, ahead, to);
+            } else if (unit == 1) {
+                float *copy = scratch + 2 * block * block;
+                copy_block(row + x, width, block, copy);
+                descend(copy, block, block, levels, packet_level, scratch, to, to + 3 * levels);
+            } else {
+                descend((const float *)row + x, width, block, levels, packet_level, scratch, to,
+                        to + 3 * levels);
+            }
         }
     }
     free(scratch);
     /* Every pixel reaches some energy, so a NaN or an infinity shows here. */
     return within(out, to - out, FLT_MAX) ? FW_OK : FW_BAD_VALUE;
+}
+
+fw_status TARGETED(wavelet_energy)(const float *images, int64_t count, int64_t height,
+                                   int64_t width, int64_t block, int levels, int packet_level,
+                                   float *out) {
+    return block_energies((const uint8_t *)images, 4, count, height, width, block, levels,
+                          packet_level, out);
+}
+
+fw_status TARGETED(wavelet_energy_of_bytes)(const uint8_t *images, int64_t count, int64_t height,
+                                            int64_t width, int64_t block, int levels,
+                                            int packet_level, float *out) {
+    return block_energies(images, 1, count, height, width, block, levels, packet_level, out);
 }
