@@ -1,24 +1,25 @@
 """The radial basis function network."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-import fwcore
 from fwpy.arrays import Indices, Rows
 from fwpy.errors import InputError
-from fwpy.learn.gaussian import Centring, gaussian_kernel, row_blocks
+from fwpy.learn.gaussian import Centring, gaussian_kernel
 from fwpy.learn.targets import LabelledScoreMixin, labelled_rows
-from fwpy.vectors import group_means, row_dots
+from fwpy.vectors import row_dots
 
 LLOYD_STEPS = 8
 MOST_PROTOTYPES = 2000
+ROWS_A_BLOCK = 512  # enough for the matrix products, and few enough to stay in the cache
 
 
 class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
@@ -88,35 +89,47 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
 
     def _solved(self, centred: NDArray[Any], codes: Indices) -> NDArray[np.float64]:
         size, targets = len(self._centres) + 1, np.eye(len(self.classes_))
-        gram, moments = self.alpha * np.eye(size), np.zeros((size, len(targets)))
-        for block in row_blocks(len(centred), size):
-            units = self._units(centred[block]).astype(float, copy=False)
-            gram += units.T @ units
-            moments += units.T @ targets[codes[block]]
-        return np.asarray(linalg.cho_solve(linalg.cho_factor(gram), moments))
+        # The units are nearly collinear, so the normal equations need double precision.
+        gram, moments = self.alpha * np.eye(size, order="F"), np.zeros((size, len(targets)))
+        blocks = _blocks(len(centred))
+        for block, units in zip(blocks, self._units(centred[b] for b in blocks), strict=True):
+            gram = linalg.blas.dsyrk(1, units.T, 1, gram, overwrite_c=True)
+            moments += (targets[codes[block]].T @ units).T
+        factor = linalg.cho_factor(gram, overwrite_a=True)
+        return np.asarray(linalg.cho_solve(factor, moments))
 
     def _outputs(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        blocks = row_blocks(len(rows), len(self.weights_))
-        units = (self._units(self._centred(rows[block], rows.dtype)) for block in blocks)
-        return np.vstack([own @ self.weights_ for own in units])
+        centred = (self._centred(rows[block], rows.dtype) for block in _blocks(len(rows)))
+        return np.vstack([units @ self.weights_ for units in self._units(centred)])
 
-    def _units(self, centred: NDArray[Any]) -> NDArray[Any]:
+    def _units(self, blocks: Iterable[NDArray[Any]]) -> Iterator[NDArray[np.float64]]:
         """The last unit is infinitely wide, so it is the constant 1."""
-        centres = np.pad(self._centres, ((0, 1), (0, 0))).astype(centred.dtype)
-        return gaussian_kernel(
-            centred, centres, np.append(self._widths**-2, 0).astype(centred.dtype)
-        )
+        centres, gamma = np.pad(self._centres, ((0, 1), (0, 0))), np.append(self._widths**-2, 0)
+        for centred in blocks:
+            centres = centres.astype(centred.dtype, copy=False)
+            units = gaussian_kernel(centred, centres, gamma.astype(centred.dtype))
+            yield units.astype(float, copy=False)
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + ROWS_A_BLOCK) for start in range(0, count, ROWS_A_BLOCK)]
 
 
 def _k_means(rows: Rows, count: int, rng: np.random.RandomState) -> Rows:
     if len(rows) <= count:
         return rows
-    centres = rows[rng.permutation(len(rows))[:count]]
+    middle = rows.mean(0)
+    rows = rows - middle  # so that the products below do not cancel
+    centres, nearest = rows[rng.permutation(len(rows))[:count]], np.zeros(0, np.intp)
     for _ in range(LLOYD_STEPS):
-        nearest = np.unique(fwcore.knn(rows, centres, 1)[1][:, 0], return_inverse=True)[1]
-        before, centres = centres, group_means(rows, nearest)
-        if np.array_equal(before, centres):
+        before, halves = nearest, row_dots(centres, centres) / 2
+        closeness = (rows[block] @ centres.T - halves for block in _blocks(len(rows)))
+        nearest = np.concatenate([scores.argmax(1) for scores in closeness])
+        if np.array_equal(before, nearest):
             break
-    return centres
+        sizes = np.bincount(nearest)
+        shares = (1 / sizes[nearest]).astype(np.float32)
+        centres = (sparse.csc_matrix((shares, nearest, np.arange(len(rows) + 1))) @ rows)[sizes > 0]
+    return np.asarray(centres + middle)
