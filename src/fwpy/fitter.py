@@ -11,9 +11,11 @@ from fwpy.arrays import Descriptor
 from fwpy.errors import InputError, NoInkError, StoreError
 from fwpy.method import Classifier, Method
 from fwpy.store.contents import Contents
-from fwpy.store.fitted import Cached, unpack_descriptors
+from fwpy.store.descriptors import OutdatedError, StoredDescriptors, unpack_descriptors
+from fwpy.store.fitted import Cached
 from fwpy.store.gallery import Gallery
 from fwpy.store.ink import Ink
+from fwpy.store.records import Unparsed
 
 Check = Callable[[Contents], None]  # raises if the samples cannot answer
 
@@ -36,6 +38,7 @@ class Fitter(Generic[Classifier]):
 
     def __init__(self) -> None:
         self._latest: _Fit | None = None
+        self._holds_descriptors = False
         self._renew()
 
     def fitted(
@@ -69,11 +72,20 @@ class Fitter(Generic[Classifier]):
                 if self._latest and self._latest.contents.digest != gallery.seen.digest:
                     self._latest = None  # it may hold samples that have been removed
 
+    def hold_descriptors(self) -> None:
+        """After an ``OutdatedError``: from now on, classifiers keep the descriptors in memory."""
+        with self._changing, self._fitting:
+            self._holds_descriptors = True
+            self._latest = None
+
     def _up_to_date(self, gallery: Gallery, method: Method[Classifier], check: Check) -> _Fit:
         if fit := self._reusable(gallery, method, check):
             return fit
         with self._fitting:
-            fit = self._reusable(gallery, method, check) or _fit(gallery, method, check)
+            fit = self._reusable(gallery, method, check)
+            if fit is None and not self._holds_descriptors:
+                fit = _from_file(gallery, method)
+            fit = fit or _fit(gallery, method, check)
             self._latest = fit
         return fit
 
@@ -107,6 +119,20 @@ def described(gallery: Gallery, method: Method[Any]) -> tuple[Contents, list[Des
 
     contents, blobs = gallery.descriptors(method.encoder.version, encode)
     return contents, unpack_descriptors(blobs, method.encoder.dtype)
+
+
+def _from_file(gallery: Gallery, method: Method[Any]) -> _Fit | None:
+    """The stored classifier of a large gallery, which reads only the descriptors that it needs."""
+    if gallery.path is None or not isinstance(gallery.seen.samples, Unparsed):
+        return None
+    cached, contents, encoder = gallery.cached(method.version), gallery.seen, method.encoder
+    if cached is None or cached.digest != contents.digest:
+        return None
+    stored = StoredDescriptors(gallery.path, contents.samples, encoder.version, encoder.dtype)
+    with suppress(OutdatedError):
+        classifier = method.head.classifier(contents, stored, cached.arrays)
+        return _Fit(method.version, contents, classifier)
+    return None
 
 
 def _fit(gallery: Gallery, method: Method[Any], check: Check) -> _Fit:

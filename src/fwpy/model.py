@@ -8,8 +8,9 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +24,15 @@ from fwpy.read.samples import ImageLike, Sample, as_samples
 from fwpy.results import EnrolledSample, Provenance
 from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import EXTENDS, Change, Contents, Entry
+from fwpy.store.descriptors import OutdatedError
 from fwpy.store.gallery import Gallery
 
 Images = ImageLike | Iterable[ImageLike]
 _log = logging.getLogger(__name__)
 
 Self = TypeVar("Self", bound="Model[Any]")
+Asked = ParamSpec("Asked")
+Answer = TypeVar("Answer")
 
 ENROLLED_WITH = "enrolled_with"  # the setting that keeps the parameters which the samples fix
 INK_LEVEL = 160  # a stored grey below this is ink
@@ -658,6 +662,22 @@ class Model(ABC, Generic[Classifier]):
         tags.input_tags.three_d_array = True
         tags.input_tags.string = True
         return tags
+
+
+def asked_again(
+    question: Callable[Concatenate[Self, Asked], Answer],
+) -> Callable[Concatenate[Self, Asked], Answer]:
+    """Repeat a question if a large gallery's file loses a sample that it needs meanwhile."""
+
+    @wraps(question)
+    def ask(model: Self, /, *arguments: Asked.args, **options: Asked.kwargs) -> Answer:
+        try:
+            return question(model, *arguments, **options)
+        except OutdatedError:
+            model._fits.hold_descriptors()
+            return question(model, *arguments, **options)
+
+    return ask
 
 
 def existing(path: str | os.PathLike[str]) -> str | os.PathLike[str]:

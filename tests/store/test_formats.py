@@ -24,7 +24,7 @@ from fwpy.store.database import Database
 
 def die(self, *arguments):
     self._sql.execute("PRAGMA cache_size = 1")  # so that the changes reach the file
-    self.put_fitted("", "", bytes(500_000))
+    self.put_ink([(999, bytes(500_000))])
     os._exit(9)
 
 Database.put_header = die

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from fwcore._caching import cached_property
-from fwpy.arrays import Descriptor, Indices
+from fwpy.arrays import Arrays, Descriptor, Indices
 from fwpy.errors import InputError
 from fwpy.labels import Label, distinct_labels, label_codes, label_key
 from fwpy.read.samples import Sample
@@ -59,8 +61,8 @@ class Contents:
     """
 
     settings: Mapping[str, Any]
-    samples: tuple[EnrolledSample, ...] = ()
-    marks: tuple[bytes, ...] = ()
+    samples: Sequence[EnrolledSample] = ()
+    marks: Sequence[bytes] = ()
     revision: int = 0
     last_id: int = 0
 
@@ -82,6 +84,16 @@ class Contents:
     def codes(self) -> Indices:
         """Each sample's place among the labels, or −1 for an unlabelled one."""
         return label_codes([sample.label for sample in self.samples], self.labels)
+
+    def summary(self) -> Arrays:
+        """What a question needs of all the samples, so that a new process need not parse them."""
+        labels = np.frombuffer(json.dumps(self.labels).encode(), np.uint8)
+        return {"labels": labels, "codes": self.codes.astype("<i4")}
+
+    def adopt(self, digest: str, summary: Arrays) -> None:
+        """Take these for the ``digest``, ``labels`` and ``codes``, in place of working them out."""
+        labels = json.loads(summary["labels"].tobytes())
+        vars(self).update(digest=digest, labels=labels, codes=summary["codes"].astype(np.intp))
 
     def find_label(self, name: Label) -> Label | None:
         """The enrolled label that is this one, or else looks the same."""

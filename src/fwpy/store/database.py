@@ -4,17 +4,30 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fwpy.errors import StoreError
 from fwpy.results import EnrolledSample
 from fwpy.store.connection import WAIT_SECONDS, connected
-from fwpy.store.contents import Contents, sample_mark, sample_text
+from fwpy.store.contents import Contents, sample_text
+from fwpy.store.fitted import Cached, pack_arrays, unpack_arrays
 from fwpy.store.formats import CHECKSUM_INDEX, FORMAT_VERSION, migration, schema
+from fwpy.store.records import (
+    SampleRow,
+    Unparsed,
+    checked,
+    damaged,
+    decoded,
+    parsed_sample,
+    row_mark,
+)
 
 APPLICATION_ID = 0x66777079  # "fwpy"
+READ_WHOLE = 2000  # samples; of more, a question reads only those that it needs
+_SUMMARY = "summary"  # in place of a method's name
 _CONTENT = {"samples": "details", "descriptors": "data", "ink": "data"}
 
 
@@ -32,26 +45,42 @@ class Database:
         rows = self._sql.execute("SELECT settings, checksum FROM header").fetchall()
         if len(rows) != 1:
             raise self.damaged("it has no header")
-        return self._decoded(*rows[0])
+        return decoded(self.path, *rows[0])
 
     def contents(self, header: dict[str, Any], known: Contents) -> Contents:
-        """All that the header heads. Samples that are ``known`` already are not parsed again."""
+        """All that the header heads. Samples that are ``known`` already are not parsed again.
+
+        At the first look at a large gallery, its stored summary spares parsing any.
+        """
         match header:
             case {"revision": int(), "last_id": int(last), "count": int(count), "settings": dict()}:
                 pass
             case _:
                 raise self.damaged("its header is incomplete")
-        descriptors = dict(self._sql.execute("SELECT id, checksum FROM descriptors"))
+        rows = self._sample_rows()
+        highest = rows[-1][0] if rows else 0
+        if len(rows) != count or not max(highest, 0) <= last < 2**62:
+            raise self.damaged(f"it has {len(rows)} of its {count} samples")
+        headed = partial(Contents, header["settings"], revision=header["revision"], last_id=last)
+        parse = partial(parsed_sample, self.path)
+        stored = None if known.samples else self.fitted(_SUMMARY)
+        if stored and stored.digest == header.get("digest"):
+            contents = headed(Unparsed(rows, parse), Unparsed(rows, row_mark))
+            contents.adopt(stored.digest, stored.arrays)
+            return contents
         parsed = dict(zip(known.marks, known.samples, strict=True))
-        samples, marks = [], []
-        rows = self._sql.execute("SELECT id, details, checksum FROM samples ORDER BY id")
-        for number, text, checksum in rows:
-            marks.append(sample_mark(number, str(text), descriptors.get(number)))
-            samples.append(parsed.get(marks[-1]) or self._sample(number, text, checksum))
-        highest = samples[-1].id if samples else 0
-        if len(samples) != count or not max(highest, 0) <= last < 2**62:
-            raise self.damaged(f"it has {len(samples)} of its {count} samples")
-        return Contents(header["settings"], tuple(samples), tuple(marks), header["revision"], last)
+        marks = tuple(map(row_mark, rows))
+        samples = (parsed.get(mark) or parse(row) for mark, row in zip(marks, rows, strict=True))
+        return headed(tuple(samples), marks)
+
+    def descriptor(self, sample: EnrolledSample, version: str) -> bytes | None:
+        """None unless the sample's number still stands for the same page, in that version."""
+        row = self._sql.execute(
+            "SELECT data, descriptors.checksum FROM descriptors JOIN samples USING (id) "
+            "WHERE id = ? AND version = ? AND instr(details, ?)",
+            (sample.id, version, f'"digest": {json.dumps(sample.digest)}'),
+        ).fetchone()
+        return None if row is None else checked(self.path, *row)
 
     def descriptors(self, first: int, version: str) -> dict[int, bytes]:
         """Those of the given version, from sample ``first`` on."""
@@ -59,21 +88,22 @@ class Database:
             "SELECT id, data, checksum FROM descriptors WHERE id >= ? AND version = ?",
             (first, version),
         )
-        return {number: self._checked(data, checksum) for number, data, checksum in rows}
+        return {number: checked(self.path, data, checksum) for number, data, checksum in rows}
 
     def ink(self, number: int) -> bytes:
         row = self._sql.execute("SELECT data, checksum FROM ink WHERE id = ?", (number,)).fetchone()
         if row is None:
             raise self.damaged(f"sample {number} has no ink")
-        return self._checked(*row)
+        return checked(self.path, *row)
 
-    def fitted(self, method: str) -> tuple[str, bytes] | None:
+    def fitted(self, method: str) -> Cached | None:
         """What this method last fitted, with the digest of the samples that it was fitted on."""
         if self.version < 2:
             return None
-        query = "SELECT digest, CAST(data AS BLOB) FROM fitted WHERE method = ?"
-        row: tuple[str, bytes] | None = self._sql.execute(query, (method,)).fetchone()
-        return row
+        query = "SELECT digest, data FROM fitted WHERE method = ? AND typeof(data) = 'blob'"
+        row = self._sql.execute(query, (method,)).fetchone()
+        arrays = unpack_arrays(row[1]) if row else None
+        return Cached(method, row[0], arrays) if arrays else None
 
     def migrate(self) -> None:
         """Every write begins here, so a file changes its format along with it or not at all."""
@@ -103,9 +133,12 @@ class Database:
         rows = ((number, data, zlib.crc32(data)) for number, data in inks)
         self._sql.executemany("INSERT INTO ink VALUES (?, ?, ?)", rows)
 
-    def put_fitted(self, method: str, digest: str, data: bytes) -> None:
+    def put_fitted(self, method: str, contents: Contents, data: bytes) -> None:
+        rows = [(method, contents.digest, data)]
+        if len(contents.samples) > READ_WHOLE:
+            rows.insert(0, (_SUMMARY, contents.digest, pack_arrays(contents.summary())))
         self.drop_fitted()
-        self._sql.execute("INSERT INTO fitted VALUES (?, ?, ?)", (method, digest, data))
+        self._sql.executemany("INSERT INTO fitted VALUES (?, ?, ?)", rows)
 
     def drop_fitted(self) -> None:
         self._sql.execute("DELETE FROM fitted")
@@ -126,7 +159,15 @@ class Database:
         self._sql.execute(CHECKSUM_INDEX)
 
     def damaged(self, how: str) -> StoreError:
-        return StoreError(f"{self.path}: the file is damaged ({how})")
+        return damaged(self.path, how)
+
+    def _sample_rows(self) -> list[SampleRow]:
+        # The index spares reading to the end of each descriptor, where its checksum lies.
+        index = "INDEXED BY descriptor_checksums" if self.version > 1 else ""
+        return self._sql.execute(
+            "SELECT id, details, samples.checksum, descriptors.checksum "
+            f"FROM samples LEFT JOIN descriptors {index} USING (id) ORDER BY id"
+        ).fetchall()
 
     def _checked_version(self) -> int:
         # ANALYZE, which any SQLite tool may run, adds tables of statistics.
@@ -148,30 +189,6 @@ class Database:
         if version < 1 or tables != schema(version):
             raise self.damaged("its tables are not ours")
         return int(version)
-
-    def _checked(self, data: object, checksum: object) -> bytes:
-        if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
-            raise self.damaged("a checksum is wrong")
-        return data
-
-    def _decoded(self, text: object, checksum: object) -> dict[str, Any]:
-        data = self._checked(text.encode() if isinstance(text, str) else None, checksum)
-        with suppress(ValueError, RecursionError):
-            if isinstance(value := json.loads(data), dict):
-                return value
-        raise self.damaged("a record is not a JSON object")
-
-    def _sample(self, number: int, text: object, checksum: object) -> EnrolledSample:
-        match details := self._decoded(text, checksum):
-            case {
-                "label": str() | int() | None,
-                "source": str() | None,
-                "page": int(),
-                "digest": str(),
-                "columns": dict(),
-            } if len(details) == 5:
-                return EnrolledSample(number, **details)
-        raise self.damaged(f"sample {number} is incomplete")
 
 
 @contextmanager

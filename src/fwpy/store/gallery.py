@@ -12,7 +12,7 @@ from weakref import WeakSet
 from fwpy.errors import StoreError, naming_file
 from fwpy.store.contents import Change, Contents
 from fwpy.store.database import Database, rebuild, transaction
-from fwpy.store.fitted import Cached, pack_arrays, unpack_arrays
+from fwpy.store.fitted import Cached, pack_arrays
 from fwpy.store.formats import FORMAT_VERSION
 from fwpy.store.ink import Ink, unpack_ink
 from fwpy.write.files import file_mode, replacing
@@ -100,9 +100,8 @@ class Gallery:
             own = self._cached if self._cached and self._cached.method == method else None
             if database is None or (own and own.digest == self.seen.digest):
                 return own
-            stored = database.fitted(method)
-            if stored and (arrays := unpack_arrays(stored[1])):
-                self._cached = own = Cached(method, stored[0], arrays)
+            if stored := database.fitted(method):
+                self._cached = own = stored
         return own
 
     def cache(self, fitted: Cached) -> None:
@@ -113,7 +112,9 @@ class Gallery:
             self._cached = fitted
         if self.path is not None and fitted.arrays:
             data = pack_arrays(fitted.arrays)
-            self._try_to_write(fitted.digest, lambda file: file.put_fitted(*fitted[:2], data))
+            self._try_to_write(
+                fitted.digest, lambda file: file.put_fitted(fitted.method, self.seen, data)
+            )
 
     def snapshot(self, version: str) -> "Gallery":
         """A copy in memory, with the descriptors of this version."""
@@ -143,7 +144,7 @@ class Gallery:
             )
             copy.put_ink((number, self._packed_ink(source, number)) for number in numbers)
             if self._cached and self._cached.arrays and self._cached.digest == self.seen.digest:
-                copy.put_fitted(*self._cached[:2], pack_arrays(self._cached.arrays))
+                copy.put_fitted(self._cached.method, self.seen, pack_arrays(self._cached.arrays))
 
     def is_bound_to(self, path: Path) -> bool:
         with suppress(OSError):
@@ -191,7 +192,7 @@ class Gallery:
             return
         self.seen = Contents(known.settings) if header is None else database.contents(header, known)
         self._stamp = stamp
-        marks = set(self.seen.marks)
+        marks = set(self.seen.marks if known.samples else ())
         for sample, mark in zip(known.samples, known.marks, strict=True):
             if mark not in marks:
                 self._descriptors.pop(sample.id, None)
