@@ -31,6 +31,7 @@ THRESHOLDS = (12, 10, 8, 7, 6, 5, 4.5, 4, 3.5, 3, 2.5, 2)  # the score that a li
 SURE, IDLE = 12.0, 1.5  # scores beyond these tell no more
 # Whitening would also damp a class that still lies in many groups, so it starts gently.
 PLAIN_RIDGE, FIRST_RIDGE, LAST_RIDGE = 10.0, 4.0, 0.4
+RIDGE_GROUPS = 250  # past so many groups, the ridge grows as their scatter does
 PRIOR_ROWS = 2.0  # the origin counts as so many rows in the mean
 RESIDUAL_WEIGHT = 1.5
 NUISANCE_AXES, NUISANCE_STRENGTH, NUISANCE_WEIGHT = 8, 5.0, 18.0
@@ -67,7 +68,8 @@ class Round:
         residuals = rows[joined] - means[groups[joined]]
         residuals *= RESIDUAL_WEIGHT
         means = unit_rows(centred(means))
-        places = _whitened(means, residuals, LAST_RIDGE + (FIRST_RIDGE - LAST_RIDGE) / 2**number)
+        ridge = LAST_RIDGE + (FIRST_RIDGE - LAST_RIDGE) / 2**number
+        places = _whitened(means, residuals, ridge * max(1, len(means) / RIDGE_GROUPS))
         usual, spread = _unrelated(places)
         places /= spread**0.5
         nuisances = means @ _nuisance_axes(residuals).T * NUISANCE_WEIGHT**0.5
@@ -144,7 +146,7 @@ def _rounds(rows: Rows) -> Iterator[Round]:
 def _whitened(means: Rows, residuals: Rows, ridge: float) -> Rows:
     """Unit rows in the metric of the inverse of all the scatter, shrunk towards the identity."""
     scatter = means.T @ means + residuals.T @ residuals
-    scatter[np.diag_indices_from(scatter)] += ridge * max(1, len(means) / len(scatter))
+    scatter[np.diag_indices_from(scatter)] += ridge
     factor = scipy.linalg.cholesky(scatter, lower=True, check_finite=False)
     solved = scipy.linalg.solve_triangular(factor, means.T, lower=True, check_finite=False)
     return unit_rows(solved.T)
