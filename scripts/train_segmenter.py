@@ -4,6 +4,7 @@
 
 DATA holds ``fonts``, ``text`` and ``handwriting``. WORK keeps the stock of writing and a
 checkpoint, from which a run that was stopped goes on. This is the only script that needs PyTorch.
+Run ``scripts.segmenter.page_odds`` next: it fits the last three weights on what this one wrote.
 """
 
 import argparse

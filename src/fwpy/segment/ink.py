@@ -11,12 +11,15 @@ from fwpy.segment import network
 from fwpy.segment.components import run_area
 from fwpy.segment.crops import Crop, tracing_zoom
 from fwpy.segment.owners import PATCH, Owners
-from fwpy.segment.sieve import GENTLE, SMOOTH, STRICT, Sieve, sift
+from fwpy.segment.sieve import sift
 from fwpy.segment.survey import Sight
 from fwpy.segment.thresholds import find_thresholds, smoothed, spread
 from fwpy.vectors import weighted_quantile
 
 ALIKE = 1.7  # the ratio of heights within which lines are traced together
+# Where an edge lies, as a share of the way from the paper's grey to the ink's.
+OUTER = 0.39  # keeps a font's hairlines
+MIDDLE = 0.5  # loses paler rules, and undoes the widening of strokes by a smoothing
 CLUTTERED = 0.06  # the share of the dark pixels near writing that are something else
 SPECKLED = 0.15  # the share of the dark runs that are, on a halftone or on grained paper
 SHARED = 0.22  # the share of a piece that another line must own for the piece to be divided
@@ -65,16 +68,16 @@ def _writing(
     near = spread(written.view(np.uint8), reach, np.maximum)
     cells = near[crop.indices(rows, 1) // PATCH][:, crop.indices(columns, 0) // PATCH] > 0
 
-    def sifted(pixels: Grey, sieve: Sieve) -> tuple[tuple[Grey, Grey], Runs, Runs, Indices]:
-        grey = pixels, find_thresholds(pixels, cells, height * crop.zoom, sieve.edge)
+    def sifted(pixels: Grey, edge: float) -> tuple[tuple[Grey, Grey], Runs, Runs, Indices]:
+        grey = pixels, find_thresholds(pixels, cells, height * crop.zoom, edge)
         dark = threshold_runs(*grey)
-        return grey, dark, *sift(dark, crop, sieve)
+        return grey, dark, *sift(dark, crop)
 
-    grey, dark, runs, pieces = sifted(crop.pixels, GENTLE)
+    grey, dark, runs, pieces = sifted(crop.pixels, OUTER)
     if by_hand and run_area(runs) < (1 - CLUTTERED) * run_area(dark):
-        grey, _, runs, pieces = sifted(crop.pixels, STRICT)
+        grey, _, runs, pieces = sifted(crop.pixels, MIDDLE)
     elif len(runs) < (1 - SPECKLED) * len(dark):
-        grey, _, runs, pieces = sifted(smoothed(crop.pixels), SMOOTH)
+        grey, _, runs, pieces = sifted(smoothed(crop.pixels), MIDDLE)
     return grey, runs, pieces
 
 

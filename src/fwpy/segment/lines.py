@@ -1,6 +1,7 @@
 """A page's lines: survey the page, trace each line's ink, and put the lines in order."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,21 +14,45 @@ from fwpy.segment.ink import trace_ink
 from fwpy.segment.order import reading_order
 from fwpy.segment.owners import find_owners, loose_marks, polygons
 from fwpy.segment.page import Line, box_of, usual_angle
-from fwpy.segment.pooling import QUARTER, pooled_angles, pooled_kinds
+from fwpy.segment.pooling import QUARTER, SUREST, UPSIDE_DOWN, pooled_angles, pooled_kinds
 from fwpy.segment.survey import Sight, survey
 
 SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mostly beyond it
+UPRIGHT = 3.2  # the mean log odds of reading forwards, that nearly all upright pages pass
+
+
+class _Reading(NamedTuple):
+    """A page's lines, their mean log odds of reading as their angles say, and their length."""
+
+    lines: list[Line]
+    forward: float = 0.0
+    length: float = 0.0  # heights
 
 
 def detect_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
     """The lines in reading order. ``way_up`` is the page's rough angle, if the caller knows it."""
-    lines = _lines_as_lying(pixels, way_up)
-    # The network finds lines in any direction, but judges their kind best when they are upright.
-    if turns := round(usual_angle(lines) / QUARTER) % 4:
-        upright = np.ascontiguousarray(np.rot90(pixels, turns))
-        found = _lines_as_lying(upright, 0.0)
-        lines = [_turned_back(line, turns, upright.shape) for line in found] or lines
-    return lines
+    best = _read_as_lying(pixels, way_up)
+    # The network finds lines in any direction, but judges them best when they are upright.
+    if turns := round(usual_angle(best.lines) / QUARTER) % 4:
+        turned = _read_turned(pixels, turns)
+        best = turned if turned.lines else best
+    # It has mostly seen upright text, so mere doubt is a sign that the page is upside down.
+    if way_up is None and best.forward < UPRIGHT and _is_surer(SUREST, best):
+        turned = _read_turned(pixels, (turns + 2) % 4)
+        if turned.forward > UPRIGHT and _is_surer(turned.forward, best):
+            best = turned
+    return best.lines
+
+
+def _is_surer(forward: float, reading: _Reading) -> bool:
+    return (forward - reading.forward) * reading.length > UPSIDE_DOWN
+
+
+def _read_turned(pixels: Grey, turns: int) -> _Reading:
+    upright = np.ascontiguousarray(np.rot90(pixels, turns))
+    reading = _read_as_lying(upright, 0.0)
+    lines = [_turned_back(line, turns, upright.shape) for line in reading.lines]
+    return reading._replace(lines=lines)
 
 
 def _turned_back(line: Line, turns: int, shape: tuple[int, ...]) -> Line:
@@ -48,7 +73,12 @@ def _turned_back(line: Line, turns: int, shape: tuple[int, ...]) -> Line:
     return Line(box_of(runs), moved(line.polygon), angle, line.height, runs, outlines, line.kind)
 
 
-def _lines_as_lying(pixels: Grey, way_up: float | None) -> list[Line]:
+def traced_lines(pixels: Grey) -> tuple[list[Line], Values]:
+    """The lines as yet without angle or kind, and what the network saw of them.
+
+    That is four rows: their axes, the log odds that they read along those, the log odds that they
+    are handwriting, and their lengths in heights.
+    """
     lines = []
     measures = []
     for sight in survey(pixels):
@@ -66,16 +96,24 @@ def _lines_as_lying(pixels: Grey, way_up: float | None) -> list[Line]:
             height = float(spines.height[spine] / sight.maps.zoom)
             lines.append(Line(box, polygon, 0.0, height, ink.runs, ink.outlines))
             measures.append(table[spine])
+    return lines, np.reshape(measures, (-1, 4)).T
+
+
+def _read_as_lying(pixels: Grey, way_up: float | None) -> _Reading:
+    lines, (axes, forward, by_hand, lengths) = traced_lines(pixels)
     if not lines:
-        return []
-    axes, forward, by_hand, lengths = np.array(measures).T
+        return _Reading([])
     angles = pooled_angles(axes, forward, lengths, way_up)
     kinds = pooled_kinds(lines, by_hand, lengths)
     lines = [
         replace(line, angle=angle, kind="handwriting" if handwritten else "print")
         for line, angle, handwritten in zip(lines, angles.tolist(), kinds, strict=True)
     ]
-    return [lines[index] for index in reading_order(lines, usual_angle(lines), pixels)]
+    usual = usual_angle(lines)
+    odds = (forward * np.cos(angles - axes)).clip(-SUREST, SUREST)
+    weights = lengths * (np.cos(angles - usual) > 0.5)
+    lines = [lines[index] for index in reading_order(lines, usual, pixels)]
+    return _Reading(lines, float(np.average(odds, weights=weights)), float(weights.sum()))
 
 
 def blank_outside(pixels: Grey, inside: Flags | None) -> Grey:

@@ -9,13 +9,14 @@ from fwpy.arrays import Flags, Values
 from fwpy.segment.page import Line
 from fwpy.segment.twins import SHARP, handwriting_odds
 from fwpy.vectors import weighted_quantile
+from fwpy.weights import load_weights
 
 QUARTER = np.pi / 2
 TILT = 0.3  # heights that a line's ends must differ by for it to have an angle of its own
 UPSIDE_DOWN = 16.0  # log odds times length, that turn a page over
-LEANING = 2.0  # log odds
+SUREST = 4.0  # log odds, that any one line counts for
 PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handwriting
-UNTWINNED = 2.0, 3.5  # log odds from twins, between which they come to overrule the network
+OVERRULING = 0.0, 3.0  # a page's log odds, between which they come to overrule the network
 SMALLER = 0.55  # of the usual height
 LARGER = 1.4  # times the usual height
 UNSHARED = 0.35  # log odds from a line's twins
@@ -39,6 +40,11 @@ def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     return _kinds(lines, seen, lengths)
 
 
+def page_evidence(seen: Values, lengths: Values, untwinned: float) -> Values:
+    """What tells a handwritten page from a printed one: the network's odds and the twins'."""
+    return np.array([np.average(seen.clip(-2 * SUREST, SUREST), weights=lengths), untwinned, 1])
+
+
 def _kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     """Which of these lines are handwriting, when they are judged together.
 
@@ -46,11 +52,12 @@ def _kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     goes. It weighs less towards print, because a form's few answers are what matters in it.
     """
     twins, untwinned = handwriting_odds(lines)
-    page = np.clip(untwinned + np.average(seen.clip(-3, 3), weights=lengths), *PAGE_ODDS)
-    # The network can take a regular scribe for type. Where plainly no glyph repeats, the usual
-    # line is handwriting, whatever the network makes of it.
+    odds = page_evidence(seen, lengths, untwinned) @ load_weights("segmenter")["page_odds"]
+    page = np.clip(odds, *PAGE_ODDS)
+    # The network can take a regular scribe for type. On a page that is plainly written by hand, the
+    # usual line is handwriting, whatever the network makes of it.
     lacking = max(PAGE_ODDS[1] - weighted_quantile(seen, lengths, 0.5) - page, 0)
-    page += lacking * np.interp(untwinned, UNTWINNED, (0, 1))
+    page += lacking * np.interp(odds, OVERRULING, (0, 1))
     own = seen * np.sqrt(np.minimum(lengths / OWN_LENGTH, 1)) + twins
     # A page of print says little about writing that is much larger than its type, or that is
     # sharp enough to share the page's glyphs and does not.
@@ -68,7 +75,7 @@ def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float 
     usual = np.angle((lengths**2 * np.exp(2j * axes)).sum()) / 2
     turns = np.rint((axes - usual) / np.pi)
     angles = axes - np.pi * turns
-    odds = np.where(turns % 2, -forward, forward).clip(-4, 4) * lengths
+    odds = np.where(turns % 2, -forward, forward).clip(-SUREST, SUREST) * lengths
     with_page = np.abs(angles - usual) < QUARTER / 2
     if not with_page.any():
         return axes
@@ -80,9 +87,7 @@ def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float 
 
     level = np.abs(np.cos(angles)) > 0.5
     evidence = np.where(with_page, odds[with_page].sum(), odds)
-    # The network has mostly seen upright text, and leans that way even when it should not.
-    amounts = np.where(with_page, lengths[with_page].sum(), lengths)
-    flipped = evidence + (UPSIDE_DOWN - LEANING * amounts) * level * np.sign(np.cos(angles)) < 0
+    flipped = evidence + UPSIDE_DOWN * level * np.sign(np.cos(angles)) < 0
     if way_up is not None:
         lean = np.cos(angles - way_up)
         flipped = np.where(np.abs(lean) > 0.5, lean < 0, flipped)

@@ -4,8 +4,6 @@ A connected piece of writing is kept whole, with the page's own edges. Only a pi
 something else, such as a letter on a rule, is cut along the network's edge.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from fwcore.runs import Runs, label_runs
@@ -19,36 +17,16 @@ DENIED = -2.5
 RULED = -2.0
 DOUBTED = -0.5
 CLEAN = 0.015  # the share of the dark pixels that are denied
-DARKER = 0.7  # of a rule's grey
+MOST_DENIED = 0.08  # the shares of a piece that may be so, if it is to stay whole
+MOST_DOUBTED = 0.7
 LENGTHS = 2.5, 5, 18, 36  # of runs, in the maps' pixels: from a stroke's width to surely a rule
+CUTS = -1.25, -0.5, -0.5, 1.0  # the log odds at which runs of those lengths are cut
+SHADES = 16
+RARE = 0.002  # the least share of ink or of clutter that any shade is thought to have
+SHADE_ODDS = -2.0, 4.0  # the most that a pixel's shade adds to its log odds
 
 
-@dataclass(frozen=True)
-class Sieve:
-    """How ink is told from paper and clutter.
-
-    Attributes
-    ----------
-    edge : where an edge lies, as a share of the way from the paper's grey to the ink's.
-    denied, doubted : the shares of a piece that may be so, if it is to stay whole.
-    cuts : the log odds at which runs of the ``LENGTHS`` are cut.
-    """
-
-    edge: float
-    denied: float
-    doubted: float
-    cuts: tuple[float, ...]
-
-
-# A font's hairlines matter more than a speck beside them.
-GENTLE = Sieve(0.39, 0.08, 0.7, (-1.25, -0.5, -0.5, 1.0))
-# Smoothing has widened the strokes.
-SMOOTH = replace(GENTLE, edge=0.48)
-# Among rules and grids, stubs would be taken for the writer's own strokes.
-STRICT = Sieve(0.5, 0.03, 0.25, (-0.25, -0.25, -0.25, 1.0))
-
-
-def sift(runs: Runs, crop: Crop, sieve: Sieve) -> tuple[Runs, Indices]:
+def sift(runs: Runs, crop: Crop) -> tuple[Runs, Indices]:
     """The runs that are writing, and the connected piece that each is in."""
     pieces, count = label_runs(runs)
     lengths = runs[:, 2] - runs[:, 1]
@@ -66,10 +44,10 @@ def sift(runs: Runs, crop: Crop, sieve: Sieve) -> tuple[Runs, Indices]:
         return np.bincount(pieces, below * lengths, count) / (2 * areas)
 
     denied = share_below(DENIED)
-    mixed = denied > sieve.denied
+    mixed = denied > MOST_DENIED
     # On clean paper, what the network doubts is a dot that was too small for it to see.
     if denied @ areas > CLEAN * areas.sum():
-        mixed |= share_below(DOUBTED) > sieve.doubted
+        mixed |= share_below(DOUBTED) > MOST_DOUBTED
     # A stretch of rule can be a small part of a word, so long runs are looked at more closely.
     long = np.flatnonzero(lengths > LENGTHS[2] / crop.scale)
     columns = crop.indices(runs[long, 1:2] + lengths[long, None] * np.linspace(0.04, 0.96, 12), 0)
@@ -78,13 +56,13 @@ def sift(runs: Runs, crop: Crop, sieve: Sieve) -> tuple[Runs, Indices]:
     if not mixed.any():
         return runs, pieces
     mixed = mixed.take(pieces)
-    runs = np.concatenate([runs.compress(~mixed, 0), _cut(runs.compress(mixed, 0), crop, sieve)])
+    runs = np.concatenate([runs.compress(~mixed, 0), _cut(runs.compress(mixed, 0), crop)])
     places = runs[:, 0].astype(np.int64) * crop.pixels.shape[1] + runs[:, 1]
     runs = runs.take(np.argsort(places, kind="stable"), 0)
     return runs, label_runs(runs)[0]
 
 
-def _cut(runs: Runs, crop: Crop, sieve: Sieve) -> Runs:
+def _cut(runs: Runs, crop: Crop) -> Runs:
     """The parts of the runs where the network's odds, interpolated, are those of writing."""
     owners, columns = expand(runs[:, 1], runs[:, 2] - runs[:, 1])
     rows = runs[:, 0].take(owners)
@@ -99,13 +77,20 @@ def _cut(runs: Runs, crop: Crop, sieve: Sieve) -> Runs:
         for left in (corners, corners + ink.shape[1])
     )
     lengths = runs[:, 2] - runs[:, 1]
-    levels = np.interp(lengths * crop.scale, LENGTHS, sieve.cuts).take(owners)
-    # Where a stroke lies on a paler rule, it is darker than the rest of the run.
-    greys = crop.pixels.take(rows.astype(np.intp) * crop.pixels.shape[1] + columns)
-    usual = (np.bincount(owners, greys) / lengths).take(owners)
-    levels[(greys < DARKER * usual) & (levels > sieve.cuts[1])] = DENIED
-    kept = np.flatnonzero(upper + (lower - upper) * y > network.EVEN + network.STEP * levels)
+    levels = np.interp(lengths * crop.scale, LENGTHS, CUTS).take(owners)
+    odds = (upper + (lower - upper) * y - network.EVEN) / network.STEP
+    shades = crop.pixels.take(rows.astype(np.intp) * crop.pixels.shape[1] + columns) // SHADES
+    kept = np.flatnonzero(odds + _shade_odds(shades, odds).take(shades) > levels)
     opens = (np.diff(kept, prepend=-2) > 1) | (np.diff(owners[kept], prepend=-1) > 0)
     first = kept[opens]
     last = kept[np.roll(opens, -1)]
     return np.column_stack([rows[first], columns[first], columns[last] + 1]).astype(np.int32)
+
+
+def _shade_odds(shades: Indices, odds: Values) -> Values:
+    """What each shade says for ink, learnt from the pixels that the network is sure of."""
+    ink, clutter = (
+        np.bincount(shades[sure], minlength=SHADES) / (sure.sum() + 1) + RARE
+        for sure in (odds > 0, odds < DENIED)
+    )
+    return np.asarray(np.log(ink / clutter).clip(*SHADE_ODDS))

@@ -23,10 +23,10 @@ MOST_REDUCED = 12  # for a glance; body text on a poster would vanish
 MOST_SEARCHED = 2_500_000  # pixels, in which writing is sought when a glance shows none
 MOST_SEEN = 20_000_000  # pixels
 # Heights of lines, in the network's pixels.
-WORKING = 12.8, 18.0  # the least that print and handwriting are reduced to
+WORKING = 12.8, 16.5  # the least that print and handwriting are reduced to
 CLOSE = 24.0  # what the writing of a small image is reduced to
 LEGIBLE = 6.0  # anything lower is a dotted rule or the like
-SMALL = 9.5  # writing below this or above the next gets a look of its own
+SMALL = 8.3  # writing below this or above the next gets a look of its own
 LARGE = 42.0
 SURE = 2.5  # log odds, that some line must reach for a page to have any
 EMBLEM = 1.7  # times the text's height, and times its own in length
@@ -76,7 +76,7 @@ def survey(pixels: Grey) -> list[Sight]:
 def _main_look(pixels: Grey, glance: Maps) -> Maps | None:
     """The maps at the working size, corrected once if the glance misjudged that by much."""
     maps = glance
-    for least, most in ((0.8, 1.2), (0.55, 1.45)):
+    for least, most in ((0.8, 1.2), (0.45, 1.55)):
         if (found := _writing(maps)) is None:
             return None
         zoom = found.zoom(pixels.size)

@@ -15,6 +15,7 @@ from fwpy.segment.page import Line
 PERIMETERS = 2.2, 8.5  # heights; dots and alefs are alike in any hand, and long words are rare
 POINTS = 32
 HARMONICS = np.array([-1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6, -7, 7])
+FEWEST_CURVES = 12
 MOST_CURVES = 400
 TWIN = 0.2  # of the distance within which a tenth of the other curves lie
 # The share of curves that have a twin among very many, and the number that brings half that share.
@@ -30,7 +31,7 @@ def handwriting_odds(lines: Sequence[Line]) -> tuple[Values, float]:
     """The log odds of handwriting that twins give each line, and those that they give the page."""
     owners, shapes = _shapes(lines)
     count = len(owners)
-    if count < 30:
+    if count < FEWEST_CURVES:
         return np.zeros(len(lines)), 0.0
     heights = np.array([line.height for line in lines])[owners]
     by_hand = BY_HAND[0] * count / (count + BY_HAND[1])
