@@ -5,10 +5,10 @@ from sklearn.linear_model import LogisticRegression
 
 from fwpy.segment.network import Maps, build_network
 from fwpy.segment.spines import find_spines
-from fwpy.segment.survey import LEGIBLE
 from fwpy.synth.composites.scene import Composer
 
 COMPOSITES = 2500
+LEGIBLE = 8  # pixels, the height of the lowest lines that are judged
 STRAY_COST = 3  # of a mark that is taken for a line, against a line that is lost
 
 
@@ -27,7 +27,7 @@ def fit_line_odds(
         shares = np.bincount(spines.labels, on_core) / np.bincount(spines.labels)
         # The network cannot be sure of a scrap that the composite's edge has cut off.
         inside = np.abs(spines.centre - len(pixels) / 2).max(1) < len(pixels) / 2 - spines.height
-        chosen = inside & (spines.height > LEGIBLE + 2)
+        chosen = inside & (spines.height > LEGIBLE)
         rows.append(spines.evidence()[chosen])
         real.append(shares[chosen] > 0.5)
     regression = LogisticRegression(

@@ -74,7 +74,9 @@ def kind_pages(data: Path, seed: int) -> Iterator[tuple[Grey, bool]]:
             yield pixels, True
 
 
-def _typeset(face: synth.Face, size: float, lines: int, prose: corpus.Prose, rng: np.random.Generator) -> Grey:
+def _typeset(
+    face: synth.Face, size: float, lines: int, prose: corpus.Prose, rng: np.random.Generator
+) -> Grey:
     text = prose.draw(400, rng)
     text = text.translate(dict.fromkeys(map(ord, face.missing(text))))
     shape = int(size * (1.8 * lines + 2.1)), int(size * rng.uniform(14, 28))

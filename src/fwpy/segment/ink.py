@@ -24,7 +24,6 @@ CLUTTERED = 0.06  # the share of the dark pixels near writing that are something
 SPECKLED = 0.15  # the share of the dark runs that are, on a halftone or on grained paper
 SHARED = 0.22  # the share of a piece that another line must own for the piece to be divided
 VOWEL = 0.42  # heights from a line's core, within which a mark is its own
-MARK = 10  # rows of the maps, that the runs of a dot or a vowel sign amount to
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +111,7 @@ def _lines_of(runs: Runs, pieces: Indices, crop: Crop, owners: Owners) -> Indice
     sizes = np.bincount(pieces, minlength=count)
     shares = np.bincount(pieces[dissent], minlength=count) / sizes
     lines = np.where(shares > 0.5, least, greatest).take(pieces)
-    # A dot or a vowel sign is too small to be the ink of two lines.
-    large = sizes > MARK / crop.scale
-    divided = (large & (np.abs(shares - 0.5) < 0.5 - SHARED)).take(pieces) & (votes >= 0)
+    divided = (np.abs(shares - 0.5) < 0.5 - SHARED).take(pieces) & (votes >= 0)
     return np.where(divided, votes, lines)
 
 

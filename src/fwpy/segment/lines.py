@@ -10,6 +10,7 @@ from fwcore.outlines import Outlines
 from fwcore.runs import Grey, mask_runs, paint_runs
 from fwpy.arrays import Flags, Values
 from fwpy.segment import network
+from fwpy.segment.bindings import is_binding
 from fwpy.segment.ink import trace_ink
 from fwpy.segment.order import reading_order
 from fwpy.segment.owners import find_owners, loose_marks, polygons
@@ -112,6 +113,7 @@ def _read_as_lying(pixels: Grey, way_up: float | None) -> _Reading:
     usual = usual_angle(lines)
     odds = (forward * np.cos(angles - axes)).clip(-SUREST, SUREST)
     weights = lengths * (np.cos(angles - usual) > 0.5)
+    lines = [line for line in lines if not is_binding(line, usual)]
     lines = [lines[index] for index in reading_order(lines, usual, pixels)]
     return _Reading(lines, float(np.average(odds, weights=weights)), float(weights.sum()))
 

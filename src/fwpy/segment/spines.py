@@ -174,7 +174,7 @@ def _linked(fragments: Spines, maps: Maps) -> Indices:
         & ((outwards[one] * outwards[other]).sum(1) < np.where(shorter < END, -0.4, -0.85))
         & (gap > -np.minimum(shorter, END))
         & (gap < np.take(WIDEST_GAP, handwritten))
-        & (aside < ASIDE + 0.06 * gap * handwritten)
+        & (aside < ASIDE)
         & (np.abs(np.log2(heights[one] / heights[other])) < 0.8)
     )
     pairs = np.flatnonzero(fits)

@@ -23,9 +23,8 @@ MOST_REDUCED = 12  # for a glance; body text on a poster would vanish
 MOST_SEARCHED = 2_500_000  # pixels, in which writing is sought when a glance shows none
 MOST_SEEN = 20_000_000  # pixels
 # Heights of lines, in the network's pixels.
-WORKING = 12.8, 16.5  # the least that print and handwriting are reduced to
+WORKING = 12.2, 15.5  # the least that print and handwriting are reduced to
 CLOSE = 24.0  # what the writing of a small image is reduced to
-LEGIBLE = 6.0  # anything lower is a dotted rule or the like
 SMALL = 8.3  # writing below this or above the next gets a look of its own
 LARGE = 42.0
 SURE = 2.5  # log odds, that some line must reach for a page to have any
@@ -47,11 +46,15 @@ class Sight:
     def of(cls, maps: Maps) -> "Sight":
         spines = find_spines(maps)
         odds = spines.evidence() @ load_weights("segmenter")["line_odds"]
-        kept = (odds > 0) & (spines.height > LEGIBLE)
-        # A seal or an emblem looks like one letter that is far larger than the text.
+        kept = odds > 0
+        # A seal or an emblem looks like a letter, or a doubtful word, far larger than the text.
         usual = weighted_quantile(spines.height[kept], spines.length[kept], 0.5)
-        kept &= (spines.height < EMBLEM * usual) | (spines.length > EMBLEM * spines.height)
+        kept &= (spines.height < EMBLEM * usual) | _plain_words(spines, odds)
         return cls(maps, spines, odds, kept)
+
+
+def _plain_words(spines: Spines, odds: Values) -> Flags:
+    return (odds > SURE) & (spines.length > EMBLEM * spines.height)
 
 
 def survey(pixels: Grey) -> list[Sight]:
@@ -59,11 +62,10 @@ def survey(pixels: Grey) -> list[Sight]:
     least = 2 if min(pixels.shape) > 56 else 1
     factor = min(max(round(math.sqrt(pixels.size / GLANCE)), least), MOST_REDUCED)
     while True:
-        glance = look(pixels, 1 / factor)
-        if (maps := _main_look(pixels, glance)) is not None:
+        if (maps := _main_look(pixels, look(pixels, 1 / factor))) is not None:
             main = Sight.of(maps)
             filling = _filling(main, pixels)
-            sights = _with_other_sizes(replace(main, kept=main.kept | filling), glance, pixels)
+            sights = _with_other_sizes(replace(main, kept=main.kept | filling), pixels)
             # Among a photograph's many shapes, one or two always look a little like a word.
             if filling.any() or any((sight.odds[sight.kept] > SURE).any() for sight in sights):
                 return sights
@@ -86,25 +88,25 @@ def _main_look(pixels: Grey, glance: Maps) -> Maps | None:
     return maps
 
 
-def _with_other_sizes(main: Sight, glance: Maps, pixels: Grey) -> list[Sight]:
+def _with_other_sizes(main: Sight, pixels: Grey) -> list[Sight]:
     """The main sight, and one each for writing that was too small or too large for it."""
     maps = main.maps
     sights = []
     for low, high in ((0, SMALL), (LARGE, math.inf)):
         others = _writing(maps, low, high, fewest=6)
-        if low and not others and glance.zoom < maps.zoom:
-            others = _writing(glance, low * glance.zoom / maps.zoom, high, fewest=3)
         if not others or (zoom := others.zoom(pixels.size)) == maps.zoom:
             continue
         # A line's height wavers along it, and all of the line must be in view.
         around = None if low else _writing(maps, 0, 1.4 * high)
         sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape)))
         heights = sight.spines.height * maps.zoom / zoom
-        kept = (heights > 0.9 * low) & (heights < 1.15 * high) & (sight.odds > SURE)
-        kept &= sight.kept & (sight.spines.length > EMBLEM * sight.spines.height)
+        kept = (heights > 0.9 * low) & (heights < 1.15 * high)
+        kept &= _plain_words(sight.spines, sight.odds)
         if kept.any():
-            sights.append(replace(sight, kept=kept))
-            main = _yielding(main, sights[-1])
+            sight = replace(sight, kept=kept)
+            main = _yielding(main, sight)
+            # What is only a part of a line that stays would hold that part's ink a second time.
+            sights.append(_yielding(sight, main))
     return [main, *sights]
 
 
@@ -130,7 +132,7 @@ class _Writing:
         height = weighted_quantile(self.heights, 1 / self.heights, 0.5)
         if height < 1.1 * SMALL and 4 * area < MOST_SEEN:
             return 2.0
-        factor = int(height / WORKING[self.by_hand] + 0.15)
+        factor = int(height / WORKING[self.by_hand])
         # A small image costs little, and a closer look parts its letters from rules more finely.
         factor = min(factor, max(round(height / CLOSE), math.ceil(math.sqrt(area / GLANCE))))
         return 1 / max(factor, math.ceil(math.sqrt(area / MOST_SEEN)))
@@ -158,11 +160,11 @@ def _writing(
     return _Writing(places, heights[chosen].astype(float) / maps.zoom, bool(by_hand))
 
 
-def _yielding(main: Sight, other: Sight) -> Sight:
-    """The main sight without the spines that lie on the other's, which saw them better."""
+def _yielding(sight: Sight, other: Sight) -> Sight:
+    """One sight without the spines that lie mostly on the other's."""
     spines = other.spines
-    points = main.spines.points
-    places = main.maps.on_page(np.column_stack([points.x, points.y]))
+    points = sight.spines.points
+    places = sight.maps.on_page(np.column_stack([points.x, points.y]))
     x, y = ((places - other.maps.origin) * other.maps.zoom).T
     claimed = np.zeros(len(x), bool)
     for spine in np.flatnonzero(other.kept):
@@ -173,6 +175,6 @@ def _yielding(main: Sight, other: Sight) -> Sight:
         along = right * cosine + down * sine
         within = (along > spines.first[spine] - height) & (along < spines.last[spine] + height)
         claimed |= within & (np.abs(down * cosine - right * sine) < 0.7 * height)
-    labels = main.spines.labels
-    shares = np.bincount(labels, claimed, len(main.spines)) / np.bincount(labels).clip(1)
-    return replace(main, kept=main.kept & (shares < 0.5))
+    labels = sight.spines.labels
+    shares = np.bincount(labels, claimed, len(sight.spines)) / np.bincount(labels).clip(1)
+    return replace(sight, kept=sight.kept & (shares < 0.5))
