@@ -75,7 +75,9 @@ class Round:
         nuisances = means @ _nuisance_axes(residuals).T * NUISANCE_WEIGHT**0.5
         near, scores = _neighbours(places, nuisances)
         crowding = np.minimum(scores[:, :HUB_NEIGHBOURS] - usual / spread, CROWDED).mean(1)
-        handicaps = (HUB_WEIGHT * crowding + SIZE_WEIGHT * np.log(np.minimum(sizes, LARGE))).astype(np.float32)
+        handicaps = (HUB_WEIGHT * crowding + SIZE_WEIGHT * np.log(np.minimum(sizes, LARGE))).astype(
+            np.float32
+        )
         handicaps += usual / spread / 2 - handicaps.mean()
         scores = scores - handicaps[:, None] - handicaps[near]
         partners = near[np.arange(len(near)), scores.argmax(1)]

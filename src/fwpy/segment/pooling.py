@@ -17,9 +17,10 @@ UPSIDE_DOWN = 16.0  # log odds times length, that turn a page over
 SUREST = 4.0  # log odds, that any one line counts for
 PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handwriting
 OVERRULING = 0.0, 3.0  # a page's log odds, between which they come to overrule the network
-SMALLER = 0.55  # of the usual height
+SMALLER = 0.62  # of the usual height
 LARGER = 1.4  # times the usual height
 UNSHARED = 0.35  # log odds from a line's twins
+UNLIKE = 3.7  # log odds below the usual line's, that set a printed mark apart from handwriting
 DOUBT = 0.5  # log odds; losing handwriting costs more than keeping some print
 OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
 
@@ -56,15 +57,20 @@ def _kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     page = np.clip(odds, *PAGE_ODDS)
     # The network can take a regular scribe for type. On a page that is plainly written by hand, the
     # usual line is handwriting, whatever the network makes of it.
-    lacking = max(PAGE_ODDS[1] - weighted_quantile(seen, lengths, 0.5) - page, 0)
+    usual = weighted_quantile(seen, lengths, 0.5)
+    lacking = max(PAGE_ODDS[1] - usual - page, 0)
     page += lacking * np.interp(odds, OVERRULING, (0, 1))
+    # A line that is most of its page must not be its own witness for print.
+    page = page * (1 - (page < 0) * lengths / lengths.sum())
     own = seen * np.sqrt(np.minimum(lengths / OWN_LENGTH, 1)) + twins
     # A page of print says little about writing that is much larger than its type, or that is
     # sharp enough to share the page's glyphs and does not.
     heights = np.array([line.height for line in lines])
-    larger = heights > LARGER * weighted_quantile(heights, lengths, 0.5)
+    larger = heights > max(LARGER * weighted_quantile(heights, lengths, 0.5), SHARP)
     apart = (page < 0) & (larger | ((twins > UNSHARED) & (heights > 2 * SHARP)))
-    return np.asarray(own + np.where(apart, DOUBT, page) > 0)
+    # Nor does a hand say anything for a notebook's heading or a scanner app's mark.
+    marks = seen < min(usual - UNLIKE, 0)
+    return np.asarray((own + np.where(apart, DOUBT, page) > 0) & ~marks)
 
 
 def pooled_angles(axes: Values, forward: Values, lengths: Values, way_up: float | None) -> Values:
