@@ -1,7 +1,9 @@
-"""Both papers' results, ours beside theirs, for docs/papers.md.
+"""Both papers' results, ours beside theirs, for docs/papers.md, and the chart of descriptor.md.
 
 python -m bench.papers DATA
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
@@ -9,11 +11,12 @@ from sklearn.preprocessing import StandardScaler
 import fwpy
 from bench.books import books, few_labels
 from bench.lines import drawable
-from bench.tables import each, percent, picture, run_sections, table
+from bench.tables import PICTURES, each, picture, run_sections, table
 from fwpy import features, plot, synth
 from fwpy.encode.textures import handwriting_blocks, print_textures
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
+from fwpy.plot.canvas import new_figure
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Entry
 from scripts import corpus
@@ -36,6 +39,14 @@ PUBLISHED = {
 X_FONTS = "XB Niloofar", "XB Zar", "XM Traffic", "XB Yagut", "XB Roya"
 TEN_FONTS = *X_FONTS, "Nazli", "Homa", "Titr", "Vazirmatn", "Noto Naskh Arabic"
 TEXTURES, HELD_OUT, SEEDS = 500, 50, 5
+SOURCES = "paper", "Arabic", "Persian"
+
+
+class Figures(NamedTuple):
+    first: float
+    fifth: float
+    across_by_chi2: float
+    across_by_weights: float
 
 
 def blocks_of(sample):
@@ -57,18 +68,53 @@ def method_figures(name, known, blocks, split):
     hits = score_entries(model, entries, known, "paper").cmc(5)
     models = (fwpy.WriterIdentifier(name, distance=d) for d in ("chi2", "weighted-euclidean"))
     across = [score_entries(model, entries, known, split).top(1).value for model in models]
-    return " ".join(f"{100 * share:.0f}" for share in hits), " / ".join(map(percent, across))
+    return Figures(hits[0], hits[4], *across)
 
 
 def writer_tables(data):
-    rows = {name: [f"`{name}`", " ".join(map(str, hits))] for name, hits in PUBLISHED.items()}
-    for source, split in (("ahawp", "sample=p3"), ("pohdb", None)):
-        samples = corpus.hands(data / "handwriting", source)
-        known, blocks = Table.of(samples), each(blocks_of, samples)
-        for name, row in rows.items():
-            row += method_figures(name, known, blocks, split)
-    header = ["Method", "Paper", "ahawp", "ahawp, other text", "pohdb", "pohdb, other text"]
-    table("The writer paper's Tables 1 and 2", rows.values(), header)
+    arabic, persian = (set_figures(data, *own) for own in (("ahawp", "sample=p3"), ("pohdb", None)))
+    same_page, other_page = [], []
+    for name, hits in PUBLISHED.items():
+        ours = arabic[name], persian[name]
+        firsts = [hits[0] / 100, *(own.first for own in ours)]
+        same_page.append([f"`{name}`", *firsts, hits[4] / 100, *(own.fifth for own in ours)])
+        other_page.append([f"`{name}`", *(share for own in ours for share in own[2:])])
+    header = [f"Top-{k}, {source}" for k in (1, 5) for source in SOURCES]
+    table("The writer paper's test", same_page, ["Method", *header])
+    header = [f"{source}, {distance}" for source in SOURCES[1:] for distance in ("χ²", "weighted")]
+    table("Top-1 on another page", other_page, ["Method", *header])
+    picture(writer_chart([row[:4] for row in same_page if ":" not in row[0]]), "writer-paper.png")
+
+
+def set_figures(data, source, split):
+    samples = corpus.hands(data / "handwriting", source)
+    known, blocks = Table.of(samples), each(blocks_of, samples)
+    return {name: method_figures(name, known, blocks, split) for name in PUBLISHED}
+
+
+def writer_chart(rows):
+    figure, axes = new_figure(7, 4)
+    names, *columns = zip(*rows, strict=True)
+    places = np.arange(len(names))
+    for number, (source, shares) in enumerate(zip(SOURCES, columns, strict=True)):
+        axes.barh(places + (number - 1) / 4, np.multiply(shares, 100), 1 / 4, label=source)
+    axes.set_yticks(places, [name.strip("`") for name in names])
+    axes.set(xlabel="Top-1 in the paper's test (%)", xlim=(0, 100))
+    axes.invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def descriptor_curves(data):
+    """The picture of docs/descriptor.md, whose example is run as it stands there."""
+    guide = (PICTURES.parent / "descriptor.md").read_text("utf-8")
+    example = {}
+    exec(guide.partition("```python")[2].partition("samples =")[0], example)
+    samples = corpus.hands(data / "handwriting", "pohdb")
+    vectors = {"rings": [example["describe"](sample) for sample in samples]}
+    methods = ["auto", "gabor-moments"]
+    results = fwpy.evaluate.evaluate_writers(samples, methods, vectors=vectors)
+    picture(plot.cmc({name: own.cmc(10) for name, own in results.items()}), "descriptor.png")
 
 
 def vote_scores(rows, labels, given, train, test):
@@ -90,8 +136,9 @@ def vote_curves(title, name, images, labels, counts, split):
         given = few_labels(labels, train, counts[column], rng)
         for method, share in vote_scores(rows, labels, given, train, test):
             curves.setdefault(method, np.zeros((SEEDS, len(counts))))[seed, column] = share
-    means = [[method, *curves[method].mean(0)] for method in sorted(curves, reverse=True)]
-    table(title, means, ["Labels a class", *counts])
+    methods = sorted(curves, reverse=True)
+    means = zip(counts, *(curves[method].mean(0) for method in methods), strict=True)
+    table(title, means, ["Labels a class", *methods])
     picture(plot.learning_curve(counts, curves), name)
 
 
@@ -119,4 +166,5 @@ def book_figure(data):
 
 
 if __name__ == "__main__":
-    run_sections({"writers": writer_tables, "fonts": font_figure, "books": book_figure})
+    sections = {"writers": writer_tables, "fonts": font_figure, "books": book_figure}
+    run_sections(sections | {"descriptor": descriptor_curves})

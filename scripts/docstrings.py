@@ -100,13 +100,13 @@ def shortfalls() -> Iterator[tuple[Path, int, str, str]]:
         for attribute, member in members(thing) if inspect.isclass(thing) else ():
             text = inspect.getdoc(getattr(thing, attribute)) or ""
             found = [*example_faults(text)] if text else ["no docstring"]
-            if text and inspect.isroutine(getattr(thing, attribute)) and not _is_property(member):
+            if text and inspect.isroutine(getattr(thing, attribute)) and not is_property(member):
                 found += faults(member, text, class_example=_has_example(thing, attribute))
             for fault in found:
                 yield *_place(member), member.__qualname__, fault
 
 
-def _is_property(function: Any) -> bool:
+def is_property(function: Any) -> bool:
     return bool(re.match(r"\s*@\w*property", inspect.getsource(function)))
 
 

@@ -24,7 +24,7 @@ MODULES.remove("fwpy.ocr.processor")  # it needs OCR-D, and has no examples
 FOUND = (doctest.DocTestFinder().find(importlib.import_module(name)) for name in MODULES)
 EXAMPLES = [example for own in FOUND for example in own if example.examples]
 BLOCKS = [
-    pytest.param(kind, code, id=f"{page.stem}-{number}")
+    pytest.param(kind, code, id=f"{page.stem}-{number}{'-dask' * ('distributed' in code)}")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     for number, (kind, code) in enumerate(
         re.findall(r"```(python|bash)\n(.*?)```", page.read_text("utf-8"), re.S)
