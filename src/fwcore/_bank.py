@@ -18,14 +18,29 @@ class GaborBank:
 
     Parameters
     ----------
-    wavelengths : in pixels.
-    orientations : n, for the angles θ = kπ/n with k = 1..n. θ = π responds to upright strokes.
-    sigma_ratio : the envelope's standard deviation over the wavelength; 0.56 is one octave.
-    aspect : γ. At 1 the filters separate and run fastest; any other value goes through an FFT.
+    wavelengths : tuple of float, default (2.8, 4.2, 5.6)
+        The wavelengths of the carriers, in pixels.
+    orientations : int, default 8
+        The number n of angles, which are θ = kπ/n for k = 1..n. θ = π responds to upright strokes.
+    sigma_ratio : float, default 0.56
+        The envelope's standard deviation over the wavelength. The default spans one octave.
+    aspect : float, default 1
+        The envelope's aspect ratio, γ. At 1 the filters separate and run fastest. Any other value
+        goes through an FFT.
 
-    >>> bank = GaborBank()
+    Raises
+    ------
+    ValueError
+        If a value is not positive, or a filter's radius exceeds 4,096 pixels.
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> bank = fwcore.GaborBank()
     >>> len(bank), bank.channels[3]
     (24, (2.8, 1.5707963267948966))
+    >>> bank.radius(2.8), bank.kernel(2.8, 0).shape
+    (5, (11, 11))
     """
 
     wavelengths: tuple[float, ...] = (2.8, 4.2, 5.6)
@@ -52,11 +67,35 @@ class GaborBank:
         return [(w, k * math.pi / self.orientations) for w in self.wavelengths for k in steps]
 
     def radius(self, wavelength: float) -> int:
-        """Half the side of the filter's window, in pixels."""
+        """Give half the side of a filter's window.
+
+        Parameters
+        ----------
+        wavelength : float
+            The wavelength, in pixels.
+
+        Returns
+        -------
+        int
+            The radius in pixels. The window has 2 × radius + 1 on a side.
+        """
         return math.ceil(3 * (self.sigma_ratio * wavelength) / min(self.aspect, 1))
 
     def kernel(self, wavelength: float, theta: float) -> NDArray[np.complex128]:
-        """One filter's taps, indexed by row and column."""
+        """Give one filter's taps.
+
+        Parameters
+        ----------
+        wavelength : float
+            The wavelength, in pixels.
+        theta : float
+            The angle, in radians.
+
+        Returns
+        -------
+        ndarray of complex128
+            The taps, indexed by row and column.
+        """
         radius = self.radius(wavelength)
         y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
         along = x * math.cos(theta) - y * math.sin(theta)

@@ -13,11 +13,31 @@ _TERMS_A_THREAD = 1 << 23
 
 
 def chi2_distances(X: ArrayLike, Y: ArrayLike, *, n_jobs: int = 1) -> Floats:
-    """Σ (x − y)² / (x + y) between each row of ``X`` and each of ``Y``, where 0/0 is 0.
+    """Give the χ² distance between each row of one array and each row of another.
 
-    Values must not be negative. The result has shape ``(len(X), len(Y))``.
+    The distance is Σ (x − y)² / (x + y), where 0/0 counts as 0.
 
-    >>> chi2_distances([[1, 0, 0]], [[1, 0, 0], [0, 2, 0]]).round(3).tolist()
+    Parameters
+    ----------
+    X, Y : array_like of shape (rows, features)
+        Values that are not negative.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Returns
+    -------
+    ndarray of float32, of shape (len(X), len(Y))
+        The distances.
+
+    Raises
+    ------
+    ValueError
+        If the shapes differ, or a value is negative, NaN or above 1e37.
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> fwcore.chi2_distances([[1, 0, 0]], [[1, 0, 0], [0, 2, 0]]).round(3).tolist()
     [[0.0, 3.0]]
     """
     first = packed(matrix(X, "X"))

@@ -23,13 +23,38 @@ _PIXELS_A_PART = 1 << 24
 
 
 def gabor_energy(images: ArrayLike, bank: GaborBank | None = None, *, n_jobs: int = 1) -> Floats:
-    """The magnitude of each channel's response: ``(..., H, W)`` to ``(..., channels, H, W)``.
+    """Give the magnitude of each Gabor filter's response at each pixel.
 
-    Borders are mirrored as by ``numpy.pad(mode="reflect")``. Upright stripes excite θ = π:
+    Borders are mirrored, as by ``numpy.pad(mode="reflect")``.
 
+    Parameters
+    ----------
+    images : array_like of shape (..., H, W)
+        One image or a stack, with ink as 1 and paper as 0.
+    bank : GaborBank, optional
+        The filters. The default is the writer paper's 24.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Returns
+    -------
+    ndarray of float32, of shape (..., channels, H, W)
+        An energy image for each of ``bank.channels``.
+
+    Raises
+    ------
+    ValueError
+        If a shape or a parameter is wrong, or a value is NaN, infinite or too large.
+
+    Examples
+    --------
+    Upright stripes excite the filter at θ = π.
+
+    >>> import numpy as np
+    >>> import fwcore
     >>> stripes = np.tile(np.cos(2 * np.pi * np.arange(64) / 4.2), (64, 1))
-    >>> channel = gabor_energy(stripes).mean(axis=(1, 2)).argmax()
-    >>> GaborBank().channels[channel]
+    >>> channel = fwcore.gabor_energy(stripes).mean(axis=(1, 2)).argmax()
+    >>> fwcore.GaborBank().channels[channel]
     (4.2, 3.141592653589793)
     """
     return _filter(images, bank, _IMAGES, 1.0, n_jobs)
@@ -38,12 +63,37 @@ def gabor_energy(images: ArrayLike, bank: GaborBank | None = None, *, n_jobs: in
 def gabor_moments(
     images: ArrayLike, bank: GaborBank | None = None, epsilon: float = 0.25, *, n_jobs: int = 1
 ) -> Floats:
-    """Shahabi and Rahmati's features: ``(..., H, W)`` to ``(..., 5 × channels)``.
+    """Give Shahabi and Rahmati's moment features of each Gabor energy image.
 
-    Each is mean ``|tanh(epsilon (M - mean M))|``, where M is an energy image under one of the 3×3
-    masks m00, m10, m01, m20 and m11. The order is channel, then mask. Feed ink as 1 and paper as 0.
+    Each is the mean of ``|tanh(epsilon (M - mean M))|``, where M is an energy image under one of
+    the 3×3 masks m00, m10, m01, m20 and m11.
 
-    >>> gabor_moments(np.eye(32)).shape
+    Parameters
+    ----------
+    images : array_like of shape (..., H, W)
+        One image or a stack, with ink as 1 and paper as 0.
+    bank : GaborBank, optional
+        The filters. The default is the writer paper's 24.
+    epsilon : float, default 0.25
+        The gain in front of tanh.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Returns
+    -------
+    ndarray of float32, of shape (..., 5 × channels)
+        The features by channel, and then by mask.
+
+    Raises
+    ------
+    ValueError
+        If a shape or a parameter is wrong, or a value is NaN, infinite or too large.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fwcore
+    >>> fwcore.gabor_moments(np.eye(32)).shape
     (120,)
     """
     return _filter(images, bank, _MOMENTS, epsilon, n_jobs)
@@ -57,12 +107,37 @@ def gabor_statistics(
     *,
     n_jobs: int = 1,
 ) -> Floats:
-    """Each channel's mean and standard deviation: ``(..., H, W)`` to ``(..., 2 × channels)``.
+    """Give the mean and standard deviation of each Gabor filter's response.
 
-    With r the complex response times ``gain``, they are taken of ``|r|`` ("energy"), of ``|Re r|``
-    ("even"), or of ``|tanh Re r|`` averaged over 3×3 pixels ("sigmoid").
+    Parameters
+    ----------
+    images : array_like of shape (..., H, W)
+        One image or a stack, with ink as 1 and paper as 0.
+    bank : GaborBank, optional
+        The filters. The default is the writer paper's 24.
+    response : {"energy", "even", "sigmoid"}, default "energy"
+        What is measured of the complex response r: ``|r|``, ``|Re r|``, or ``|tanh Re r|`` averaged
+        over 3×3 pixels.
+    gain : float, default 1
+        What the response is multiplied by first.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
 
-    >>> gabor_statistics(np.eye(32), response="even").shape
+    Returns
+    -------
+    ndarray of float32, of shape (..., 2 × channels)
+        Each channel's mean and then its standard deviation.
+
+    Raises
+    ------
+    ValueError
+        If a shape or a parameter is wrong, or a value is NaN, infinite or too large.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fwcore
+    >>> fwcore.gabor_statistics(np.eye(32), response="even").shape
     (48,)
     """
     if response not in _STATISTICS:

@@ -24,12 +24,38 @@ _TERMS_A_THREAD = 1 << 25
 def knn(
     queries: ArrayLike, gallery: ArrayLike, k: int, metric: Metric = "euclidean", *, n_jobs: int = 1
 ) -> Neighbours:
-    """The distances and indices of each query's ``k`` nearest gallery rows, each ``(queries, k)``.
+    """Find each query's nearest rows in a gallery, exactly.
 
-    The search is exact: nearest first, ties to the lower index. Euclidean distances are not
-    squared, and a zero vector is at cosine distance 1 from everything.
+    Parameters
+    ----------
+    queries : array_like of shape (queries, features)
+        The rows whose neighbours are wanted.
+    gallery : array_like of shape (rows, features)
+        The rows to search.
+    k : int
+        The number of neighbours, from 1 to the number of the gallery's rows.
+    metric : {"euclidean", "chi2", "cosine"}, default "euclidean"
+        The distance. Euclidean distances are not squared, χ² takes no negative value, and a zero
+        vector is at cosine distance 1 from everything.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
 
-    >>> distances, indices = knn([[0, 0]], [[3, 4], [1, 0], [0, 1]], k=2)
+    Returns
+    -------
+    distances : ndarray of float32, of shape (queries, k)
+        The distances, nearest first.
+    indices : ndarray of int64, of shape (queries, k)
+        The neighbours' rows in the gallery. A tie goes to the lower index.
+
+    Raises
+    ------
+    ValueError
+        If a shape or a parameter is wrong, or a value is NaN, infinite or too large.
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> distances, indices = fwcore.knn([[0, 0]], [[3, 4], [1, 0], [0, 1]], k=2)
     >>> distances.tolist(), indices.tolist()
     ([[1.0, 1.0]], [[1, 2]])
     """
@@ -43,9 +69,25 @@ def knn(
 
 
 class KNNIndex:
-    """A gallery packed once for many calls of :func:`knn`. It keeps its own copy of the rows.
+    """A gallery that is packed once for many searches. It keeps its own copy of the rows.
 
-    >>> index = KNNIndex([[1, 0], [0, 1]], metric="cosine")
+    Parameters
+    ----------
+    gallery : array_like of shape (rows, features)
+        The rows to search.
+    metric : {"euclidean", "chi2", "cosine"}, default "euclidean"
+        The distance. Euclidean distances are not squared, χ² takes no negative value, and a zero
+        vector is at cosine distance 1 from everything.
+
+    Raises
+    ------
+    ValueError
+        If a shape or a parameter is wrong, or a value is NaN, infinite or too large.
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> index = fwcore.KNNIndex([[1, 0], [0, 1]], metric="cosine")
     >>> index.query([[0, 5]], k=1)[1].tolist()
     [[1]]
     """
@@ -71,7 +113,29 @@ class KNNIndex:
         return type(self), (self._rows, self.metric)
 
     def query(self, queries: ArrayLike, k: int, *, n_jobs: int = 1) -> Neighbours:
-        """The same as :func:`knn` on this gallery."""
+        """Find each query's nearest rows, as :func:`knn` does.
+
+        Parameters
+        ----------
+        queries : array_like of shape (queries, features)
+            The rows whose neighbours are wanted.
+        k : int
+            The number of neighbours, from 1 to the number of the gallery's rows.
+        n_jobs : int, default 1
+            The number of threads, or −1 for every core.
+
+        Returns
+        -------
+        distances : ndarray of float32, of shape (queries, k)
+            The distances, nearest first.
+        indices : ndarray of int64, of shape (queries, k)
+            The neighbours' rows in the gallery. A tie goes to the lower index.
+
+        Raises
+        ------
+        ValueError
+            If a shape or a parameter is wrong, or a value is NaN, infinite or too large.
+        """
         asked = matrix(queries, "queries", self._rows.shape[1])
         return _search(asked, self._shards, len(self._rows), k, self._code, thread_count(n_jobs))
 

@@ -13,9 +13,19 @@ if _forced := os.environ.get("FWCORE_SIMD"):
 
 
 def simd_target() -> str:
-    """Name the instruction set in use. ``FWCORE_SIMD`` in the environment forces one at import.
+    """Name the instruction set that the kernels run on.
 
-    >>> simd_target() in ("baseline", "avx2", "avx512", "neon")
+    The best one is chosen at import, unless ``FWCORE_SIMD`` in the environment names another.
+
+    Returns
+    -------
+    str
+        "baseline", "avx2", "avx512" or "neon".
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> fwcore.simd_target() in ("baseline", "avx2", "avx512", "neon")
     True
     """
     return _kernels.target()

@@ -17,13 +17,39 @@ _PIXELS_A_THREAD = 1 << 21
 def wavelet_energy(
     images: ArrayLike, block: int = 32, levels: int = 3, packet_level: int = 2, *, n_jobs: int = 1
 ) -> Floats:
-    """Imani et al.'s features: ``(..., H, W)`` to ``(..., blocks, 3 × levels + 4^packet_level)``.
+    """Give Imani, Keyvanpour and Azmi's Haar energies of each block of an image.
 
-    Blocks of ``block`` pixels square come in row-major order. Each has the sums of squares of its
-    orthonormal Haar details (finest first; H, V, D as PyWavelets names them), then the mean squares
-    of its packets in natural order.
+    Parameters
+    ----------
+    images : array_like of shape (..., H, W)
+        One image or a stack, with ink as 1 and paper as 0.
+    block : int, default 32
+        The side of a block, in pixels. It must divide the sides, and be halved evenly at each
+        level.
+    levels : int, default 3
+        The number of levels of details.
+    packet_level : int, default 2
+        The level of the packets, of which there are 4 to that power.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
 
-    >>> features = wavelet_energy(np.ones((128, 128)))
+    Returns
+    -------
+    ndarray of float32, of shape (..., blocks, 3 × levels + 4^packet_level)
+        A row for each block, in row-major order. It holds the sums of squares of the orthonormal
+        details (finest first, as H, V and D of PyWavelets), and then the mean squares of the
+        packets in natural order.
+
+    Raises
+    ------
+    ValueError
+        If the sizes do not divide, or a value is NaN, infinite or too large.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fwcore
+    >>> features = fwcore.wavelet_energy(np.ones((128, 128)))
     >>> features.shape, float(features[0, 9])
     ((16, 25), 16.0)
     """

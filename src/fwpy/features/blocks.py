@@ -24,9 +24,18 @@ _STEPS: dict[str, tuple[Callable[[Sample], PreparedPage], Callable[[PreparedPage
 class TextureBlocks(Stateless):
     """Turn each image into 128 × 128 textures, with ink as 1 and paper as 0.
 
-    "handwriting" gives the writer paper's six blocks a page, and "print" a texture a line.
+    Parameters
+    ----------
+    kind : {"handwriting", "print"}, default "handwriting"
+        "handwriting" gives the writer paper's six blocks a page, and "print" a texture a line.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
 
-    >>> TextureBlocks().transform(["examples/questioned.png"])[0].shape
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.examples.path("questioned.png")
+    >>> fwpy.features.TextureBlocks().transform([page])[0].shape
     (6, 128, 128)
     """
 
@@ -37,7 +46,25 @@ class TextureBlocks(Stateless):
         self.n_jobs = n_jobs
 
     def transform(self, X: Iterable[ImageLike]) -> list[NDArray[np.uint8]]:
-        """A stack of textures for each image."""
+        """Cut each image into textures.
+
+        Parameters
+        ----------
+        X : sequence of images
+            Each is a path, bytes, PIL image, array, Page or Sample.
+
+        Returns
+        -------
+        list of ndarray of uint8
+            A stack of shape (textures, 128, 128) for each image.
+
+        Raises
+        ------
+        InputError
+            If ``kind`` is neither of the two.
+        NoInkError
+            If an image has no text.
+        """
         if self.kind not in _STEPS:
             raise InputError(f"kind must be 'handwriting' or 'print', not {self.kind!r}")
         segment, cut = _STEPS[self.kind]

@@ -44,8 +44,25 @@ class _GaborSet(TextureTransformer):
 
 
 class GaborMoments(_GaborSet):
-    """The writer paper's own 120 features, 40 for each wavelength in pixels.
+    """The writer paper's own 120 features, 40 for each wavelength.
 
+    Parameters
+    ----------
+    wavelengths : sequence of float, default (2.8, 4.2, 5.6)
+        The filters' wavelengths, in pixels.
+    orientations : int, default 8
+        The number of angles in half a turn.
+    aspect : float, default 1
+        The envelope's aspect ratio. At 1 the filters run fastest.
+    epsilon : float, default 0.25
+        The gain in front of tanh.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import GaborMoments
     >>> GaborMoments(wavelengths=[2.8]).transform(np.ones((2, 32, 32))).shape
     (2, 40)
     >>> GaborMoments().get_feature_names_out()[1]
@@ -72,6 +89,21 @@ class GaborMoments(_GaborSet):
 class GaborEnergy(_GaborSet):
     """The mean and standard deviation of each channel's energy.
 
+    Parameters
+    ----------
+    wavelengths : sequence of float, default (2.8, 4.2, 5.6)
+        The filters' wavelengths, in pixels.
+    orientations : int, default 8
+        The number of angles in half a turn.
+    aspect : float, default 1
+        The envelope's aspect ratio. At 1 the filters run fastest.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import GaborEnergy
     >>> GaborEnergy().transform([np.eye(32)]).shape
     (1, 48)
     """
@@ -80,6 +112,21 @@ class GaborEnergy(_GaborSet):
 class SymmetricGabor(_GaborSet):
     """The mean and standard deviation of the magnitude of each even filter's response.
 
+    Parameters
+    ----------
+    wavelengths : sequence of float, default (2.8, 4.2, 5.6)
+        The filters' wavelengths, in pixels.
+    orientations : int, default 8
+        The number of angles in half a turn.
+    aspect : float, default 1
+        The envelope's aspect ratio. At 1 the filters run fastest.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import SymmetricGabor
     >>> SymmetricGabor().transform([np.eye(32)]).shape
     (1, 48)
     """
@@ -88,8 +135,28 @@ class SymmetricGabor(_GaborSet):
 
 
 class SigmoidalGabor(_GaborSet):
-    """Jain and Farrokhnia's blobs: statistics of |tanh(gain × even response)|, smoothed over 3×3.
+    """Jain and Farrokhnia's blob features.
 
+    They are the mean and standard deviation of ``|tanh(gain × even response)|``, smoothed over 3×3
+    pixels.
+
+    Parameters
+    ----------
+    wavelengths : sequence of float, default (2.8, 4.2, 5.6)
+        The filters' wavelengths, in pixels.
+    orientations : int, default 8
+        The number of angles in half a turn.
+    aspect : float, default 1
+        The envelope's aspect ratio. At 1 the filters run fastest.
+    gain : float, default 4
+        What the response is multiplied by.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import SigmoidalGabor
     >>> SigmoidalGabor().transform([np.eye(32)]).shape
     (1, 48)
     """
@@ -116,6 +183,21 @@ class SigmoidalGabor(_GaborSet):
 class SaidGabor(_GaborSet):
     """Said, Tan and Baker's energy statistics, at 4, 8, 16 and 32 cycles a block and four angles.
 
+    Parameters
+    ----------
+    wavelengths : sequence of float, default (32, 16, 8, 4)
+        The filters' wavelengths, in pixels.
+    orientations : int, default 4
+        The number of angles in half a turn.
+    aspect : float, default 1
+        The envelope's aspect ratio. At 1 the filters run fastest.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import SaidGabor
     >>> SaidGabor().transform([np.eye(128)]).shape
     (1, 32)
     """
@@ -133,6 +215,21 @@ class SaidGabor(_GaborSet):
 class FourierGabor(_GaborSet):
     """Tan's rotation-invariant features: the Fourier magnitudes of mean energy over the angles.
 
+    Parameters
+    ----------
+    wavelengths : sequence of float, default (2.8, 4.2, 5.6)
+        The filters' wavelengths, in pixels.
+    orientations : int, default 8
+        The number of angles in half a turn.
+    aspect : float, default 1
+        The envelope's aspect ratio. At 1 the filters run fastest.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import FourierGabor
     >>> texture = np.tri(32) * np.eye(32, k=-3)
     >>> first, turned = FourierGabor().transform([texture, np.rot90(texture)])
     >>> first.shape, np.allclose(first, turned, atol=1e-6)

@@ -14,10 +14,19 @@ GRID, DIRECTIONS = 4, 16
 
 
 class Cooccurrence(TextureTransformer):
-    """The shares of paper-paper, paper-ink and ink-ink pairs, by distance in pixels and by angle.
+    """The shares of paper-paper, paper-ink and ink-ink pairs, by distance and by angle.
 
     Values above one half are ink.
 
+    Parameters
+    ----------
+    distances : sequence of int, default (1, 2, 3, 4)
+        How far apart the pixels of a pair lie, in pixels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import Cooccurrence
     >>> features = Cooccurrence().transform([np.ones((9, 9))])
     >>> features.shape, features[0, :3].tolist()
     ((1, 48), [0.0, 0.0, 1.0])
@@ -58,6 +67,10 @@ class SobelRoberts(TextureTransformer):
     The order is operator (Sobel, then Roberts), block, direction. Direction 0 is centred on the
     operator's first axis, and there are 16.
 
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import SobelRoberts
     >>> SobelRoberts().transform([np.eye(128)]).shape
     (1, 512)
     """

@@ -17,7 +17,18 @@ Features = NDArray[np.float32]
 
 class Stateless(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Any:
-        """Nothing is learned."""
+        """Do nothing, since there is nothing to learn.
+
+        Parameters
+        ----------
+        X, y : object
+            Ignored.
+
+        Returns
+        -------
+        self
+            The transformer itself.
+        """
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -31,9 +42,23 @@ class TextureTransformer(Stateless, ABC):
     PIXELS_AT_A_TIME = 1 << 22
 
     def transform(self, X: Any) -> Features:
-        """A row of features for each sample, with ink as 1 and paper as 0.
+        """Give a row of features for each sample.
 
-        A sample is one texture (H, W), or several (K, H, W) whose features are averaged.
+        Parameters
+        ----------
+        X : sequence of arrays
+            Each is one texture of shape (H, W), or several of shape (K, H, W) whose features are
+            averaged. Ink is 1 and paper is 0.
+
+        Returns
+        -------
+        ndarray of float32, of shape (samples, features)
+            The columns are those of ``get_feature_names_out``.
+
+        Raises
+        ------
+        InputError
+            If a shape is wrong, or a value is NaN or infinite.
         """
         count = len(self._names())
         if isinstance(X, np.ndarray) and X.ndim == 2:
@@ -55,7 +80,18 @@ class TextureTransformer(Stateless, ABC):
         return out
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """A name for each column."""
+        """Name the features.
+
+        Parameters
+        ----------
+        input_features : object, optional
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            A name for each column.
+        """
         return np.array(self._names(), object)
 
     def _batches(self, stacks: list[NDArray[Any]]) -> Iterator[slice]:

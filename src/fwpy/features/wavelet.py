@@ -12,10 +12,28 @@ from fwpy.features.transformer import Features, TextureTransformer
 
 
 class WaveletEnergy(TextureTransformer):
-    """Detail and packet energies of each block of a texture of ``size`` pixels square.
+    """The font paper's features: detail and packet energies of each block of a texture.
 
-    ``wavelet`` is any discrete one of PyWavelets, extended periodically; Haar runs on our kernel.
+    Parameters
+    ----------
+    wavelet : str, default "haar"
+        Any discrete wavelet of PyWavelets, extended periodically. Haar is far the fastest.
+    block : int, default 32
+        The side of a block, in pixels. It must divide the sides, and be halved evenly at each
+        level.
+    levels : int, default 3
+        The number of levels of details.
+    packet_level : int, default 2
+        The level of the packets, of which there are 4 to that power.
+    size : int, default 128
+        The side of a texture, in pixels.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
 
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fwpy.features import WaveletEnergy
     >>> WaveletEnergy("db2").transform([np.eye(128)]).shape
     (1, 400)
     """

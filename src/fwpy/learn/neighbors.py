@@ -19,11 +19,18 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_neighbors : by default the font paper's 10, capped at the median number of samples a class.
-    metric : "euclidean", "chi2" or "cosine".
-    n_jobs : threads.
+    n_neighbors : int, optional
+        The number of voters. The default is the font paper's 10, or the median number of samples in
+        a class if that is less.
+    metric : {"euclidean", "chi2", "cosine"}, default "euclidean"
+        The distance between two samples.
+    n_jobs : int, default 1
+        The number of threads, or −1 for every core.
 
-    >>> KNNClassifier().fit([[0], [1], [9]], ["a", "b", "c"]).predict([[7]]).tolist()
+    Examples
+    --------
+    >>> import fwpy
+    >>> fwpy.KNNClassifier().fit([[0], [1], [9]], ["a", "b", "c"]).predict([[7]]).tolist()
     ['c']
     """
 
@@ -38,7 +45,25 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> "KNNClassifier":
-        """Keep the samples that have a label."""
+        """Keep the samples that have a label.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The feature vectors.
+        y : array_like of shape (samples,)
+            The labels. None, NaN or −1 marks a sample without one, which is left out.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+
+        Raises
+        ------
+        InputError
+            If no sample has a label, or fewer than ``n_neighbors`` do.
+        """
         given = validate_data(self, X, dtype=np.float32)
         rows, self.classes_, self._codes = labelled_rows(given, y)
         if self.metric == "chi2":
@@ -53,7 +78,18 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each class's share of the vote, in the order of ``classes_``."""
+        """Give each class's share of the vote.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The feature vectors.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            The shares, in the order of ``classes_``.
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float32, reset=False)
         _, nearest = self._index.query(rows, self.n_neighbors_, n_jobs=self.n_jobs)
@@ -64,7 +100,18 @@ class KNNClassifier(LabelledScoreMixin, BaseEstimator):
         return np.asarray(votes.reshape(len(rows), -1) / weights.sum())
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the most votes."""
+        """Name the class with the most votes.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The feature vectors.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            A label for each sample.
+        """
         winners = self.predict_proba(X).argmax(1)
         return np.asarray(self.classes_[winners])
 

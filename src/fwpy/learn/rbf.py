@@ -27,13 +27,21 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_prototypes : for each class; by default twice the square root of its size, and 2,000 in all.
-    width : a unit's σ in exp(−d²/σ²), as a multiple of the root-mean-square distance from its
-        prototype to the samples.
-    alpha : added to the diagonal of the normal equations.
-    random_state : seeds the clustering.
+    n_prototypes : int, optional
+        The number for each class. The default is twice the square root of the class's size, up to
+        about 2,000 in all.
+    width : float, default 1
+        A unit's σ in exp(−d²/σ²), as a multiple of the root-mean-square distance from its prototype
+        to the samples.
+    alpha : float, default 0.001
+        What is added to the diagonal of the normal equations.
+    random_state : int or RandomState, default 0
+        The seed of the clustering.
 
-    >>> network = RBFNetworkClassifier().fit([[0, 0], [1, 1], [0, 1], [1, 0]], list("aabb"))
+    Examples
+    --------
+    >>> import fwpy
+    >>> network = fwpy.RBFNetworkClassifier().fit([[0, 0], [1, 1], [0, 1], [1, 0]], list("aabb"))
     >>> network.predict([[0.9, 0.1]]).tolist()
     ['b']
     """
@@ -51,7 +59,25 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "RBFNetworkClassifier":
-        """Cluster each class, then solve for the weights. Unlabelled samples are left out."""
+        """Cluster each class, and then solve for the weights.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The feature vectors.
+        y : array_like of shape (samples,)
+            The labels. None, NaN or −1 marks a sample without one, which is left out.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+
+        Raises
+        ------
+        InputError
+            If no sample has a label, or a parameter is not positive.
+        """
         given = validate_data(self, X, dtype=[np.float64, np.float32])
         rows, self.classes_, codes = labelled_rows(given, y)
         if (
@@ -70,12 +96,34 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """The output for each class; with two classes, the second's less the first's."""
+        """Give the network's outputs.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The feature vectors.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes) or (samples,)
+            The output for each class. With two classes, it is the second's less the first's.
+        """
         outputs = self._outputs(X)
         return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the highest output."""
+        """Name the class with the highest output.
+
+        Parameters
+        ----------
+        X : array_like of shape (samples, features)
+            The feature vectors.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            A label for each sample.
+        """
         winners = self._outputs(X).argmax(1)
         return np.asarray(self.classes_[winners])
 
