@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that ``--help`` is instant."""
 
+import gc
 import io
 import logging
 import os
@@ -54,8 +55,8 @@ def program() -> None:
 
 
 font.add_command(evaluate_fonts)
-for _command in (evaluate_writers, distances, export):
-    writer.add_command(_command)
+for _subcommand in (evaluate_writers, distances, export):
+    writer.add_command(_subcommand)
 for _command in (font, writer, stages, info, bench):
     program.add_command(_command)
 
@@ -77,6 +78,7 @@ def main() -> None:
         sys.exit(f"fwpy: {error}")
     finally:
         _drop_unwritable_output()
+        gc.freeze()  # or Python would search every module for garbage as it exits
 
 
 def _drop_unwritable_output() -> None:
