@@ -28,18 +28,25 @@ def best_time(work):
     return min(times)
 
 
+def in_words(name):
+    return name.replace("_", " ").replace("[", ": ").removesuffix("]")
+
+
 @pytest.fixture
 def race(benchmark, request):
-    """Time ours and then each peer. ``flops`` or ``moved`` (bytes) give the share of the peak."""
+    """Time ours and then each peer. ``flops`` or ``moved`` (bytes) give the share of the peak.
 
-    def run(ours, flops=0, moved=0, agree=None, **peers):
+    ``title`` names the work in the table, where the test's name would not do.
+    """
+
+    def run(ours, flops=0, moved=0, agree=None, title=None, **peers):
         first = best_time(ours)
         result = benchmark.pedantic(ours, rounds=int(np.clip(SECONDS / first, 1, 200)))
         times = {name: best_time(peer) for name, peer in peers.items()}
         for peer in peers.values() if agree else ():
             np.testing.assert_allclose(peer(), result, rtol=agree, atol=1e-5)
         benchmark.extra_info.update(times)
-        name = request.node.name.removeprefix("test_")
+        name = title or in_words(request.node.name.removeprefix("test_")).capitalize()
         rows.append((name, min(first, benchmark.stats["min"]), times, flops, moved))
 
     return run
@@ -72,6 +79,7 @@ def pytest_terminal_summary():
         peer = min(peers, key=peers.get, default="")
         ratio = f"{peers[peer] / seconds:.2f}" if peer else ""
         share = (flops / peak + moved / bandwidth) / seconds
-        lines.append([name, f"{seconds * 1e3:.4g}", peer, ratio, f"{share:.0%}" if share else ""])
+        of_peak = f"{share:.0%}" if share else ""
+        lines.append([name, f"{seconds * 1e3:.4g}", in_words(peer), ratio, of_peak])
     machine = f"{fwcore.simd_target()}: {peak / 1e9:.0f} GFLOP/s, {bandwidth / 1e9:.0f} GB/s"
     table(machine, lines, ["Work", "ms", "Fastest peer", "Ratio", "Of peak"])

@@ -27,7 +27,8 @@ def test_gabor_moments(race, rng, side, kind):
     image = ink(rng, side, side, kind=kind)
     others = {name: partial(peers.gabor_moments, engine, image) for name, engine in ENGINES.items()}
     ours = partial(fwcore.gabor_moments, image)
-    race(ours, GABOR_FLOPS * image.size, agree=side < 600 and 1e-3, **others)
+    title = f"Gabor moments of a {side} × {side} image ({kind})"
+    race(ours, GABOR_FLOPS * image.size, title=title, agree=side < 600 and 1e-3, **others)
 
 
 @pytest.mark.parametrize("aspect", [1, 0.5])
@@ -39,7 +40,10 @@ def test_gabor_energy(race, rng, side, aspect):
         for name, engine in ENGINES.items()
         if aspect == 1 or name == "SciPy"
     }
-    race(partial(fwcore.gabor_energy, image, bank), agree=side < 600 and 1e-3, **others)
+    title = f"Gabor energy of a {side} × {side} image, at an aspect of {aspect}"
+    race(
+        partial(fwcore.gabor_energy, image, bank), title=title, agree=side < 600 and 1e-3, **others
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,6 +54,7 @@ def test_wavelet(race, rng, count, kind):
     images = ink(rng, count, 128, 128, kind=kind)
     race(
         partial(fwcore.wavelet_energy, images),
+        title=f"Wavelet features of {count:,} textures ({kind})",
         moved=images.nbytes * (count > 1000),
         agree=1e-3,
         PyWavelets=partial(peers.wavelet_energy, images),
@@ -62,6 +67,7 @@ def test_chi2(race, rng, shape):
     race(
         partial(fwcore.chi2_distances, x, y),
         6 * x.size * len(y),
+        title=f"χ² between {len(x):,} and {len(y):,} rows",
         agree=1e-3,
         sklearn=partial(peers.chi2_distances, x, y),
     )
@@ -78,6 +84,7 @@ def test_knn(race, rng, features, rows):
     race(
         lambda: fwcore.knn(queries, gallery, 10)[0],
         2 * queries.size * rows,
+        title=f"Neighbours of 1,000 rows among {rows:,}, with {features} features",
         agree=rows == 5000 and 1e-3,
         **others,
     )
@@ -90,6 +97,7 @@ def test_one_query(race, rng, rows):
     query = rng.random((1, 120), np.float32)
     race(
         partial(fwcore.KNNIndex(gallery).query, query, 10),
+        title=f"Neighbours of one row among {rows:,}, with 120 features",
         moved=gallery.nbytes / 2 * (rows > 500_000),
         faiss=partial(flat.search, query, 10),
     )

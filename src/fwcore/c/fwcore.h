@@ -159,7 +159,9 @@ typedef struct {
     fw_status (*knn)(const float *queries, int64_t query_count, const float *gallery, int64_t count,
                      int64_t features, fw_metric metric, const float *packed, int64_t k,
                      double *distances, int64_t *indices);
+    /* The number of floats that knn_pack writes for a gallery of this shape. */
     int64_t (*knn_packed_size)(int64_t count, int64_t features, fw_metric metric);
+    /* Prepare a gallery for many calls of knn. The result suits this table only. */
     fw_status (*knn_pack)(const float *gallery, int64_t count, int64_t features, fw_metric metric,
                           float *packed);
 

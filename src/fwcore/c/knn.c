@@ -276,8 +276,9 @@ fw_status TARGETED(knn_below)(const float *queries, int64_t query_count, const f
     packing *p = &s.packing;
     int coarse = UNSIGNED_QUADS && metric != FW_CHI2 && query_count >= COARSE_QUERIES &&
                  count >= COARSE_ROWS && features >= COARSE_FEATURES && features <= MOST_COARSE;
-    int64_t most = (coarse ? 2 : 1) * TILE_BYTES / 4 / p->words + 1;
-    int64_t tile = round_up(lesser(lesser(count, TILE_ROWS), most), 4 * LANES);
+    /* A larger tile seeds the heaps better, which matters more under the looser bound. */
+    int64_t most = lesser(TILE_ROWS, TILE_BYTES / 4 / p->words + 1) * (coarse ? 2 : 1);
+    int64_t tile = round_up(lesser(count, most), 4 * LANES);
     int64_t stride = tile + LANES;
     int packs = coarse || !packed;
     int64_t bytes[] = {query_count * (int64_t)sizeof(query),
