@@ -161,17 +161,28 @@ INLINE vfloat quotient(vfloat a, vfloat b) {
 #endif
 }
 
+/* sum + a * b, rounded alike wherever it is used. Compilers fuse the operators only in places. */
+INLINE vfloat add_product(vfloat sum, vfloat a, vfloat b) {
+#if LANES > 4
+    return X86(fmadd_ps)(a, b, sum);
+#elif defined(X86)
+    return sum + a * b;
+#else
+    return vfmaq_f32(sum, a, b);
+#endif
+}
+
 /* sum + a * quotient(a, b). With AVX2 the divider would set the pace, so callers take turns with
  * it: an odd turn refines an estimate by a Newton step instead. */
 INLINE vfloat add_square_over(vfloat sum, vfloat a, vfloat b, int turn) {
 #if LANES == 8
     if (turn % 2) {
         vfloat rough = a * _mm256_rcp_ps(b);
-        return sum + rough * _mm256_fnmadd_ps(b, rough, a + a);
+        return add_product(sum, rough, add_product(a + a, -b, rough));
     }
 #endif
     (void)turn;
-    return sum + a * quotient(a, b);
+    return add_product(sum, a, quotient(a, b));
 }
 
 /* As good as root(a), from an estimate and a Newton step, for when the divider is kept busy. */
