@@ -127,8 +127,10 @@ def leave_one_out(
         ranks[page] = places[0] if len(places) else np.inf
         leading[page] = (places == hits).sum()
         precisions[page] = (hits / places).sum() / relevant[page]
-    columns = writers, relevant, ranks, leading, precisions
-    return Retrieval(np.flatnonzero(asked), *(column[asked] for column in columns))
+    queries = np.flatnonzero(asked)
+    return Retrieval(
+        queries, writers[asked], relevant[asked], ranks[asked], leading[asked], precisions[asked]
+    )
 
 
 def _places(

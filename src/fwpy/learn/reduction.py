@@ -24,7 +24,7 @@ def reduced(count: int, vectors: Source, differences: Source | None = None) -> R
     ``differences`` are between the parts of one sample, and what varies among them is damped.
     """
     blocks = np.split(np.arange(count), range(BLOCK, count, BLOCK))
-    mean = sum(vectors(block).sum(0) for block in blocks) / np.float32(count + PRIOR_ROWS)
+    mean = np.sum([vectors(block).sum(0) for block in blocks], 0) / np.float32(count + PRIOR_ROWS)
     width = min(max(MOST_VALUES // count, FEWEST_AXES), MOST_AXES)
     sampled = np.sort(np.random.default_rng(0).permutation(count)[:width])
     varying = unit_rows(differences(sampled)) if differences else np.zeros((0, len(mean)), "f4")
