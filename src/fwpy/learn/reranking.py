@@ -31,10 +31,10 @@ THRESHOLDS = (12, 10, 8, 7, 6, 5, 4.5, 4, 3.5, 3, 2.5, 2)  # the score that a li
 SURE, IDLE = 12.0, 1.5  # scores beyond these tell no more
 # Whitening would also damp a class that still lies in many groups, so it starts gently.
 PLAIN_RIDGE, FIRST_RIDGE, LAST_RIDGE = 10.0, 4.0, 0.4
-RIDGE_GROUPS = 250  # past so many groups, the ridge grows as their scatter does
+USUAL_GROUPS = 250  # past so many, what scatter is measured against grows as it does
 PRIOR_ROWS = 2.0  # the origin counts as so many rows in the mean
 RESIDUAL_WEIGHT = 1.5
-NUISANCE_AXES, NUISANCE_STRENGTH, NUISANCE_WEIGHT = 8, 5.0, 18.0
+NUISANCE_AXES, NUISANCE_STRENGTH, NUISANCE_WEIGHT = 4, 5.0, 18.0
 NEIGHBOURS, HUB_NEIGHBOURS, HUB_WEIGHT = 10, 4, 0.4
 CROWDED = 7.0  # a neighbour that scores higher is likely of the same class, and no sign of a hub
 LARGE = 8  # rows, past which a group's mean gains little
@@ -69,7 +69,7 @@ class Round:
         residuals *= RESIDUAL_WEIGHT
         means = unit_rows(centred(means))
         ridge = LAST_RIDGE + (FIRST_RIDGE - LAST_RIDGE) / 2**number
-        places = _whitened(means, residuals, ridge * max(1, len(means) / RIDGE_GROUPS))
+        places = _whitened(means, residuals, ridge * max(1, len(means) / USUAL_GROUPS))
         usual, spread = _unrelated(places)
         places /= spread**0.5
         nuisances = means @ _nuisance_axes(residuals).T * NUISANCE_WEIGHT**0.5
@@ -165,7 +165,7 @@ def _unrelated(rows: Rows) -> tuple[float, float]:
 def _nuisance_axes(residuals: Rows) -> Rows:
     """The axes of most variation within groups, each as long as it stands out from the average."""
     variances, axes = principal_axes(residuals, NUISANCE_AXES)
-    average = row_dots(residuals, residuals).sum() / max(min(residuals.shape), 1)
+    average = row_dots(residuals, residuals).sum() / max(min(*residuals.shape, USUAL_GROUPS), 1)
     lengths = variances / np.hypot(variances, NUISANCE_STRENGTH * average)
     return np.asarray(axes * lengths[:, None])
 
