@@ -73,6 +73,22 @@ def test_an_analysis_gives_its_lines_and_words_as_records(fonts, examples):
     assert words.groupby("line").size().tolist() == [len(line.words) for line in analysis.lines]
 
 
+def test_fonts_show_their_page(fonts, examples):
+    page = fwpy.read_page(examples / "page.png")
+    analysis = fonts.analyze(page.pixels)
+    assert len(pictures(analysis)) == 1 + len(analysis.lines)
+    assert "Titr" in cells(analysis)
+    result = fonts.identify(examples / "fonts/Zar/1.png")
+    assert len(pictures(result)) == 1
+    assert result.records()[0]["size_pt"] == result.size_pt
+
+    plain = np.asarray(fwpy.report.font_overlay(page, analysis, legend=False))
+    page_part, strip = np.split(np.asarray(fwpy.report.font_overlay(page, analysis)), [len(plain)])
+    assert np.array_equal(page_part, plain)
+    colours = np.unique(strip[np.ptp(strip, axis=2) > 0], axis=0)
+    assert len(colours) == len(analysis.summary)
+
+
 def test_a_file_that_has_changed_is_not_shown_under_the_old_answer(writers, questioned, examples):
     result = writers.identify(questioned)
     shutil.copy(examples / "writers/hand-a/1.png", questioned)

@@ -23,6 +23,7 @@ from fwpy.method import Method
 from fwpy.model import Images, Model, check_top
 from fwpy.parallel.batch import grouped, map_pages, try_pages
 from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples
+from fwpy.read.subject import about
 from fwpy.results import EnrolledSample, FontAnalysis, FontIdentification
 from fwpy.segment.selection import as_one_line, select_lines
 from fwpy.store.contents import EXTENDS, Contents
@@ -87,18 +88,21 @@ class FontModel(Model[FontClassifier]):
         if boxes is None and words is not None:
             raise InputError("word boxes need the boxes of their lines")
         method, (_, classifier, chosen) = self.steps, self._fitted_among(among)
-        prepared = method.segmenter(as_sample(page))
+        sample = as_sample(page)
+        prepared = method.segmenter(sample)
         prepared = prepared if boxes is None else select_lines(prepared, boxes)
         head, dpi, answers = shape_steps(method)[1], prepared.page.dpi, []
         if prepared.lines:
             found = WordRuns.of(prepared.lines, head.words, parted=head is method.head)
             fonts = EncodedRuns.of(method, prepared, found.runs).fonts(classifier, chosen)
             answers = line_answers(prepared.lines, found, fonts, head.words, dpi)
-        if words is None:
-            return FontAnalysis(tuple(answers), dpi)
-        if len(lists := list(words)) != len(answers):
-            raise InputError(f"{len(answers)} lines need as many lists of words, not {len(lists)}")
-        return FontAnalysis(tuple(map(in_given_boxes, answers, lists)), dpi)
+        if words is not None:
+            if len(lists := list(words)) != len(answers):
+                raise InputError(
+                    f"{len(answers)} lines need as many lists of words, not {len(lists)}"
+                )
+            answers = list(map(in_given_boxes, answers, lists))
+        return about(FontAnalysis(tuple(answers), dpi), self, [sample], [prepared.page])
 
     def identify(
         self, image: ImageLike, top: int = 5, *, among: Among = None
@@ -111,20 +115,22 @@ class FontModel(Model[FontClassifier]):
         """
         check_top(top)
         method, (contents, classifier, chosen) = self.steps, self._fitted_among(among)
-        page = method.segmenter(as_sample(image))
+        sample = as_sample(image)
+        page = method.segmenter(sample)
         narrowed = {} if among is None else {"among": tuple(distinct_labels(chosen))}
         record = self._provenance(
             method, contents, [page], classifier.population, dpi=page.page.dpi, **narrowed
         )
-        if not page.lines:
-            return FontIdentification("too-little-text", (), record, page.problem)
-        fonts = image_font(method, contents, page, classifier, chosen)
-        if fonts.amount[0] < LEAST_AMOUNT:
-            return FontIdentification("too-little-text", (), record, "there is too little text")
-        (line,) = run_answers(fonts, [page.lines[0].box], page.page.dpi, top)
-        reason = None if line.status == "ok" else UNKNOWN_FONT
-        style = line.bold, line.italic, line.size_px, line.size_pt
-        return FontIdentification(line.status, line.candidates, record, reason, *style)
+        fonts = image_font(method, contents, page, classifier, chosen) if page.lines else None
+        if fonts is None or fonts.amount[0] < LEAST_AMOUNT:
+            problem = page.problem if fonts is None else "there is too little text"
+            result = FontIdentification("too-little-text", (), record, problem)
+        else:
+            (line,) = run_answers(fonts, [page.lines[0].box], page.page.dpi, top)
+            reason = None if line.status == "ok" else UNKNOWN_FONT
+            style = line.bold, line.italic, line.size_px, line.size_pt
+            result = FontIdentification(line.status, line.candidates, record, reason, *style)
+        return about(result, self, [sample], [page.page])
 
     def predict(self, X: Images, *, among: Among = None) -> NDArray[Any]:
         """The best font for each image, however doubtful.

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 from fwpy.labels import Label
 from fwpy.read.pages import Page
 from fwpy.report.document import page_heading, picture, text
+from fwpy.report.legend import with_legend
 from fwpy.results import FontAnalysis, LineFont, WordStyle
 from fwpy.segment.pictures import PALETTE
 
@@ -20,11 +21,30 @@ PAGE_SIDE, LINE_SIDE = 1400, 700  # pixels
 COLUMNS = ("Line", "", "Font", "Style", "Size", "Probability", "Candidates", "Words")
 
 
-def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
-    """The page, with each word tinted in its family's colour, or grey if it has none.
+def font_overlay(page: Page, analysis: FontAnalysis, *, legend: bool = True) -> Image.Image:
+    """Draw a page with each word in its family's colour, or in grey if it has none.
 
-    >>> page = fwpy.read_page("examples/page.png")
-    >>> font_overlay(page, fonts.analyze(page)).mode
+    Parameters
+    ----------
+    page : Page
+        The page that was analysed.
+    analysis : FontAnalysis
+        What ``analyze`` gave for it.
+    legend : bool, default True
+        Add a strip below the page that names the colours. The page's own pixels stay where they
+        are.
+
+    Returns
+    -------
+    PIL.Image.Image
+        The picture, in RGB.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.read_page(fwpy.examples.path("page.png"))
+    >>> analysis = fwpy.FontRecognizer.pretrained().analyze(page)
+    >>> fwpy.report.font_overlay(page, analysis).mode
     'RGB'
     """
     grey = Image.fromarray(page.pixels)
@@ -37,16 +57,39 @@ def font_overlay(page: Page, analysis: FontAnalysis) -> Image.Image:
             inked = ImageOps.colorize(crop, colour, "white")
             wash = Image.new("RGB", crop.size, colour)
             overlay.paste(Image.blend(inked, wash, TINT), part.box[:2])
-    return overlay
+    entries = [
+        (colours[family], f"{'no family' if family is None else family}: {share:.0%}")
+        for family, share in analysis.summary.items()
+    ]
+    return with_legend(overlay, entries) if legend else overlay
 
 
 def font_section(page: Page, analysis: FontAnalysis, folder: Path | None = None) -> str:
-    """HTML for a page: the overlay, a legend, and its lines with the doubtful ones first.
+    """Write a page's part of a report: the overlay, a legend, and a table of the lines.
 
-    An absolute path is shown from ``folder`` on if it lies there, and otherwise as the file's name.
+    The doubtful lines come first.
 
-    >>> page = fwpy.read_page("examples/page.png")
-    >>> "Nazanin" in font_section(page, fonts.analyze(page))
+    Parameters
+    ----------
+    page : Page
+        The page that was analysed.
+    analysis : FontAnalysis
+        What ``analyze`` gave for it.
+    folder : Path, optional
+        An absolute path is shown from this folder on if it lies there, and otherwise as the file's
+        name.
+
+    Returns
+    -------
+    str
+        HTML for ``Report.add``.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.read_page(fwpy.examples.path("page.png"))
+    >>> analysis = fwpy.FontRecognizer.pretrained().analyze(page)
+    >>> "Nazanin" in fwpy.report.font_section(page, analysis)
     True
     """
     grey = Image.fromarray(page.pixels)
@@ -55,7 +98,7 @@ def font_section(page: Page, analysis: FontAnalysis, folder: Path | None = None)
         f"{_key(family, colours[family], 'no family')} {share:.0%}"
         for family, share in analysis.summary.items()
     )
-    overlay = picture(font_overlay(page, analysis), PAGE_SIDE, "the page")
+    overlay = picture(font_overlay(page, analysis, legend=False), PAGE_SIDE, "the page")
     heads = "".join(f"<th>{name}</th>" for name in COLUMNS)
     numbered = list(enumerate(analysis.lines, 1))
     numbered.sort(key=lambda item: min(item[1].probability or 0, DOUBTFUL))
