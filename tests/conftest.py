@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+import fwpy
+
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -21,6 +23,16 @@ def rng():
 @pytest.fixture(scope="session")
 def examples():
     return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def query(examples):
+    return examples / "questioned.png"
+
+
+@pytest.fixture(scope="module")
+def pages(examples):
+    return fwpy.read_dataset(examples / "writers")
 
 
 @pytest.fixture(scope="session")
@@ -43,23 +55,17 @@ def data():
 
 @pytest.fixture(scope="session")
 def fonts():
-    import fwpy
-
     return fwpy.FontRecognizer.pretrained()
 
 
 @pytest.fixture
 def writers(examples):
-    import fwpy
-
     return fwpy.WriterIdentifier().fit(fwpy.read_dataset(examples / "writers"))
 
 
 @pytest.fixture(scope="session")
 def pdf_file():
     """A born-digital PDF in DejaVu Sans."""
-    import fwpy
-
     return Path(fwpy.examples.pdf_file())
 
 

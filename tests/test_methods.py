@@ -15,16 +15,6 @@ GUIDE = Path(__file__).parent.parent / "docs/architecture.md"
 
 
 @pytest.fixture(scope="module")
-def query(examples):
-    return examples / "questioned.png"
-
-
-@pytest.fixture(scope="module")
-def pages(examples):
-    return fwpy.read_dataset(examples / "writers")
-
-
-@pytest.fixture(scope="module")
 def lines(examples):
     return fwpy.read_dataset(examples / "fonts")
 

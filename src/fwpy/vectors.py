@@ -22,7 +22,8 @@ def group_means(rows: Rows, groups: Indices, weights: Rows | None = None) -> Row
     """The mean row of each group, numbered from 0."""
     shares = np.ones(len(rows), rows.dtype) if weights is None else weights
     shares = (shares / np.bincount(groups, shares)[groups]).astype(rows.dtype)
-    order, ends = np.argsort(groups, kind="stable"), np.bincount(groups).cumsum().tolist()
+    order = np.argsort(groups, kind="stable")
+    ends = np.bincount(groups).cumsum().tolist()
     means = np.empty((len(ends), *rows.shape[1:]), rows.dtype)
     for group, (start, stop) in enumerate(pairwise([0, *ends])):
         own = order[start:stop]

@@ -17,16 +17,6 @@ both_kinds = pytest.mark.parametrize("kind", [fwpy.WriterIdentifier, fwpy.FontRe
 
 
 @pytest.fixture(scope="module")
-def query(examples):
-    return examples / "questioned.png"
-
-
-@pytest.fixture(scope="module")
-def pages(examples):
-    return fwpy.read_dataset(examples / "writers")
-
-
-@pytest.fixture(scope="module")
 def calibrated(sans):
     scrawls = [synth.scrawl(sans, index // 2, 3, index) for index in range(10)]
     return fwpy.WriterIdentifier().calibrate(scrawls, list("aabbccddee"))

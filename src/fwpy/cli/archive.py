@@ -84,7 +84,8 @@ class Archive:
 
     def _find(self, file: str) -> Path | None:
         """The input's file from an earlier run, whichever folders that run was given."""
-        origin, parts = self._origin(file), _parts(file)
+        origin = self._origin(file)
+        parts = _parts(file)
         for start in reversed(range(len(parts))):
             usual = self._named(parts[start:])
             for path in (usual, self._last_resort(file, usual.parent)):

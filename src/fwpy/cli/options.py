@@ -21,7 +21,8 @@ class Command(click.Command):
         for option in () if ctx.resilient_parsing else given:
             if not isinstance(option, click.Option):
                 continue
-            first, spelling = firsts.get(option.name), option.opts[-1]
+            first = firsts.get(option.name)
+            spelling = option.opts[-1]
             if first is not None and first is not option:
                 raise click.UsageError(f"give either {first.opts[-1]} or {spelling}", ctx)
             if first is option and not (option.multiple or option.is_flag):

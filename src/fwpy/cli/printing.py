@@ -34,7 +34,9 @@ class Printer:
         file: IO[str] | None = None,
         name: object = "standard output",
     ) -> None:
-        self._style, self._columns, self._file = style, columns, file or sys.stdout
+        self._style = style
+        self._columns = columns
+        self._file = file or sys.stdout
         self._name = name
         self._started = False
         if self._file is None:

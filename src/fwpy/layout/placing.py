@@ -125,7 +125,8 @@ def _fit(sums: NDArray[np.int64], boxes: NDArray[np.float64]) -> float:
     """How much denser the strokes are in the boxes than in a rim around them."""
     rims = np.maximum(_RIM * (boxes[:, 2:] - boxes[:, :2]).min(1, keepdims=True), 2)
     outwards = np.array([-1, -1, 1, 1])
-    inner, outer = _totals(sums, boxes + outwards), _totals(sums, boxes + outwards * (1 + rims))
+    inner = _totals(sums, boxes + outwards)
+    outer = _totals(sums, boxes + outwards * (1 + rims))
     rim = outer - inner
     return float(inner[0] / max(inner[1], 1) - rim[0] / max(rim[1], 1))
 

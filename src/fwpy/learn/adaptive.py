@@ -32,9 +32,11 @@ def learn_projection(
     rows: Rows, differences: Rows, weights: Rows, classes: Indices
 ) -> tuple[Rows, Rows]:
     """A mean and a matrix that take descriptors to the small space. Class −1 is unlabelled."""
-    mean, roots = np.average(rows, 0, weights).astype(np.float32), np.sqrt(weights)[:, None]
+    mean = np.average(rows, 0, weights).astype(np.float32)
+    roots = np.sqrt(weights)[:, None]
     whitener = Whitener.fit(differences * roots, TEXT_SOFTNESS, TEXT_RANK)
-    whitened, known = whitener(rows - mean), classes >= 0
+    whitened = whitener(rows - mean)
+    known = classes >= 0
     # The class means must lie in the space even if the classes differ little.
     groups = np.unique(classes[known], return_inverse=True)[1]
     means = group_means(whitened[known], groups, weights[known])
@@ -46,14 +48,16 @@ def learn_projection(
 
 def self_train(points: Rows, given: Indices, weights: Rows, possible: Flags) -> Indices:
     """Each sample's class at the end, or −1. ``possible`` says which classes each can gain."""
-    classes, waiting = given, (given < 0) & possible.any(1)
+    classes = given
+    waiting = (given < 0) & possible.any(1)
     if not waiting.any() or given.max() == 0:
         return given
     for share in ADMITTED:
         known = classes >= 0
         model = Discriminant.fit(points[known], classes[known], weights[known])
         placed = model.place(points)
-        mass, cosines = _spread(placed, given), placed @ model.means.T
+        mass = _spread(placed, given)
+        cosines = placed @ model.means.T
         network = RBFNetworkClassifier().fit(placed[known], classes[known])
         agreed = majority(np.array([mass.argmax(1), cosines.argmax(1), network.predict(placed)]))
         own = np.arange(len(points)), agreed

@@ -32,7 +32,8 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> "GaussianSVM":
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
-        order, count = np.argsort(codes, kind="stable"), len(sizes)
+        order = np.argsort(codes, kind="stable")
+        count = len(sizes)
         self._centred = Centring.of(np.asarray(X))
         rows = self._centred(np.asarray(X))[order]
         self._gamma = len(rows) / (float(row_dots(rows, rows).sum(dtype=float)) or 1)
@@ -46,7 +47,8 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
             by_class[first][second - 1] = solved[: sizes[first]]
             by_class[second][first] = solved[sizes[first] :]
         used = weights.any(0)
-        self._support, self._weights = rows[used], weights[:, used]
+        self._support = rows[used]
+        self._weights = weights[:, used]
         self._starts = np.searchsorted(codes[order][used], np.arange(count + 1))
         return self
 
@@ -78,7 +80,9 @@ class _Pairs:
     """The two-class problems, which must be asked for in the order of their first class."""
 
     def __init__(self, classes: list[Rows], gamma: float, cost: float) -> None:
-        self._classes, self._gamma, self._cost = classes, gamma, cost
+        self._classes = classes
+        self._gamma = gamma
+        self._cost = cost
         self._kept: dict[int, Rows] = {}
         # The last classes are in the most pairs that are still to come.
         values = np.cumsum([len(rows) ** 2 for rows in classes[::-1]])
@@ -115,7 +119,8 @@ class _Pairs:
         return solve_smo([[own[0], across], [back, own[1]]], self._cost, weights, residuals)
 
     def _solve_in_rounds(self, rows: Rows, targets: Rows) -> tuple[Rows, float]:
-        weights, residuals = 0 * targets, targets.copy()
+        weights = 0 * targets
+        residuals = targets.copy()
         for _ in range(MOST_ROUNDS):
             takers, givers = self._free_residuals(weights, residuals, targets)
             offset = self._offset(weights, residuals, targets)
@@ -125,12 +130,14 @@ class _Pairs:
             urgency[[takers.argmax(), givers.argmin()]] = np.inf
             order = np.argsort(-urgency, kind="stable")
             chosen = [order[targets[order] == sign][: PAIR_ROWS // 2] for sign in (1, -1)]
-            sides, members = [rows[side] for side in chosen], np.concatenate(chosen)
+            sides = [rows[side] for side in chosen]
+            members = np.concatenate(chosen)
             own = [gaussian_matrix(side, side, self._gamma) for side in sides]
             solved = self._solve_whole(sides, own, weights[members], residuals[members])[0]
             change = solved - weights[members]
             weights[members] = solved
-            moved, change = rows[members[change != 0]], change[change != 0]
+            moved = rows[members[change != 0]]
+            change = change[change != 0]
             for block in row_blocks(len(rows), len(moved)):
                 residuals[block] -= gaussian_kernel(rows[block], moved, self._gamma) @ change
         else:

@@ -114,11 +114,13 @@ class MajorityVoteSelfTraining(LabelledScoreMixin, BaseEstimator):
         """Fill in ``codes``. The voters of a round that changed nothing are returned."""
         self.n_iter_ = min(1, self.max_iter)
         for number in range(1, self.max_iter + 1):
-            known, waiting = codes >= 0, np.flatnonzero(codes < 0)
+            known = codes >= 0
+            waiting = np.flatnonzero(codes < 0)
             if not len(waiting):
                 break
             self.n_iter_ = number
-            taught, asked = rows[known], rows[waiting]
+            taught = rows[known]
+            asked = rows[waiting]
             fitted = [clone(voter).fit(taught, codes[known]) for voter in voters]
             agreed = majority(np.array([voter.predict(asked) for voter in fitted]))
             if (agreed < 0).all():

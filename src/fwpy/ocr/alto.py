@@ -132,7 +132,8 @@ def _section(root: Any, name: str, after: tuple[str, ...]) -> Any:
 
 
 def _declare_style(root: Any, attributes: Attributes) -> Any:
-    namespace, styles = root.tag.removesuffix("alto"), _section(root, "Styles", ("Description",))
+    namespace = root.tag.removesuffix("alto")
+    styles = _section(root, "Styles", ("Description",))
     element = etree.Element(namespace + "TextStyle", attributes)
     element.tail = "\n"
     later = styles.find("{*}ParagraphStyle")  # which the schema puts after the text styles

@@ -56,7 +56,8 @@ class _Directory:
 
     def previews(self, other: "_Directory") -> bool:
         """Whether this is a thumbnail of the other image, though it is not flagged as one."""
-        (width, height), (full_width, full_height) = self.size, other.size
+        (width, height) = self.size
+        (full_width, full_height) = other.size
         if self.value(Tag.NewSubfileType) & _PAGE or not 0 < max(self.size) <= _THUMBNAIL_SIDE:
             return False
         same_shape = abs(width * full_height - height * full_width) <= max(other.size)
@@ -102,7 +103,8 @@ class _Structure:
 
     def alone(self, offset: int, tags: Any, pieces: int) -> bytes:
         """A TIFF of one image. ``pieces`` is the tag that points to its strips or tiles."""
-        size, pointer = self._file.seek(0, io.SEEK_END), self.pointer
+        size = self._file.seek(0, io.SEEK_END)
+        pointer = self.pointer
         content = bytearray(self._bytes(0, 2 * pointer.size))
 
         def append(start: int, length: int) -> int:
@@ -120,7 +122,8 @@ class _Structure:
         for tag, kind, number, held in self._entries(offset):
             length = _TYPE_BYTES.get(kind, 0) * number
             if tag == pieces:
-                kind, number = (16 if pointer.size == 8 else 4), len(spans)
+                kind = 16 if pointer.size == 8 else 4
+                number = len(spans)
                 held = b"".join(pointer.pack(max(at + shift, 0)) for at, _ in spans)
                 if number > 1:
                     content += held

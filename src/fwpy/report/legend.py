@@ -20,7 +20,8 @@ def with_legend(picture: Image.Image, entries: Sequence[tuple[str, str]]) -> Ima
     keys = [_key(colour, name[:LONGEST_NAME], size) for colour, name in entries]
     width = max(picture.width, size + max(key.width for key in keys))
     places = []
-    left, top = size, picture.height + size // 2
+    left = size
+    top = picture.height + size // 2
     for key in keys:
         if left + key.width > width:
             left, top = size, top + key.height

@@ -61,7 +61,8 @@ def degrade(
         return _bytes(light * 255)
     blur = rng.uniform(0.5, 1.0) if device == "phone" else rng.uniform(0.3, 0.8)
     light = ndimage.gaussian_filter(light, blur)
-    ink, paper = rng.uniform(0, 70), rng.uniform(205, 255)
+    ink = rng.uniform(0, 70)
+    paper = rng.uniform(205, 255)
     grey = ink + (paper - ink) * light + rng.uniform(1, 7) * _noise(rng, light.shape)
     if device == "fax":
         return _bytes(255.0 * (grey > ink + (paper - ink) * rng.uniform(0.45, 0.65)))

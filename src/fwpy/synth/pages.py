@@ -84,7 +84,8 @@ def render_page(
     >>> int(page.lines.max())
     2
     """
-    ink, lines = np.zeros(shape, np.uint8), np.zeros(shape, np.uint16)
+    ink = np.zeros(shape, np.uint8)
+    lines = np.zeros(shape, np.uint16)
     width = (shape[1] - 2 * margin - (columns - 1) * gutter) // columns
     baselines: list[tuple[int, int, int]] = []
     column, top = 0, float(margin)
@@ -92,7 +93,8 @@ def render_page(
         face = as_face(font)
         for line in _wrapped(text, face, size, width):
             if top + leading * size > shape[0] - margin:
-                column, top = column + 1, float(margin)
+                column = column + 1
+                top = float(margin)
             if column == columns:
                 return RenderedPage(~ink, lines, baselines)
             coverage, rise = rasterize(line, face, size)

@@ -181,7 +181,8 @@ def _leaders(
     size = max(height * chance.between(0.07, 0.14), 1.5)
     left, right = _sides(sheet, 0)
     if chance.odds(0.6):
-        left, right = 0, 2 * len(sheet.coverage)
+        left = 0
+        right = 2 * len(sheet.coverage)
     drop = chance.between(0, 0.3) * height
     for line in sheet.lines:
         row = 2 * line.row + drop
