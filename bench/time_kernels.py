@@ -54,7 +54,7 @@ def test_wavelet(race, rng, count, kind):
     images = ink(rng, count, 128, 128, kind=kind)
     race(
         partial(fwcore.wavelet_energy, images),
-        title=f"Wavelet features of {count:,} textures ({kind})",
+        title=f"Wavelet features of a batch of {count:,} ({kind})",
         moved=images.nbytes * (count > 1000),
         agree=1e-3,
         PyWavelets=partial(peers.wavelet_energy, images),

@@ -52,13 +52,18 @@ def stock_vote(x, given):
 
 def test_vote(race, rng):
     x, y = clusters(5000, rng)
-    race(partial(fwpy.MajorityVoteSelfTraining().fit, x, y), sklearn=partial(stock_vote, x, y))
+    race(
+        partial(fwpy.MajorityVoteSelfTraining().fit, x, y),
+        title="Self-training by vote",
+        sklearn=partial(stock_vote, x, y),
+    )
 
 
 def test_knn_classifier(race, rng):
     x, y = clusters(5000, rng)[0], np.arange(5000) % 10
     race(
         lambda: fwpy.KNNClassifier().fit(x, y).predict(x),
+        title="Nearest-neighbour classifier",
         sklearn=lambda: KNeighborsClassifier(10).fit(x, y).predict(x),
     )
 
@@ -67,6 +72,7 @@ def test_rbf_network(race, rng):
     x, y = clusters(5000, rng)[0], np.arange(5000) % 10
     race(
         lambda: fwpy.RBFNetworkClassifier().fit(x, y).predict(x),
+        title="RBF network",
         sklearn=lambda: stock_network(x, y)(x),
     )
 
@@ -74,4 +80,4 @@ def test_rbf_network(race, rng):
 @pytest.mark.parametrize("name", [name for name in features.__all__ if name != "TextureBlocks"])
 def test_100_textures(race, rng, name):
     textures = (rng.random((100, 128, 128)) > 0.8).astype(np.uint8)
-    race(partial(getattr(features, name)().transform, textures))
+    race(partial(getattr(features, name)().transform, textures), title=f"`{name}` of 100 textures")

@@ -44,6 +44,9 @@ def chi2_distances(X: ArrayLike, Y: ArrayLike, *, n_jobs: int = 1) -> Floats:
     second = packed(matrix(Y, "Y", first.shape[1]))
     out = np.empty((len(first), len(second)), np.float32)
     threads = min(thread_count(n_jobs), 1 + first.size * len(second) // _TERMS_A_THREAD)
+    if first.size * len(second) < _TERMS_A_THREAD:  # planning would take a tenth of the time
+        _kernels.chi2_distances(first, second, out, 0)
+        return out
 
     def work(task: tuple[int, int, int, int]) -> None:
         top, bottom, left, right = task

@@ -260,6 +260,17 @@ INLINE vint widen_bytes(const uint8_t *from) {
 #endif
 }
 
+/* LANES bytes from any address, with each four of them repeated in four lanes. */
+INLINE vint repeat_quads(const uint8_t *from) {
+#if LANES == 16
+    vint quads = (vint)_mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
+#else
+    vint quads = (vint)load_some((const float *)from, LANES / 4);
+#endif
+#define OWN_QUAD(i) (i / 4)
+    return SHUFFLE(quads, quads, OWN_QUAD);
+}
+
 /* The lanes of four vectors in order, each clamped to a signed byte. */
 INLINE vbyte narrow(vint a, vint b, vint c, vint d) {
 #ifdef X86

@@ -8,31 +8,43 @@
  * registers. The transform is orthonormal, so a level-1 band's energy is the sum of its four
  * packets', and the level-2 bands are packets themselves. Only level 3 needs one more step.
  *
- * Pixels are floats or bytes, as their size, `unit`, says. Bytes become floats as they are loaded,
- * so both give the same bits. */
+ * Pixels are floats or bytes, as their size, `unit`, says. Sums of bytes are exact in any order, so
+ * both give the same bits. */
 #include "kernels.h"
 #include "scratch.h"
 #include "simd.h"
 
 #define SIGN_1(i) (i & 1 ? -1.f : 1.f)
 #define SIGN_2(i) (i & 2 ? -1.f : 1.f)
+/* The signs that both steps across give a cell's pixels in lane i, as four bytes. */
+#define SIGN_BYTES(i) (int32_t)(0x01010101u ^ (i & 1 ? 0xfe00fe00 : 0) ^ (i & 2 ? 0xfefe0000 : 0))
 #define EVEN_QUADS(i) (i / 4 * 8 + i % 4)
 #define ODD_QUADS(i) (i / 4 * 8 + i % 4 + 4)
 
-INLINE vfloat load_pixels(const uint8_t *at, int unit) {
-    return unit == 1 ? __builtin_convertvector(widen_bytes(at), vfloat) : load((const float *)at);
+/* Where a product of bytes is one instruction, it does both steps across as the pixels are read. */
+INLINE int across_when_read(int unit) { return unit == 1 && UNSIGNED_QUADS; }
+
+INLINE vfloat read_row(const uint8_t *at, int unit) {
+    if (unit != 1)
+        return load((const float *)at);
+    vint signs = {EACH_LANE(SIGN_BYTES)};
+    vint row = across_when_read(unit) ? add_quad_products((vint){0}, repeat_quads(at), signs)
+                                      : widen_bytes(at);
+    return __builtin_convertvector(row, vfloat);
 }
 
 /* Transform the cells that start at `at`. In energies[j][i], bit 0 of j and of i says that the
  * first step took a difference (down, across), and bit 1 the second. Returns the cells' sums. */
 INLINE vfloat add_cells(const uint8_t *at, int64_t stride, int unit, vfloat *energies) {
-    vfloat a = load_pixels(at, unit), b = load_pixels(at + stride, unit);
-    vfloat c = load_pixels(at + 2 * stride, unit), d = load_pixels(at + 3 * stride, unit);
+    vfloat a = read_row(at, unit), b = read_row(at + stride, unit);
+    vfloat c = read_row(at + 2 * stride, unit), d = read_row(at + 3 * stride, unit);
     vfloat rows[4] = {(a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)};
     UNROLL
     for (int j = 0; j < 4; j++) {
-        rows[j] = rows[j] * (vfloat){EACH_LANE(SIGN_1)} + SHUFFLE(rows[j], rows[j], ACROSS_1);
-        rows[j] = rows[j] * (vfloat){EACH_LANE(SIGN_2)} + SHUFFLE(rows[j], rows[j], ACROSS_2);
+        if (!across_when_read(unit)) {
+            rows[j] = rows[j] * (vfloat){EACH_LANE(SIGN_1)} + SHUFFLE(rows[j], rows[j], ACROSS_1);
+            rows[j] = rows[j] * (vfloat){EACH_LANE(SIGN_2)} + SHUFFLE(rows[j], rows[j], ACROSS_2);
+        }
         energies[j] += rows[j] * rows[j];
     }
     return rows[0];
