@@ -56,3 +56,15 @@ def test_ink_in_the_last_corner():
     )
     levels = runs.cell_levels(ink.view(np.uint8))
     assert_array_equal(levels[:, -8:, -8:], runs.cell_levels(ink[-64:, -64:].view(np.uint8)))
+
+
+def test_a_network_and_a_reduction_reach_the_last_corner(rng):
+    image = np.zeros((SIDE, SIDE), np.uint8)
+    image[-32:, -32:] = rng.integers(0, 256, (32, 32))
+    corner = image[-64:, -64:].copy()
+    assert_array_equal(fwcore.shrink(image, 4)[-16:, -16:], fwcore.shrink(corner, 4))
+    weights = rng.integers(-40, 41, (16, 1, 4, 4))
+    network = fwcore.Network([fwcore.Layer(weights, [0] * 16, [8000] * 16, stride=4, shuffle=4)])
+    (whole,), (alone,) = network(image), network(corner)
+    assert np.ptp(alone) > 0
+    assert_array_equal(whole[..., -64:, -64:], alone)

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
 
 import fwpy
 
@@ -136,8 +136,11 @@ def test_heic(grey):
 def test_real_files(data):
     suffixes = (".png", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".jpg", ".webp", ".pdf")
     files = [*(data / "formats").rglob("*"), *(data / "pages").rglob("*")]
+    # Pillow 11.3 has no decoder for grey with premultiplied alpha, and none has one for LogLuv.
+    premultiplied = any(mode == "La" for _, mode in TiffImagePlugin.OPEN_INFO.values())
+    refused = ("logluv",) if premultiplied else ("logluv", "minisblack-2c-8b-alpha")
     for path in (file for file in files if file.suffix in suffixes):
-        if path.name.startswith("logluv"):
+        if path.name.startswith(refused):
             with pytest.raises(fwpy.ImageError, match="unsupported"):
                 fwpy.read_page(path)
         else:

@@ -56,8 +56,8 @@ class _Directory:
 
     def previews(self, other: "_Directory") -> bool:
         """Whether this is a thumbnail of the other image, though it is not flagged as one."""
-        (width, height) = self.size
-        (full_width, full_height) = other.size
+        width, height = self.size
+        full_width, full_height = other.size
         if self.value(Tag.NewSubfileType) & _PAGE or not 0 < max(self.size) <= _THUMBNAIL_SIDE:
             return False
         same_shape = abs(width * full_height - height * full_width) <= max(other.size)
