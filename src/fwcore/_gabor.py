@@ -148,12 +148,15 @@ def gabor_statistics(
 def _filter(
     values: ArrayLike, bank: GaborBank | None, reduction: int, gain: float, n_jobs: int
 ) -> Floats:
-    images, threads = image_stack(values), thread_count(n_jobs)
+    images = image_stack(values)
+    threads = thread_count(n_jobs)
     filters = _PAPER_BANK if bank is None else bank
     if not abs(gain) < 1e15:
         raise ValueError(f"epsilon and gain must be finite and below 1e15, not {gain}")
     *batch, height, width = images.shape
-    count, pixels, channels = math.prod(batch), height * width, len(filters)
+    count = math.prod(batch)
+    pixels = height * width
+    channels = len(filters)
     each = (height, width) if reduction == _IMAGES else (5 if reduction == _MOMENTS else 2,)
     out = np.empty((count, channels, *each), np.float32)
 
@@ -178,7 +181,9 @@ def _filter(
 def _separably(
     images: Floats, bank: GaborBank, reduction: int, gain: float, part: int, parts: int, out: Floats
 ) -> None:
-    scales, count, ratio = bank._wavelength_array, bank.orientations, bank.sigma_ratio
+    scales = bank._wavelength_array
+    count = bank.orientations
+    ratio = bank.sigma_ratio
     _kernels.gabor(images, scales, count, ratio, reduction, gain, part, parts, out)
 
 

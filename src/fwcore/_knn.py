@@ -59,7 +59,8 @@ def knn(
     >>> distances.tolist(), indices.tolist()
     ([[1.0, 1.0]], [[1, 2]])
     """
-    rows, threads = matrix(gallery, "gallery"), thread_count(n_jobs)
+    rows = matrix(gallery, "gallery")
+    threads = thread_count(n_jobs)
     asked = matrix(queries, "queries", rows.shape[1])
     # Threads that shared a long gallery would each pack it; a short one would double the selection.
     long = len(rows) > 16 * len(asked) and asked.size * len(rows) > _TERMS_A_THREAD
@@ -93,7 +94,8 @@ class KNNIndex:
     """
 
     def __init__(self, gallery: ArrayLike, metric: Metric = "euclidean") -> None:
-        source, code = matrix(gallery, "gallery"), _code(metric)
+        source = matrix(gallery, "gallery")
+        code = _code(metric)
         rows = packed(source)
         self._rows: Floats = rows.copy() if rows is source else rows
         self.metric, self._code = metric, code
@@ -157,7 +159,8 @@ def _search(
         threads = min(threads, 1 + (len(asked) + 8) * asked.shape[1] * size // _TERMS_A_THREAD)
     if threads == len(shards) == 1 and len(asked) <= _QUERIES_A_TASK:
         _, rows, panels = shards[0]
-        distances, indices = np.empty((len(asked), k)), np.empty((len(asked), k), np.int64)
+        distances = np.empty((len(asked), k))
+        indices = np.empty((len(asked), k), np.int64)
         _kernels.knn(asked, packed(rows), metric, panels, None, distances, indices)
         return packed(distances), indices
     found: list[_Found] = []
@@ -185,7 +188,8 @@ def _search_together(
 
     def work(task: tuple[int, slice]) -> None:
         number, block = task
-        (first, rows, panels), (distances, indices) = shards[number], found[number]
+        first, rows, panels = shards[number]
+        distances, indices = found[number]
         _kernels.knn(
             queries[block],
             packed(rows),

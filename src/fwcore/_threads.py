@@ -47,7 +47,8 @@ def run(work: Callable[[Task], None], tasks: Sequence[Task], threads: int) -> No
         for task in tasks:
             work(task)
         return
-    pending, lock = iter(range(len(tasks))), threading.Lock()
+    pending = iter(range(len(tasks)))
+    lock = threading.Lock()
     failures: list[BaseException] = []
 
     def drain() -> None:

@@ -53,15 +53,18 @@ def wavelet_energy(
     >>> features.shape, float(features[0, 9])
     ((16, 25), 16.0)
     """
-    stack, threads = image_stack(images), thread_count(n_jobs)
-    block, levels = whole(block, "block"), whole(levels, "levels", 0, 24)
+    stack = image_stack(images)
+    threads = thread_count(n_jobs)
+    block = whole(block, "block")
+    levels = whole(levels, "levels", 0, 24)
     packet_level = whole(packet_level, "packet_level", 0, 24)
     *batch, height, width = stack.shape
     if block % (1 << max(levels, packet_level)):
         raise ValueError(f"a block of {block} cannot be halved {max(levels, packet_level)} times")
     if height % block or width % block:
         raise ValueError(f"the sides {height} and {width} must be multiples of the block, {block}")
-    count, pixels = math.prod(batch), height * width
+    count = math.prod(batch)
+    pixels = height * width
     each = pixels // block**2, 3 * levels + 4**packet_level
     out = np.empty((count, *each), np.float32)
     dtype = np.uint8 if stack.dtype in (np.uint8, np.bool_) else np.float32

@@ -90,7 +90,8 @@ class Fitter(Generic[Classifier]):
         return fit
 
     def _reusable(self, gallery: Gallery, method: Method[Classifier], check: Check) -> _Fit | None:
-        contents, fit = gallery.contents(), self._latest
+        contents = gallery.contents()
+        fit = self._latest
         check(contents)
         if fit and (fit.version, fit.contents.digest) == (method.version, contents.digest):
             return fit._replace(contents=contents)
@@ -125,7 +126,9 @@ def _from_file(gallery: Gallery, method: Method[Any]) -> _Fit | None:
     """The stored classifier of a large gallery, which reads only the descriptors that it needs."""
     if gallery.path is None or not isinstance(gallery.seen.samples, Unparsed):
         return None
-    cached, contents, encoder = gallery.cached(method.version), gallery.seen, method.encoder
+    cached = gallery.cached(method.version)
+    contents = gallery.seen
+    encoder = method.encoder
     if cached is None or cached.digest != contents.digest:
         return None
     stored = StoredDescriptors(gallery.path, contents.samples, encoder.version, encoder.dtype)
@@ -136,8 +139,10 @@ def _from_file(gallery: Gallery, method: Method[Any]) -> _Fit | None:
 
 
 def _fit(gallery: Gallery, method: Method[Any], check: Check) -> _Fit:
-    head, version = method.head, method.version
-    cached, contents = gallery.cached(version), gallery.seen
+    head = method.head
+    version = method.version
+    cached = gallery.cached(version)
+    contents = gallery.seen
     descriptors: list[Descriptor] = []
     if head.reads_samples or cached is None or cached.digest != contents.digest:
         contents, descriptors = described(gallery, method)

@@ -86,7 +86,8 @@ def enroll_all(
 ) -> int:
     """Add what can be added, a transaction at a time; gives the number of new samples."""
     model.check_enrolment(model.gallery.contents())  # one error, and not one for each page
-    added, entries = 0, (entry for _, entry in each_result(model.steps.entry, samples, jobs))
+    added = 0
+    entries = (entry for _, entry in each_result(model.steps.entry, samples, jobs))
     while some := list(islice(entries, PAGES_A_TRANSACTION)):
         added += _add(model, some, as_named)
     model.train()

@@ -46,7 +46,8 @@ def _kernels(rng: np.random.Generator, jobs: int) -> Iterator[Record]:
 
 
 def _pages(pages: list[Page], kind: str) -> Iterator[Record]:
-    fonts, writers = FontModel.pretrained(), WriterModel(keep_print=True)
+    fonts = FontModel.pretrained()
+    writers = WriterModel(keep_print=True)
 
     def describe(page: Page) -> None:
         with suppress(NoInkError):

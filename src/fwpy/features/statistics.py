@@ -43,12 +43,14 @@ class Cooccurrence(TextureTransformer):
             raise ValueError(
                 f"the distances must be positive and less than the sides, {height} and {width}"
             )
-        ink, columns = _finite(textures) > (0.5 if textures.dtype.kind == "f" else 0), []
+        ink = _finite(textures) > (0.5 if textures.dtype.kind == "f" else 0)
+        columns = []
         for distance in self.distances:
             for down, right in (np.array(step) * distance for step in _STEPS.values()):
                 first = ink[:, : height - down, max(0, -right) : width - max(0, right)]
                 second = ink[:, down:, max(0, right) : width - max(0, -right)]
-                both, one = _shares(first & second), _shares(first ^ second)
+                both = _shares(first & second)
+                one = _shares(first ^ second)
                 columns += [np.maximum(1 - both - one, 0), one / 2, both]
         return np.array(columns, np.float32).T
 
@@ -102,8 +104,11 @@ def _shares(masks: NDArray[np.bool_]) -> NDArray[np.float64]:
 
 def _direction_sums(x: Features, y: Features) -> NDArray[Any]:
     """Each image's gradient magnitudes, summed by block and direction."""
-    count, at = len(x), np.flatnonzero((x != 0) | (y != 0))
-    blocks, x, y = _blocks(*x.shape).take(at), x.take(at), y.take(at)
+    count = len(x)
+    at = np.flatnonzero((x != 0) | (y != 0))
+    blocks = _blocks(*x.shape).take(at)
+    x = x.take(at)
+    y = y.take(at)
     directions = np.rint(np.arctan2(y, x) * (DIRECTIONS / 2 / np.pi)).astype(int) % DIRECTIONS
     sums = np.bincount(blocks + directions, np.sqrt(x * x + y * y), count * GRID**2 * DIRECTIONS)
     return sums.reshape(count, -1)

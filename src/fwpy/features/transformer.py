@@ -34,7 +34,8 @@ class Stateless(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
         return tags
 
 
@@ -98,7 +99,8 @@ class TextureTransformer(Stateless, ABC):
         """Runs of samples of one shape."""
         start = 0
         for shape, alike in groupby(stack.shape for stack in stacks):
-            stop, step = start + len(list(alike)), max(1, self.PIXELS_AT_A_TIME // math.prod(shape))
+            stop = start + len(list(alike))
+            step = max(1, self.PIXELS_AT_A_TIME // math.prod(shape))
             yield from (slice(first, min(first + step, stop)) for first in range(start, stop, step))
             start = stop
 

@@ -128,7 +128,9 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         return np.asarray(self.classes_[winners])
 
     def _clustered(self, centred: Rows, codes: Indices) -> Rows:
-        rng, count, centres = check_random_state(self.random_state), len(self.classes_), []
+        rng = check_random_state(self.random_state)
+        count = len(self.classes_)
+        centres = []
         for code in range(count):
             own = centred[codes == code]
             usual = min(round(2 * math.sqrt(len(own))), 1 + MOST_PROTOTYPES // count)
@@ -136,9 +138,11 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
         return np.vstack(centres)
 
     def _solved(self, centred: NDArray[Any], codes: Indices) -> NDArray[np.float64]:
-        size, targets = len(self._centres) + 1, np.eye(len(self.classes_))
+        size = len(self._centres) + 1
+        targets = np.eye(len(self.classes_))
         # The units are nearly collinear, so the normal equations need double precision.
-        gram, moments = self.alpha * np.eye(size, order="F"), np.zeros((size, len(targets)))
+        gram = self.alpha * np.eye(size, order="F")
+        moments = np.zeros((size, len(targets)))
         blocks = _blocks(len(centred))
         for block, units in zip(blocks, self._units(centred[b] for b in blocks), strict=True):
             gram = linalg.blas.dsyrk(1, units.T, 1, gram, overwrite_c=True)
@@ -154,7 +158,8 @@ class RBFNetworkClassifier(LabelledScoreMixin, BaseEstimator):
 
     def _units(self, blocks: Iterable[NDArray[Any]]) -> Iterator[NDArray[np.float64]]:
         """The last unit is infinitely wide, so it is the constant 1."""
-        centres, gamma = np.pad(self._centres, ((0, 1), (0, 0))), np.append(self._widths**-2, 0)
+        centres = np.pad(self._centres, ((0, 1), (0, 0)))
+        gamma = np.append(self._widths**-2, 0)
         for centred in blocks:
             centres = centres.astype(centred.dtype, copy=False)
             units = gaussian_kernel(centred, centres, gamma.astype(centred.dtype))
@@ -170,9 +175,11 @@ def _k_means(rows: Rows, count: int, rng: np.random.RandomState) -> Rows:
         return rows
     middle = rows.mean(0)
     rows = rows - middle  # so that the products below do not cancel
-    centres, nearest = rows[rng.permutation(len(rows))[:count]], np.zeros(0, np.intp)
+    centres = rows[rng.permutation(len(rows))[:count]]
+    nearest = np.zeros(0, np.intp)
     for _ in range(LLOYD_STEPS):
-        before, halves = nearest, row_dots(centres, centres) / 2
+        before = nearest
+        halves = row_dots(centres, centres) / 2
         closeness = (rows[block] @ centres.T - halves for block in _blocks(len(rows)))
         nearest = np.concatenate([scores.argmax(1) for scores in closeness])
         if np.array_equal(before, nearest):

@@ -133,7 +133,8 @@ class Contents:
         return Change(list(added.values()), relabelled)
 
     def after(self, change: Change) -> "Contents":
-        samples, marks = list(self.samples), list(self.marks)
+        samples = list(self.samples)
+        marks = list(self.marks)
         if change.relabelled or change.removed:
             places = {sample.id: place for place, sample in enumerate(samples)}
             for sample in change.relabelled:
@@ -143,7 +144,8 @@ class Contents:
                     _text_hash(sample.id, sample_text(sample)) + marks[place][_TEXT_HASH:]
                 )
             kept = [place for number, place in places.items() if number not in change.removed]
-            samples, marks = [samples[place] for place in kept], [marks[place] for place in kept]
+            samples = [samples[place] for place in kept]
+            marks = [marks[place] for place in kept]
         for entry in change.added:
             checksum = zlib.crc32(entry.descriptor.tobytes())
             samples.append(entry.sample)

@@ -77,7 +77,8 @@ class Gallery:
         """The contents and their descriptors. One of another version is made anew from its ink."""
         while True:
             with self._current() as database:
-                contents, stale = self.seen, self._load(database, version)
+                contents = self.seen
+                stale = self._load(database, version)
                 if not stale:
                     return contents, [self._descriptors[s.id][1] for s in contents.samples]
             renewed = {}
@@ -121,7 +122,8 @@ class Gallery:
         copy = Gallery(self.kind, {})
         with self._current() as database:
             self._load(database, version)
-            copy.seen, copy._cached = self.seen, self._cached
+            copy.seen = self.seen
+            copy._cached = self._cached
             copy._descriptors = dict(self._descriptors)
             copy._inks = {s.id: self._packed_ink(database, s.id) for s in self.seen.samples}
         return copy
@@ -187,7 +189,8 @@ class Gallery:
 
     def _catch_up(self, database: Database) -> None:
         """The file may be any other state of the gallery, such as a backup copied over it."""
-        header, known = self._checked_header(database), self.seen
+        header = self._checked_header(database)
+        known = self.seen
         if (stamp := _stamp_of(database, header)) == self._stamp:
             return
         self.seen = Contents(known.settings) if header is None else database.contents(header, known)

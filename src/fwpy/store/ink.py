@@ -70,7 +70,8 @@ def _line_levels(pixels: Grey, line: Line, reduction: int) -> tuple[int, int, Gr
     """The corner of the line's crop, and its levels from 0 to ``DARKEST``."""
     margin = 2 * reduction
     x0, y0, x1, y1 = line.box
-    x, y = max(x0 - margin, 0), max(y0 - margin, 0)
+    x = max(x0 - margin, 0)
+    y = max(y0 - margin, 0)
     crop = pixels[y : y1 + margin, x : x1 + margin]
     mask = paint_runs(line.runs - np.array([y, x, x], np.int32), (len(crop), crop.shape[1]))
     grey = fwcore.shrink(crop, reduction)
@@ -102,7 +103,8 @@ def _from_grey(blob: bytes) -> Ink:
     if not (0 < count <= height * width <= MAX_PIXELS and 0 < reduction <= MOST_REDUCED):
         raise ValueError("impossible sizes")
     places = np.frombuffer(blob, _LINE, count, _GREY_HEADER.size)
-    rest, decompressor = blob[_GREY_HEADER.size + places.nbytes :], zlib.decompressobj()
+    rest = blob[_GREY_HEADER.size + places.nbytes :]
+    decompressor = zlib.decompressobj()
     greys = np.rint(255 - 255 * (np.arange(256) / DARKEST).clip(0, 1)).astype(np.uint8)
     pixels = np.full((height, width), 255, np.uint8)
     for x, y, columns, rows, _ in places.tolist():
