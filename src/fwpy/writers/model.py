@@ -12,9 +12,9 @@ from fwpy.arrays import Values
 from fwpy.errors import InputError
 from fwpy.labels import label_array
 from fwpy.method import Method
-from fwpy.model import Images, Model, check_top, labelled_samples
+from fwpy.model import Images, Model, asked_again, check_top, labelled_samples
 from fwpy.parallel.batch import grouped, map_pages, try_pages
-from fwpy.read.samples import ImageLike, as_sample, as_samples, document_pages
+from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples, document_pages
 from fwpy.read.subject import about
 from fwpy.results import Candidate, Hands, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage
@@ -55,6 +55,7 @@ class WriterModel(Model[Matcher]):
         self.keep_print = keep_print
         self.n_jobs = n_jobs
 
+    @asked_again
     def identify(self, image: ImageLike, top: int = 5, *, region: Any = None) -> Identification:
         """Find the likeliest writers of a page among those enrolled, or abstain.
 
@@ -134,7 +135,7 @@ class WriterModel(Model[Matcher]):
         >>> writers.predict([fwpy.examples.path("questioned.png")]).tolist()
         ['hand-b']
         """
-        contents, rankings = self._rankings(X)
+        contents, rankings = self._rankings(as_samples(X))
         return label_array(contents.labels[ranking.writers[0]] for ranking in rankings)
 
     def predict_proba(self, X: Images) -> Values:
@@ -163,7 +164,7 @@ class WriterModel(Model[Matcher]):
         >>> writers.predict_proba([fwpy.examples.path("questioned.png")]).round().tolist()
         [[0.0, 1.0, 0.0]]
         """
-        contents, rankings = self._rankings(X)
+        contents, rankings = self._rankings(as_samples(X))
         table = np.zeros((len(rankings), len(contents.labels)))
         for row, ranking in zip(table, rankings, strict=True):
             row[ranking.writers] = ranking.probabilities / ranking.probabilities.sum()
@@ -198,6 +199,7 @@ class WriterModel(Model[Matcher]):
         descriptors = map_pages(method.describe, as_samples(X), self.n_jobs)
         return np.array([method.encoder.vector(rows) for rows in descriptors], np.float32)
 
+    @asked_again
     def search(self, image: ImageLike, top: int = 5, *, region: Any = None) -> tuple[Match, ...]:
         """Find the enrolled pages that are most like this one, unlabelled ones included.
 
@@ -390,8 +392,7 @@ class WriterModel(Model[Matcher]):
         ['hand-b', 'hand-c']
         """
         samples = document_pages(images)
-        finder = self.hand_finder(len(samples))
-        found = finder.gather(samples, try_pages(finder.divide, samples, self.n_jobs))
+        found = self._hands_of(samples)
         return about(found, self, samples, [sample.image for sample in samples])
 
     def hand_finder(self, pages: int) -> "HandFinder":
@@ -542,10 +543,16 @@ class WriterModel(Model[Matcher]):
         own = Calibration.from_settings(stored) if stored else None
         return self._borrowed or own or _own_calibration(self._calibrated_method())
 
-    def _rankings(self, images: Images) -> tuple[Contents, list[Ranking]]:
+    @asked_again
+    def _hands_of(self, samples: list[Sample]) -> Hands:
+        finder = self.hand_finder(len(samples))
+        return finder.gather(samples, try_pages(finder.divide, samples, self.n_jobs))
+
+    @asked_again
+    def _rankings(self, samples: list[Sample]) -> tuple[Contents, list[Ranking]]:
         contents, matcher = self.fitted()
         calibration = self._calibration(contents)
-        descriptors = map_pages(self.steps.describe, as_samples(images), self.n_jobs)
+        descriptors = map_pages(self.steps.describe, samples, self.n_jobs)
         return contents, [matcher.rank(rows, None, calibration) for rows in descriptors]
 
     def _namer(self, contents: Contents, matcher: Matcher) -> Namer:
