@@ -1,7 +1,7 @@
 """Texture, distance and ink kernels: arrays in, arrays out, on NumPy alone.
 
 Kernels take any real dtype, byte order and stride. They round values to float32 without rescaling,
-return float32 and release the GIL. `Network` and `shrink` work in integers, from uint8 to uint8.
+return float32 and release the GIL. `Network`, `shrink` and `enlarge` work from uint8 to uint8.
 Results are bit-identical for any ``n_jobs`` and batch.
 """
 
@@ -11,9 +11,9 @@ from fwcore._gabor import gabor_energy, gabor_moments, gabor_statistics
 from fwcore._knn import KNNIndex, knn
 from fwcore._network import Layer, Network
 from fwcore._shapes import PatchCodebook, hinge_histograms, outline_patches, ring_patterns
-from fwcore._shrink import shrink
 from fwcore._target import simd_target
 from fwcore._wavelet import wavelet_energy
+from fwcore._zoom import enlarge, shrink
 
 __all__ = [
     "GaborBank",
@@ -22,6 +22,7 @@ __all__ = [
     "Network",
     "PatchCodebook",
     "chi2_distances",
+    "enlarge",
     "gabor_energy",
     "gabor_moments",
     "gabor_statistics",

@@ -65,6 +65,22 @@ def resample_outlines(
     out_starts: _Array,
     out: _Array,
 ) -> int: ...
+def sift_runs(
+    runs: _Array,
+    labels: _Array,
+    pieces: int,
+    pixels: _Array,
+    odds: _Array,
+    scale: float,
+    left: float,
+    top: float,
+    sieve: _Array,
+    out: _Array,
+) -> int: ...
+def measure_outlines(points: _Array, starts: _Array, out: _Array) -> None: ...
+def measure_course(
+    points: _Array, starts: _Array, chosen: _Array, angle: float, out: _Array
+) -> None: ...
 def fill_outlines(points: _Array, starts: _Array, out: _Array) -> None: ...
 def hinge_histograms(
     points: _Array, starts: _Array, groups: _Array, legs: _Array, out: _Array
@@ -90,4 +106,5 @@ def run_network(
     bottom: int,
     outputs: list[_Array],
 ) -> None: ...
+def enlarge(pixels: _Array, factor: int, out: _Array) -> None: ...
 def shrink(pixels: _Array, factor: int, invert: bool, out: _Array) -> None: ...

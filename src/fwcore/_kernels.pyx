@@ -32,6 +32,10 @@ cdef extern from "fwcore.h" nogil:
         const uint8_t *pixels
         const uint8_t *thresholds
         int64_t height, width
+    ctypedef struct fw_odds_map:
+        const uint8_t *odds
+        int64_t height, width
+        float scale, left, top
     ctypedef struct fw_patch_model:
         double cell
         int64_t side, dimensions, centres
@@ -71,6 +75,7 @@ cdef extern from "fwcore.h" nogil:
         fw_status encode_patches(fw_outlines *, int64_t, fw_patch_model *, void *) nogil
         fw_status run_network(void *, void *, int64_t, int64_t, fw_window *, uint8_t **) nogil
         fw_status shrink(void *, int64_t, int64_t, int, int, void *) nogil
+        fw_status enlarge(void *, int64_t, int64_t, int, void *) nogil
 
     const fw_kernels *fw_select(const char *)
     fw_status fw_pack_network(fw_layer *, int64_t, int64_t, void *, int64_t, int64_t *)
@@ -80,6 +85,10 @@ cdef extern from "fwcore.h" nogil:
     fw_status fw_trace_runs(void *, int64_t, fw_page *, void *, void *, void *, int64_t *)
     fw_status fw_resample_outlines(fw_outlines *, void *, int64_t, void *, double, void *,
                                    int64_t, void *)
+    fw_status fw_sift_runs(void *, void *, int64_t, int64_t, fw_page *, fw_odds_map *, void *,
+                           void *, int64_t, int64_t *)
+    fw_status fw_measure_outlines(fw_outlines *, void *)
+    fw_status fw_measure_course(fw_outlines *, void *, int64_t, double, void *)
     fw_status fw_fill_outlines(fw_outlines *, int64_t, int64_t, void *)
 
 
@@ -270,6 +279,19 @@ def transpose_runs(runs, int64_t bridge, out):
     return count
 
 
+def sift_runs(runs, labels, int64_t pieces, pixels, odds, float scale, float left, float top,
+              sieve, out):
+    cdef fw_page page = page_of(pixels, None)
+    cdef array a = view(runs), b = view(labels), c = view(odds), d = view(sieve), result = view(out)
+    cdef fw_odds_map seen = fw_odds_map(<uint8_t *> c.data, c.shape[0], c.shape[1], scale, left, top)
+    cdef int64_t count = 0
+    with nogil:
+        status = fw_sift_runs(a.data, b.data, a.shape[0], pieces, &page, &seen, d.data, result.data,
+                              result.shape[0], &count)
+    check(status)
+    return count
+
+
 def trace_runs(runs, pixels, thresholds, points, starts, owners):
     cdef fw_page page = page_of(pixels, thresholds)
     cdef array a = view(runs), b = view(points), c = view(starts), d = view(owners)
@@ -289,6 +311,22 @@ def resample_outlines(points, starts, chosen, matrix, double spread, out_starts,
                                       result.shape[0], offsets.data)
     check(status)
     return (<int64_t *> offsets.data)[a.shape[0]]
+
+
+def measure_outlines(points, starts, out):
+    cdef fw_outlines outlines = outlines_of(points, starts)
+    cdef array result = view(out)
+    with nogil:
+        status = fw_measure_outlines(&outlines, result.data)
+    check(status)
+
+
+def measure_course(points, starts, chosen, double angle, out):
+    cdef fw_outlines outlines = outlines_of(points, starts)
+    cdef array a = view(chosen), result = view(out)
+    with nogil:
+        status = fw_measure_course(&outlines, a.data, a.shape[0], angle, result.data)
+    check(status)
 
 
 def fill_outlines(points, starts, out):
@@ -359,6 +397,13 @@ def run_network(packed, image, int64_t left, int64_t top, int64_t right, int64_t
         planes[index] = <uint8_t *> view(output).data
     with nogil:
         status = table.run_network(network.data, a.data, a.shape[1], a.shape[2], &window, planes)
+    check(status)
+
+
+def enlarge(pixels, int factor, out):
+    cdef array a = view(pixels), result = view(out)
+    with nogil:
+        status = table.enlarge(a.data, a.shape[0], a.shape[1], factor, result.data)
     check(status)
 
 

@@ -1,6 +1,7 @@
 """Ink as closed curves, which scale, turn and thicken without an image being resampled."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 from fwcore import _kernels
 from fwcore._arrays import Floats, grown, packed
 from fwcore.runs import Grey, Runs, checked_page, checked_runs
+
+
+class Course(NamedTuple):
+    """The course of a line of outlines, in the frame where it is level. See ``Outlines.course``."""
+
+    points: int
+    left: float
+    length: float
+    spread: float
+    rises: list[float]
+    polynomials: NDArray[np.float64]
 
 
 class Outlines:
@@ -35,6 +47,18 @@ class Outlines:
         ):
             raise ValueError("points must have shape (N, 2), and starts must rise to N")
 
+    @classmethod
+    def _made(cls, points: Floats, starts: NDArray[np.int64]) -> "Outlines":
+        """A kernel's own result, which needs no check and no copy."""
+        outlines = cls.__new__(cls)
+        outlines._points = points
+        outlines._starts = starts
+        starts.flags.writeable = False
+        return outlines
+
+    def _chosen(self, chosen: ArrayLike | None) -> NDArray[np.int64]:
+        return packed(np.arange(len(self)) if chosen is None else np.ravel(chosen), np.int64)
+
     @property
     def points(self) -> Floats:
         return self._points
@@ -60,14 +84,44 @@ class Outlines:
         affine = packed(matrix, np.float64)
         if affine.shape != (2, 3):
             raise ValueError(f"matrix must have shape (2, 3), not {affine.shape}")
-        curves = packed(np.arange(len(self)) if chosen is None else np.ravel(chosen), np.int64)
+        curves = self._chosen(chosen)
         starts = np.empty(len(curves) + 1, np.int64)
         fill = partial(
             _kernels.resample_outlines, self._points, self._starts, curves, affine, spread, starts
         )
-        sizes = self._starts.take(curves + 1, mode="clip") - self._starts.take(curves, mode="clip")
-        stretch = min(16.0, float(np.abs(affine[:, :2]).sum(axis=1).max()))
-        return Outlines(grown(fill, int(sizes.sum() * stretch) + 16, 2, np.float32), starts)
+        total = len(self._points)
+        if chosen is not None and total:
+            total = int((self._starts[1:] - self._starts[:-1]).take(curves, mode="clip").sum())
+        stretch = min(16.0, max(abs(x) + abs(y) for x, y, _ in affine.tolist()))
+        return Outlines._made(grown(fill, int(total * stretch) + 16, 2, np.float32), starts)
+
+    def moved(self, scale: float = 1.0, x: float = 0.0, y: float = 0.0) -> "Outlines":
+        """The same points, multiplied by ``scale`` and then shifted by (x, y)."""
+        points = self._points if scale == 1 else self._points * np.float32(scale)
+        shifted = points.view(np.complex64) + np.complex64(complex(x, y))
+        return Outlines._made(shifted.view(np.float32), self._starts)
+
+    def measures(self) -> NDArray[np.float64]:
+        """For each curve: the least x and y, the greatest x and y, the area and the sum of y.
+
+        The area of a hole is negative, and an empty curve gets zeros.
+        """
+        out = np.empty((len(self), 6))
+        _kernels.measure_outlines(self._points, self._starts, out)
+        return out
+
+    def course(self, angle: float = 0.0, chosen: ArrayLike | None = None) -> Course:
+        """Measure the ``chosen`` curves as a line of text that descends at ``angle`` radians.
+
+        In the frame where that is level, every third of their ``points`` lies from ``left`` on for
+        ``length``, at a mean distance of ``spread`` from the mean height. The ``polynomials`` are
+        the straight line and the cubic that fit the heights from 0 to 1 along the line, with the
+        highest power first, and ``rises`` are the ranges of their values.
+        """
+        out = np.empty(14)
+        _kernels.measure_course(self._points, self._starts, self._chosen(chosen), angle, out)
+        points, left, length, spread, *rises = out[:6].tolist()
+        return Course(int(points), left, length, spread, rises, out[6:].reshape(2, 4))
 
     def fill(self, shape: tuple[int, int]) -> NDArray[np.bool_]:
         """The mask of the pixels whose centres lie in ink."""
@@ -94,4 +148,4 @@ def trace_runs(
     points = np.empty((2 * (len(runs) + area), 2), np.float32)
     starts, owners = np.empty(len(runs) + 1, np.int64), np.empty(len(runs), np.int64)
     count = _kernels.trace_runs(runs, pixels, thresholds, points, starts, owners)
-    return Outlines(points[: starts[count]], starts[: count + 1]), owners[:count]
+    return Outlines._made(points[: starts[count]], starts[: count + 1]), owners[:count]

@@ -22,7 +22,7 @@ def cell_levels(pixels: Grey) -> Grey:
     >>> cell_levels(np.eye(8, dtype=np.uint8) * 80).ravel().tolist()
     [0, 80, 10]
     """
-    grey = _grey(pixels)
+    grey = checked_grey(pixels)
     out = np.empty((3, *_cells(grey)), np.uint8)
     _kernels.cell_levels(grey, out)
     return out
@@ -44,7 +44,7 @@ def mask_runs(ink: ArrayLike) -> Runs:
     >>> mask_runs([[0, 1, 1], [1, 0, 0]]).tolist()
     [[0, 1, 3], [1, 0, 1]]
     """
-    paper = _grey((~checked_mask(ink)).view(np.uint8))
+    paper = checked_grey((~checked_mask(ink)).view(np.uint8))
     return threshold_runs(paper, np.ones(_cells(paper), np.uint8))
 
 
@@ -113,13 +113,13 @@ def checked_mask(ink: ArrayLike) -> NDArray[np.bool_]:
 
 
 def checked_page(pixels: Grey, thresholds: Grey) -> tuple[Grey, Grey]:
-    grey, limits = _grey(pixels), _grey(thresholds)
+    grey, limits = checked_grey(pixels), checked_grey(thresholds)
     if limits.shape != _cells(grey):
         raise ValueError(f"thresholds must have shape {_cells(grey)}, not {limits.shape}")
     return grey, limits
 
 
-def _grey(pixels: NDArray[Any]) -> Grey:
+def checked_grey(pixels: NDArray[Any]) -> Grey:
     if pixels.dtype != np.uint8 or pixels.ndim != 2 or pixels.size == 0:
         raise ValueError(f"expected a 2-D uint8 image, not {pixels.dtype} of shape {pixels.shape}")
     return packed(pixels, np.uint8)

@@ -84,6 +84,34 @@ typedef struct {
     int64_t height, width;
 } fw_page;
 
+/* A map of log odds as bytes. A page's (x, y) lies at (x scale + left, y scale + top) in it. */
+typedef struct {
+    const uint8_t *odds;
+    int64_t height, width; /* at least 2 */
+    float scale, left, top;
+} fw_odds_map;
+
+/* How writing is told from clutter. Levels are in a map's bytes, and lengths in its pixels. */
+typedef struct {
+    float even, step;                /* an even chance, and the levels to a unit of log odds */
+    float denied, doubted;           /* a pixel below these is surely clutter, or is in doubt */
+    float ruled;                     /* a long run with pixels below this is partly a rule */
+    float most_denied, most_doubted; /* the shares that a piece may have and stay whole */
+    float clean;                     /* doubt counts once this share of all pixels is denied */
+    float lengths[4];                /* rising; a run is long if it exceeds the third */
+    float cuts[4];                   /* the levels at which runs of those lengths are cut */
+    float shades[2];                 /* the least and the most that a pixel's shade adds */
+} fw_sieve;
+
+/* The course of a line of outlines, in the frame u = x cos + y sin, v = y cos - x sin. */
+typedef struct {
+    double points;            /* how many there are; every third is measured */
+    double left, length;      /* the least u, and the range of u */
+    double spread;            /* the mean distance of v from its mean */
+    double rises[2];          /* the range of each polynomial's values along the line */
+    double polynomials[2][4]; /* v as a line and a cubic in (u - left) / length, from the cube */
+} fw_course;
+
 /* How patches are described and pooled. A patch is side x side cells of 8 directions. */
 typedef struct {
     double cell;                       /* a cell's width, in the outlines' units */
@@ -213,6 +241,9 @@ typedef struct {
     fw_status (*knn_below)(const float *queries, int64_t query_count, const float *gallery,
                            int64_t count, int64_t features, fw_metric metric, const float *packed,
                            const double *ceilings, int64_t k, double *distances, int64_t *indices);
+    /* Enlarge by a factor of 2 or 3 with Keys's cubic. The pixels at the edges repeat outwards. */
+    fw_status (*enlarge)(const uint8_t *pixels, int64_t height, int64_t width, int factor,
+                         uint8_t *out);
 } fw_kernels;
 
 /* The table for "baseline", "avx2", "avx512" or "neon", or the fastest one for NULL. Returns NULL
@@ -240,6 +271,13 @@ FW_API fw_status fw_measure_runs(const fw_run *runs, const int32_t *labels, int6
 FW_API fw_status fw_transpose_runs(const fw_run *runs, int64_t count, int64_t bridge, fw_run *out,
                                    int64_t capacity, int64_t *total);
 
+/* Keep the connected pieces that the map takes for writing, and cut the others along its edge.
+ * `labels` and `pieces` are from fw_label_runs, and the page needs no thresholds. Sets *total, and
+ * writes as many runs as `capacity` allows. */
+FW_API fw_status fw_sift_runs(const fw_run *runs, const int32_t *labels, int64_t count,
+                              int64_t pieces, const fw_page *page, const fw_odds_map *map,
+                              const fw_sieve *sieve, fw_run *out, int64_t capacity, int64_t *total);
+
 /* Follow the edges of the ink, with a point on each pixel side. With a page (else NULL) each point
  * moves to where the grey crosses the threshold. `points` has room for 2 x (count + area), `starts`
  * for count + 1, and `owners`, which gets a run of each curve, for count. */
@@ -253,6 +291,14 @@ FW_API fw_status fw_trace_runs(const fw_run *runs, int64_t count, const fw_page 
 FW_API fw_status fw_resample_outlines(const fw_outlines *outlines, const int64_t *chosen,
                                       int64_t chosen_count, const double *matrix, double spread,
                                       fw_point *points, int64_t capacity, int64_t *starts);
+
+/* out is curves x 6: the least x and y, the greatest x and y, the area, which is negative for a
+ * hole, and the sum of the points' y. An empty curve gets zeros. */
+FW_API fw_status fw_measure_outlines(const fw_outlines *outlines, double *out);
+
+/* Measure the chosen curves as one line of text that descends at `angle` radians. */
+FW_API fw_status fw_measure_course(const fw_outlines *outlines, const int64_t *chosen,
+                                   int64_t chosen_count, double angle, fw_course *out);
 
 /* Set the pixels whose centres lie in ink to 1 and the others to 0. */
 FW_API fw_status fw_fill_outlines(const fw_outlines *outlines, int64_t height, int64_t width,

@@ -13,7 +13,7 @@
     apply(gabor) apply(filter_by_fft) apply(reduce_response) apply(wavelet_energy)                 \
     apply(wavelet_energy_of_bytes) apply(knn_below)                                                \
     apply(chi2_distances) apply(knn) apply(knn_packed_size) apply(knn_pack) apply(solve_margin)    \
-    apply(cell_levels) apply(threshold_runs) apply(shrink)                                         \
+    apply(cell_levels) apply(threshold_runs) apply(shrink) apply(enlarge)                          \
     apply(hinge_histograms) apply(ring_patterns) apply(encode_patches) apply(run_network)
 /* clang-format on */
 

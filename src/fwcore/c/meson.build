@@ -21,6 +21,7 @@ flags += ['-D_DEFAULT_SOURCE']
 
 vector_sources = files(
   'chi2.c',
+  'enlarge.c',
   'fourier.c',
   'gabor.c',
   'hinge.c',
@@ -36,7 +37,15 @@ vector_sources = files(
   'threshold.c',
   'wavelet.c',
 )
-plain_sources = files('layers.c', 'outlines.c', 'runs.c', 'select.c', 'trace.c')
+plain_sources = files(
+  'layers.c',
+  'measures.c',
+  'outlines.c',
+  'runs.c',
+  'select.c',
+  'sieve.c',
+  'trace.c',
+)
 
 tables = []
 foreach target, instructions : targets

@@ -9,6 +9,7 @@
 #include "directions.h"
 
 enum { DIRECTIONS = 8, MAX_SIDE = 8, MAX_WIDTH = 1024, BATCH = REGISTERS / 4, CHORD = 2 };
+enum { USUAL_SIDE = 4 };
 #define MAX_CELLS 2.5e8
 
 typedef struct {
@@ -84,7 +85,7 @@ static void spread_outlines(const grid *g, const fw_outlines *outlines, fw_point
     }
 }
 
-static void describe_patch(const grid *g, fw_point point, int64_t side, float *patch) {
+INLINE void describe_patch(const grid *g, fw_point point, int64_t side, float *patch) {
     float right, down;
     const float *cell = locate(g, point, (float)(side - 1) / 2, &right, &down);
     int64_t span = side * DIRECTIONS;
@@ -101,7 +102,7 @@ static void describe_patch(const grid *g, fw_point point, int64_t side, float *p
     }
     float inverse = 1 / (sum_lanes(total) + 1e-20f);
     for (int64_t i = 0; i < side * span; i += LANES)
-        store(patch + i, root(load(patch + i) * inverse));
+        store(patch + i, root_by_products(load(patch + i) * inverse));
 }
 
 /* out = in x matrix + offsets, for BATCH rows of MAX_WIDTH floats. */
@@ -218,8 +219,12 @@ fw_status TARGETED(encode_patches)(const fw_outlines *outlines, int64_t every,
         if (pooled)
             prepare_pooling(p, model);
         for (int64_t i = 0, total = (points - 1) / every + 1; i < total; i++) {
-            describe_patch(&g, outlines->points[i * every], model->side,
-                           pooled ? p->patches[i % BATCH] : out + i * length);
+            float *patch = pooled ? p->patches[i % BATCH] : out + i * length;
+            /* With its side known, a patch stays in registers. */
+            if (model->side == USUAL_SIDE)
+                describe_patch(&g, outlines->points[i * every], USUAL_SIDE, patch);
+            else
+                describe_patch(&g, outlines->points[i * every], model->side, patch);
             if (pooled && (i % BATCH == BATCH - 1 || i == total - 1))
                 pool_batch(p, model, i % BATCH + 1, out);
         }

@@ -70,11 +70,11 @@ def stored_codebooks(arrays: Arrays) -> tuple[fwcore.PatchCodebook, ...]:
 def _rings(outlines: Outlines, radii: tuple[int, ...]) -> Rows:
     if not (radii and len(outlines.points)):
         return np.zeros((len(radii), 512), np.float32)
-    x, y = outlines.points.T.copy()
-    corner, margin = np.array([x.min(), y.min()], np.float32), max(radii)
-    shape = int(y.max() - corner[1]) + 2 * margin + 1, int(x.max() - corner[0]) + 2 * margin + 1
-    points = np.column_stack([x + (margin - corner[0]), y + (margin - corner[1])])
-    counts = fwcore.ring_patterns(Outlines(points, outlines.starts).fill(shape), radii)
+    points = outlines.points
+    left, top, right, bottom, *_ = Outlines(points, [0, len(points)]).measures()[0].tolist()
+    margin = max(radii)
+    shape = int(bottom - top) + 2 * margin + 1, int(right - left) + 2 * margin + 1
+    counts = fwcore.ring_patterns(outlines.moved(1, margin - left, margin - top).fill(shape), radii)
     counts[:, 0, 0] = 0  # blank paper says nothing
     return counts
 

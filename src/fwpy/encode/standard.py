@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwcore.outlines import Outlines
-from fwpy.arrays import Values
-from fwpy.segment.frames import level_frame
+from fwcore.outlines import Course, Outlines
+from fwpy.arrays import Indices, Values
+from fwpy.segment.curves import select_curves
+from fwpy.segment.frames import level_frame, level_matrix
 from fwpy.segment.page import Line
 
 SPREAD = 6.0  # the outlines' mean distance from their middle height; an em is then about 36 units
-STRIDE = 3
 CURVED = 2.0  # how far a line must bend, in spreads, to be straightened
 LONG = 35.0  # spreads; a shorter line's bend cannot be told from its letters
+FEWEST_POINTS = 300  # of a line that is straightened
 MOST_ENLARGED = 6.0
 
 
@@ -27,36 +28,30 @@ class LineShape:
         return len(self.outlines.points)
 
 
-def standard_line(line: Line, unit: float | None = None) -> LineShape:
-    """Level, straighten and scale a line, to ``unit`` pixels a unit or by its own height."""
+def standard_line(
+    line: Line, unit: float | None = None, curves: Indices | None = None
+) -> LineShape:
+    """Level, straighten and scale a line, to ``unit`` pixels a unit or by its own height.
+
+    With ``curves``, only these of the line's curves are measured and kept.
+    """
     traced = line.outlines
-    frame = level_frame(line.angle)
-    if not len(traced.points):
-        return LineShape(traced, 1.0)
-    x, y = frame @ traced.points[::STRIDE].T
-    spread = _spread(y)
-    curve = _bend(x, y, spread)
-    if curve is not None:
-        points = traced.points @ frame.T
-        points[:, 1] -= np.polyval(curve, (points[:, 0] - x.min()) / np.ptp(x))
+    angle = line.angle
+    course = traced.course(angle, curves)
+    if (bend := _bend(course)) is not None:
+        traced = traced if curves is None else select_curves(traced, curves)
+        points = traced.points @ level_frame(angle).T
+        points[:, 1] -= np.polyval(bend, (points[:, 0] - course.left) / course.length)
         traced = Outlines(points, traced.starts)
-        frame = np.eye(2)
-        spread = _spread(points[::STRIDE, 1])
-    unit = unit or max(spread / SPREAD, 1 / MOST_ENLARGED)
-    return LineShape(traced.resample(np.column_stack([frame / unit, [0, 0]])), unit)
+        angle, curves = 0.0, None
+        course = traced.course()
+    unit = (unit or max(course.spread / SPREAD, 1 / MOST_ENLARGED)) if course.points else 1.0
+    return LineShape(traced.resample(level_matrix(angle, 1 / unit), curves), unit)
 
 
-def _bend(x: Values, y: Values, spread: float) -> Values | None:
+def _bend(course: Course) -> Values | None:
     """The polynomial that a line follows from 0 to 1 along it, unless it is as good as straight."""
-    left = x.min()
-    length = x.max() - left
-    if length <= LONG * spread or len(x) <= 100:
+    if course.length <= LONG * course.spread or course.points <= FEWEST_POINTS:
         return None
-    degree = 3 if length > 2.5 * LONG * spread else 1
-    terms = np.vander((x[::4] - left) / length, degree + 1)
-    curve = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(degree + 1), terms.T @ y[::4])
-    return curve if np.ptp(terms @ curve) > CURVED * spread else None
-
-
-def _spread(heights: Values) -> float:
-    return float(np.abs(heights - heights.mean()).mean())
+    cubic = int(course.length > 2.5 * LONG * course.spread)
+    return course.polynomials[cubic] if course.rises[cubic] > CURVED * course.spread else None

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from fwcore.outlines import Outlines
 from fwcore.runs import CELL, Grey, Runs
-from fwpy.arrays import Flags, Indices
-from fwpy.segment.network import Floats, Maps, zoomed
+from fwpy.arrays import Flags
+from fwpy.segment.network import Maps, zoomed
 from fwpy.segment.owners import PATCH
 from fwpy.segment.page import NO_RUNS, join_runs
 
@@ -41,7 +41,7 @@ class Crop:
         corner = low.astype(int).clip(0, np.array(page.shape[::-1]) - 1) // grid * grid
         left, top = corner
         part = page[top : max(int(high[1]), top + 1), left : max(int(high[0]), left + 1)]
-        if zoom == 1 and 2 * part.size > page.size:  # a copy would cost more than it saves
+        if zoom <= 1 and 2 * part.size > page.size:  # a copy would cost more than it saves
             part = page
             corner = np.zeros(2, int)
         part = np.ascontiguousarray(zoomed(part, zoom))
@@ -52,24 +52,26 @@ class Crop:
         """The maps' pixels to one of the crop's."""
         return self.maps.zoom / self.zoom
 
-    def mapped(self, places: NDArray[np.number], axis: int) -> Floats:
-        """Coordinates along x (axis 0) or y, in the maps' pixels."""
-        shift = (self.corner[axis] - self.maps.origin[axis]) * self.maps.zoom
-        return places.astype(np.float32) * np.float32(self.scale) + np.float32(shift)
+    @property
+    def shift(self) -> tuple[float, float]:
+        """The crop's top left corner, in the maps' pixels."""
+        x, y = ((self.corner - self.maps.origin) * self.maps.zoom).tolist()
+        return x, y
 
-    def indices(self, places: NDArray[np.number], axis: int) -> Indices:
+    def indices(self, places: NDArray[np.number], axis: int) -> NDArray[np.int32]:
         """The maps' columns (axis 0) or rows that the coordinates fall in."""
-        return self.mapped(places, axis).astype(np.intp).clip(0, self.maps.ink.shape[1 - axis] - 1)
+        mapped = places.astype(np.float32) * np.float32(self.scale) + np.float32(self.shift[axis])
+        return mapped.clip(0, self.maps.ink.shape[1 - axis] - 1).astype(np.int32)
 
     def page_outlines(self, outlines: Outlines) -> Outlines:
-        if self.zoom == 1 and not self.corner.any():
-            return outlines
-        points = outlines.points.view(np.complex64) * np.float32(1 / self.zoom)
-        points += np.complex64(complex(*self.corner))
-        return Outlines(points.view(np.float32), outlines.starts)
+        return outlines if self._is_page else outlines.moved(1 / self.zoom, *self.corner.tolist())
+
+    @property
+    def _is_page(self) -> bool:
+        return self.zoom == 1 and self.corner.tolist() == [0, 0]
 
     def page_runs(self, runs: Runs) -> Runs:
-        if self.zoom == 1 and not self.corner.any():
+        if self._is_page:
             return runs
         left, top = self.corner
         runs = _rescaled(runs, self.zoom) + np.array([top, left, left], np.int32)

@@ -64,8 +64,7 @@ def heights_of(levels: NDArray[np.generic]) -> Floats:
 def zoomed(pixels: Grey, zoom: float) -> Grey:
     """The image enlarged by a whole number, or reduced by one."""
     if zoom > 1:
-        size = pixels.shape[1] * round(zoom), pixels.shape[0] * round(zoom)
-        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+        return fwcore.enlarge(pixels, round(zoom))
     factor = round(1 / zoom)
     if factor > LARGEST_BOX:
         return np.asarray(Image.fromarray(pixels).reduce(factor))

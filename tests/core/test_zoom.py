@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 import fwcore
 
@@ -30,3 +31,18 @@ def test_agrees_with_the_reference(rng, shape, factor):
 def test_wrong_input_is_refused(pixels, factor):
     with pytest.raises(ValueError, match=r"(pixels|factor) must"):
         fwcore.shrink(pixels, factor)
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (37, 131)])
+def test_enlarging_agrees_with_pillow(rng, shape, factor):
+    pixels = rng.choice(np.uint8([0, 0, 40, 133, 255, 255]), shape)
+    padded = Image.fromarray(np.pad(pixels, 2, "edge"))
+    large = padded.resize(np.multiply(padded.size, factor).tolist(), Image.Resampling.BICUBIC)
+    inner = slice(2 * factor, -2 * factor)
+    assert_array_equal(fwcore.enlarge(pixels, factor), np.asarray(large)[inner, inner], strict=True)
+
+
+def test_only_two_factors_enlarge():
+    with pytest.raises(ValueError, match="factor must be from 2 to 3"):
+        fwcore.enlarge(np.zeros((4, 4), np.uint8), 4)
