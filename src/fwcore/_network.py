@@ -1,7 +1,7 @@
 """Convolutional networks in integers, which give the same bits on every CPU."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -125,13 +125,18 @@ class Network:
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.layers,)
 
-    def __call__(self, image: ArrayLike, *, n_jobs: int = 1) -> list[NDArray[np.uint8]]:
+    def __call__(
+        self, image: ArrayLike, *, windows: Iterable[Sequence[int]] | None = None, n_jobs: int = 1
+    ) -> list[NDArray[np.uint8]]:
         """Run the network on one image.
 
         Parameters
         ----------
         image : uint8 array of shape (H, W) or (planes, H, W)
             The first layer sees ``image >> 1``, with zeros around it.
+        windows : iterable of (left, top, right, bottom), optional
+            Boxes of pixels that do not overlap. Only their part of each output is computed, with
+            the same bits as in the whole, and the rest is 0.
         n_jobs : int
             The number of threads, or -1 for every core. It changes no bit of the result.
 
@@ -152,16 +157,24 @@ class Network:
             )
         planes = packed(planes, np.uint8)
         _, height, width = planes.shape
-        outputs = [np.empty(made.output_shape(height, width), np.uint8) for made in self._outputs]
+        blank = np.empty if windows is None else np.zeros
+        outputs = [blank(made.output_shape(height, width), np.uint8) for made in self._outputs]
 
         def work(window: tuple[tuple[int, int], tuple[int, int]]) -> None:
             (top, bottom), (left, right) = window
             _kernels.run_network(self._packed, planes, left, top, right, bottom, outputs)
 
         threads = min(thread_count(n_jobs), 1 + height * width // _PIXELS_A_THREAD)
-        rows = spans(height, _WINDOW_SIDE, threads if height >= width else 1)
-        columns = spans(width, _WINDOW_SIDE, threads if height < width else 1)
-        run(work, list(itertools.product(rows, columns)), threads)
+        parts = []
+        for left, top, right, bottom in [(0, 0, width, height)] if windows is None else windows:
+            if not (0 <= left < right <= width and 0 <= top < bottom <= height):
+                raise ValueError(f"the window {left, top, right, bottom} is not within the image")
+            tall = bottom - top >= right - left
+            rows = spans(bottom - top, _WINDOW_SIDE, threads if tall else 1)
+            columns = spans(right - left, _WINDOW_SIDE, 1 if tall else threads)
+            for (y0, y1), (x0, x1) in itertools.product(rows, columns):
+                parts.append(((top + y0, top + y1), (left + x0, left + x1)))
+        run(work, parts, threads)
         return outputs
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import fwcore
-from fwcore.runs import Grey
+from fwcore.runs import CELL, Grey, cell_levels
+from fwpy.arrays import Flags, Values
 from fwpy.results import Box
 from fwpy.weights import load_weights
 
@@ -22,6 +23,9 @@ USUAL_HEIGHT = 16.0  # pixels, where the map of heights is 0
 SMALLEST_SIDE = 64  # pixels; a smaller image is given more paper
 MOST_GAIN = 2.0  # of a dull image's contrast
 LARGEST_BOX = 16  # pixels, that fwcore averages at once
+FLAT = 10  # greys; a cell with less contrast holds no writing
+AROUND = 2  # cells on each side of the others, that the network looks at too
+BREAK = 4  # cells; going round a narrower blank would cost the network more than crossing it
 
 # The planes of ``Maps.traits``.
 TEXT, HEIGHT, HANDWRITING, LIGHT, AXIS_X, AXIS_Y, FORWARD_X, FORWARD_Y = range(8)
@@ -61,6 +65,9 @@ def heights_of(levels: NDArray[np.generic]) -> Floats:
     return np.asarray(USUAL_HEIGHT * np.exp2(levels.astype(np.float32) / 2), np.float32)
 
 
+HEIGHTS = heights_of(decoded(np.arange(256, dtype=np.uint8)))  # for each byte of that plane
+
+
 def zoomed(pixels: Grey, zoom: float) -> Grey:
     """The image enlarged by a whole number, or reduced by one."""
     if zoom > 1:
@@ -71,8 +78,11 @@ def zoomed(pixels: Grey, zoom: float) -> Grey:
     return pixels if factor == 1 else fwcore.shrink(pixels, factor)
 
 
-def look(pixels: Grey, zoom: float, box: Box | None = None) -> Maps:
-    """Run the network on a page, or on a box of it, at a whole ``zoom`` or a whole fraction."""
+def look(pixels: Grey, zoom: float, box: Box | None = None, spans: Values | None = None) -> Maps:
+    """Run the network on a page, or on a box of it, at a whole ``zoom`` or a whole fraction.
+
+    ``spans`` are the tops and bottoms, as two rows, of the only stretches of the page that matter.
+    """
     left, top, right, bottom = box or (0, 0, pixels.shape[1], pixels.shape[0])
     small = zoomed(pixels[top:bottom, left:right], zoom)
     lightest = int(small.max())
@@ -84,9 +94,29 @@ def look(pixels: Grey, zoom: float, box: Box | None = None) -> Maps:
         rim = np.sort(np.concatenate([darkness[0], darkness[-1], darkness[:, 0], darkness[:, -1]]))
         margins = (rows, rows), (columns, columns)
         darkness = np.pad(darkness, margins, constant_values=rim[len(rim) // 2])
-    ink, cores, offsets, traits = shipped_network()(darkness)
     origin = left - columns / zoom, top - rows / zoom
+    least, most, _ = cell_levels(darkness)
+    marked = most - least >= FLAT
+    if spans is not None:
+        places = origin[1] + (np.arange(len(marked)) + 0.5) * (CELL / zoom)
+        tops, bottoms = (np.searchsorted(ends, places) for ends in np.sort(spans))
+        marked[tops == bottoms] = False
+    windows = _bands(marked, darkness.shape)
+    ink, cores, offsets, traits = shipped_network()(darkness, windows=windows)
     return Maps(zoom, origin, ink[0], cores[0], offsets, traits)
+
+
+def _bands(marked: Flags, shape: tuple[int, ...]) -> list[Box]:
+    """Boxes, one above another, that hold the marked cells."""
+    rows = np.flatnonzero(marked.any(1))
+    bands = []
+    for band in np.split(rows, np.flatnonzero(np.diff(rows) > 2 * AROUND + BREAK) + 1):
+        if len(band):
+            columns = np.flatnonzero(marked[band[0] : band[-1] + 1].any(0))
+            left, top = (CELL * max(int(cells[0]) - AROUND, 0) for cells in (columns, band))
+            right, bottom = (CELL * (int(cells[-1]) + 1 + AROUND) for cells in (columns, band))
+            bands.append((left, top, min(right, shape[1]), min(bottom, shape[0])))
+    return bands
 
 
 @cache

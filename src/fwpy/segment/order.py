@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from fwcore.runs import Grey
 from fwpy.arrays import Indices, Values
@@ -79,26 +80,36 @@ def _cut(lines: _Layout, group: Indices) -> Indices:
     return np.asarray(on_left if beside else on_left != on_left[0], int)
 
 
+def _sampled(lines: _Layout, across: Values, down: Values) -> Grey:
+    """The page's grey on an even grid in the level frame."""
+    (right, below), (x, y) = lines.frame.T, np.array([across[0], down[0]]) @ lines.frame
+    step = across[1] - across[0]
+    # Pillow samples at the middle of each of its own pixels.
+    affine = [(step * u, v, at - (step * u + v) / 2) for (u, v), at in ((right, x), (below, y))]
+    size = len(across), len(down)
+    page = Image.fromarray(lines.pixels)
+    return np.asarray(
+        page.transform(size, Image.Transform.AFFINE, np.ravel(affine).tolist(), fillcolor=255)
+    )
+
+
 def _rules(lines: _Layout, left: float, right: float, top: float, bottom: float) -> Values:
     """The heights at which a table's rules cross a gutter."""
     down = np.arange(top, bottom)
     if len(down) < 8:
         return np.empty(0)
     across = np.linspace(left, right, int(np.clip(right - left, 4, MOST_SAMPLES)))
-    x, y = (
-        (down[:, None] * lines.frame[1, axis] + across * lines.frame[0, axis])
-        .astype(np.intp)
-        .clip(0, lines.pixels.shape[1 - axis] - 1)
-        for axis in (0, 1)
-    )
-    grey = lines.pixels[y, x]
+    grey = _sampled(lines, across, down)
     # A rule is darker than the paper on both sides of it, which the edge of a shadow is not.
     reach = 2 + int(lines.height.mean() / 8)
     padded = np.pad(grey, reach, "edge")
     inner = slice(reach, -reach)
-    flat = grey < RULE * np.minimum(padded[: -2 * reach, inner], padded[2 * reach :, inner])
-    steep = grey < RULE * np.minimum(padded[inner, : -2 * reach], padded[inner, 2 * reach :])
-    level = (flat[2:] | flat[1:-1] | flat[:-2]).mean(1) > SPANNED
+    lifted = grey * np.float32(1 / RULE)
+    flat = lifted < np.minimum(padded[: -2 * reach, inner], padded[2 * reach :, inner])
+    level = np.count_nonzero(flat[2:] | flat[1:-1] | flat[:-2], 1) > SPANNED * len(across)
+    if not level.any():
+        return np.empty(0)
+    steep = lifted < np.minimum(padded[inner, : -2 * reach], padded[inner, 2 * reach :])
     # In a noisy picture, some pixels are always darker than their neighbours.
     means = padded.mean(1)
     level &= np.minimum(means[: -2 * reach], means[2 * reach :])[1:-1] > RULE * np.median(means)

@@ -1,5 +1,7 @@
 """Which line each patch of ink belongs to, and the polygon that holds a line's patches."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,7 +35,7 @@ def find_owners(maps: Maps, spines: Spines, owning: Flags) -> Owners:
     cells = (y >> 1) * maps.traits.shape[2] + (x >> 1)
     levels = maps.traits[network.HEIGHT].take(cells)
     # The offsets are in quarters of a height.
-    reach = network.heights_of(network.decoded(levels)) / (4 * PATCH)
+    reach = network.HEIGHTS.take(levels) / (4 * PATCH)
     right, down = network.decoded(maps.offsets.reshape(2, -1).take(inked, 1)) * reach
     rim = 8
     width = columns + 2 * rim
@@ -84,9 +86,10 @@ def _likeliest(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def polygons(spines: Spines, owners: Owners) -> list[Values]:
     """Each spine's polygon in the maps' pixels: a band that widens wherever its ink does."""
-    rows, columns = np.nonzero(owners >= 0)
+    inked = np.flatnonzero(owners >= 0)
+    rows, columns = np.divmod(inked, owners.shape[1])
     sample = np.s_[::3]
-    labels = np.concatenate([owners[rows, columns], spines.labels[sample]])
+    labels = np.concatenate([owners.take(inked), spines.labels[sample]])
     x = np.append(PATCH * (columns + 0.5), spines.points.x[sample]) - spines.centre[:, 0][labels]
     y = np.append(PATCH * (rows + 0.5), spines.points.y[sample]) - spines.centre[:, 1][labels]
     direction = spines.direction
@@ -109,13 +112,13 @@ def polygons(spines: Spines, owners: Owners) -> list[Values]:
     np.minimum.at(tops, corners, across - reach)
     np.maximum.at(bottoms, corners, across + reach)
 
-    found = []
-    for spine, (start, count) in enumerate(zip(starts, counts, strict=True)):
-        used = np.flatnonzero(tops[start : start + count + 1] < np.inf)
-        places = first[spine] + steps[spine] * used
-        ring = np.append(
-            places + 1j * tops[start + used], (places + 1j * bottoms[start + used])[::-1]
-        )
-        ring = ring * complex(*direction[spine]) + complex(*spines.centre[spine])
-        found.append(ring.view(float).reshape(-1, 2))
-    return found
+    used = np.flatnonzero(tops < np.inf)
+    own = np.arange(len(spines)).repeat(counts + 1)[used]
+    places = first[own] + steps[own] * (used - starts[own])
+    turns, centres = ((pairs @ [1, 1j])[own] for pairs in (direction, spines.centre))
+    upper, lower = ((places + 1j * side[used]) * turns + centres for side in (tops, bottoms))
+    bounds = np.searchsorted(own, np.arange(len(spines) + 1)).tolist()
+    return [
+        np.concatenate([upper[start:stop], lower[start:stop][::-1]]).view(float).reshape(-1, 2)
+        for start, stop in pairwise(bounds)
+    ]

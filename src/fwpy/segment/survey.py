@@ -98,7 +98,7 @@ def _with_other_sizes(main: Sight, pixels: Grey) -> list[Sight]:
             continue
         # A line's height wavers along it, and all of the line must be in view.
         around = None if low else _writing(maps, 0, 1.4 * high)
-        sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape)))
+        sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape), others.spans))
         heights = sight.spines.height * maps.zoom / zoom
         kept = (heights > 0.9 * low) & (heights < 1.15 * high)
         kept &= _plain_words(sight.spines, sight.odds)
@@ -137,8 +137,16 @@ class _Writing:
         factor = min(factor, max(round(height / CLOSE), math.ceil(math.sqrt(area / GLANCE))))
         return 1 / max(factor, math.ceil(math.sqrt(area / MOST_SEEN)))
 
+    @property
+    def margins(self) -> Values:
+        return MARGIN * self.heights + 16
+
+    @property
+    def spans(self) -> Values:
+        return self.places[:, 1] + [[-1], [1]] * self.margins
+
     def box(self, shape: tuple[int, ...]) -> Box:
-        margins = MARGIN * self.heights[:, None] + 16
+        margins = self.margins[:, None]
         left, top = np.maximum((self.places - margins).min(0), 0).astype(int).tolist()
         right, bottom = np.minimum((self.places + margins).max(0), shape[::-1]).astype(int).tolist()
         return min(left, shape[1] - 1), min(top, shape[0] - 1), max(right, 1), max(bottom, 1)
@@ -148,14 +156,13 @@ def _writing(
     maps: Maps, low: float = 0, high: float = math.inf, fewest: int = 1
 ) -> _Writing | None:
     """The writing whose height in the maps' pixels is within bounds, if enough cells show any."""
-    rows, columns = np.nonzero(maps.traits[network.TEXT] > network.EVEN + network.STEP // 2)
-    heights = network.heights_of(network.decoded(maps.traits[network.HEIGHT, rows, columns]))
+    cells = np.flatnonzero(maps.traits[network.TEXT] > network.EVEN + network.STEP // 2)
+    heights = network.HEIGHTS.take(maps.traits[network.HEIGHT].take(cells))
     chosen = (heights > low) & (heights < high)
     if chosen.sum() < fewest:
         return None
-    rows = rows[chosen]
-    columns = columns[chosen]
-    by_hand = maps.traits[network.HANDWRITING, rows, columns].mean() > network.EVEN
+    rows, columns = np.divmod(cells[chosen], maps.traits.shape[2])
+    by_hand = maps.traits[network.HANDWRITING].take(cells[chosen]).mean() > network.EVEN
     places = maps.on_page(8.0 * np.column_stack([columns, rows]) + 4)
     return _Writing(places, heights[chosen].astype(float) / maps.zoom, bool(by_hand))
 

@@ -15,6 +15,8 @@ from fwpy.segment.page import Line
 PERIMETERS = 2.2, 8.5  # heights; dots and alefs are alike in any hand, and long words are rare
 POINTS = 32
 HARMONICS = np.array([-1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6, -7, 7])
+FOURIER = np.exp(-2j * np.pi / POINTS * np.outer(np.arange(POINTS), HARMONICS)) / POINTS
+PROBES = 60  # a line's first points, which show how far apart all its points are
 FEWEST_CURVES = 12
 MOST_CURVES = 400
 TWIN = 0.2  # of the distance within which a tenth of the other curves lie
@@ -45,21 +47,25 @@ def handwriting_odds(lines: Sequence[Line]) -> tuple[Values, float]:
 
 def _shapes(lines: Sequence[Line]) -> tuple[Indices, Values]:
     """The line of each curve that is compared, and its Fourier terms."""
-    curves = []
-    for line in lines:
-        sizes = np.diff(line.outlines.starts)
-        # A curve has a point on each side of a pixel, at whatever size it was traced.
-        points = line.outlines.points.view(np.complex64)[:, 0]
-        spacing = np.abs(np.diff(points[:60]))
-        lengths = sizes * np.sort(spacing)[len(spacing) // 2] / (0.85 * line.height)
-        chosen = np.flatnonzero((lengths > PERIMETERS[0]) & (lengths < PERIMETERS[1]))
-        steps = np.arange(POINTS) * sizes[chosen, None] // POINTS
-        curves.append(points[line.outlines.starts[chosen, None] + steps])
-    owners = np.arange(len(lines)).repeat([len(own) for own in curves])
-    sample = np.linspace(0, len(owners) - 1, min(len(owners), MOST_CURVES)).astype(int)
-    terms = np.fft.fft(np.vstack(curves)[sample].astype(complex))[:, HARMONICS] / POINTS
+    # A curve has a point on each side of a pixel, at whatever size it was traced.
+    points = [line.outlines.points.view(np.complex64)[:, 0] for line in lines]
+    counts = np.array([len(own) for own in points])
+    joined = np.concatenate(points)
+    firsts = np.cumsum(counts) - counts
+    probes = np.minimum(np.arange(PROBES), counts[:, None] - 1)
+    steps = np.abs(np.diff(joined.take(firsts[:, None] + probes)))
+    # The median, after the zeros that a short line's last point makes.
+    spacings = np.sort(steps)[np.arange(len(lines)), PROBES - 1 - (probes[:, -1] + 1) // 2]
+    owners = np.arange(len(lines)).repeat([len(line.outlines) for line in lines])
+    starts = np.concatenate([line.outlines.starts[:-1] for line in lines]) + firsts[owners]
+    sizes = np.diff(starts, append=len(joined))
+    lengths = sizes * (spacings / [0.85 * line.height for line in lines])[owners]
+    chosen = np.flatnonzero((lengths > PERIMETERS[0]) & (lengths < PERIMETERS[1]))
+    sample = chosen[np.linspace(0, len(chosen) - 1, min(len(chosen), MOST_CURVES)).astype(int)]
+    curves = joined.take(starts[sample, None] + np.arange(POINTS) * sizes[sample, None] // POINTS)
+    terms = curves @ FOURIER
     # The phase of the largest term says where on the curve to start.
-    terms = terms * np.exp(1j * np.angle(terms[:, :1]) * HARMONICS)
+    terms = terms * np.exp(1j * np.angle(terms[:, :1])) ** HARMONICS
     return owners[sample], np.hstack([terms.real, terms.imag])
 
 
