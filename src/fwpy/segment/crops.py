@@ -10,7 +10,7 @@ from fwcore.runs import CELL, Grey, Runs
 from fwpy.arrays import Flags
 from fwpy.segment.network import Maps, zoomed
 from fwpy.segment.owners import PATCH
-from fwpy.segment.page import NO_RUNS, join_runs
+from fwpy.segment.page import merged_runs
 
 # Lines between these heights, in pixels, have edges that are neither blocky nor ragged.
 SMALLEST = 20.0, 28.0  # in print, and in handwriting, whose strokes are thinner
@@ -96,6 +96,6 @@ def _rescaled(runs: Runs, zoom: float) -> Runs:
         copies[:, 0] += np.arange(factor, dtype=np.int32).repeat(len(runs))
         return copies.take(np.argsort(copies[:, 0], kind="stable"), 0)
     factor = round(zoom)
-    small = (runs + np.array([0, (factor - 1) // 2, factor // 2], np.int32)) // factor
-    small = small.compress((runs[:, 0] % factor == 1) & (small[:, 2] > small[:, 1]), 0)
-    return join_runs([small, NO_RUNS])
+    middles = runs.compress(runs[:, 0] % factor == 1, 0)
+    small = (middles + np.array([0, (factor - 1) // 2, factor // 2], np.int32)) // factor
+    return merged_runs(small.compress(small[:, 2] > small[:, 1], 0))

@@ -140,12 +140,18 @@ def join_runs(parts: Sequence[Runs]) -> Runs:
     if len(parts) == 1:
         return parts[0]
     runs = np.vstack([NO_RUNS, *parts])
-    runs = runs.take(np.argsort(runs[:, 0].astype(np.int64) << 16 | runs[:, 1], kind="stable"), 0)
-    rows = runs[:, 0].astype(np.int64) << 16
+    places = runs[:, 0].astype(np.int64) << 32 | runs[:, 1]
+    return merged_runs(runs.take(np.argsort(places, kind="stable"), 0))
+
+
+def merged_runs(runs: Runs) -> Runs:
+    """Runs that are in order, merged where they meet."""
+    rows = runs[:, 0].astype(np.int64) << 32
     reached = np.maximum.accumulate(rows | runs[:, 2])
-    opens = (rows | runs[:, 1]) > np.append(-1, reached[:-1])
-    runs = runs.compress(opens, 0)
-    runs[:, 2] = reached[np.roll(opens, -1)] & 0xFFFF
+    borders = np.ones(len(runs) + 1, bool)
+    borders[1:-1] = (rows | runs[:, 1])[1:] > reached[:-1]
+    runs = runs.compress(borders[:-1], 0)
+    runs[:, 2] = reached[borders[1:]] & 0xFFFFFFFF
     return runs
 
 

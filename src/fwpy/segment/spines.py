@@ -59,9 +59,12 @@ class Spines:
     def measure(cls, points: Points, labels: Indices) -> "Spines":
         count = int(labels.max(initial=-1)) + 1
         sizes = np.maximum(np.bincount(labels, minlength=count), 1)
+        # Points come in long stretches of one spine, and those add up far faster than points.
+        starts = np.flatnonzero(np.diff(labels, prepend=-1))
+        owners = labels.take(starts)
 
         def mean(values: NDArray[np.floating]) -> Values:
-            return np.bincount(labels, values, count) / sizes
+            return np.bincount(owners, np.add.reduceat(values, starts), count) / sizes
 
         traits = np.array([mean(plane) for plane in points.traits])
         height = network.heights_of(traits[network.HEIGHT]).astype(float)
@@ -76,8 +79,8 @@ class Spines:
         along = x * np.cos(angle).take(labels) + y * np.sin(angle).take(labels)
         first = np.zeros(count)
         last = np.zeros(count)
-        np.minimum.at(first, labels, along)
-        np.maximum.at(last, labels, along)
+        np.minimum.at(first, owners, np.minimum.reduceat(along, starts))
+        np.maximum.at(last, owners, np.maximum.reduceat(along, starts))
         return cls(
             points, labels, along, centre.T, angle, first, last, height, traits, mean(points.core)
         )

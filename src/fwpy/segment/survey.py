@@ -98,7 +98,9 @@ def _with_other_sizes(main: Sight, pixels: Grey) -> list[Sight]:
             continue
         # A line's height wavers along it, and all of the line must be in view.
         around = None if low else _writing(maps, 0, 1.4 * high)
-        sight = Sight.of(look(pixels, zoom, (around or others).box(pixels.shape), others.spans))
+        left, _, right, _ = (around or others).box(pixels.shape)
+        _, top, _, bottom = others.box(pixels.shape)
+        sight = Sight.of(look(pixels, zoom, (left, top, right, bottom), others.spans))
         heights = sight.spines.height * maps.zoom / zoom
         kept = (heights > 0.9 * low) & (heights < 1.15 * high)
         kept &= _plain_words(sight.spines, sight.odds)
@@ -159,6 +161,9 @@ def _writing(
     cells = np.flatnonzero(maps.traits[network.TEXT] > network.EVEN + network.STEP // 2)
     heights = network.HEIGHTS.take(maps.traits[network.HEIGHT].take(cells))
     chosen = (heights > low) & (heights < high)
+    if fewest > 1:  # a cell with no other in or beside its row is no part of a line
+        rows = cells // maps.traits.shape[2]
+        chosen &= np.convolve(np.bincount(rows, chosen, 1), [1, 1, 1])[rows + 1] > 1
     if chosen.sum() < fewest:
         return None
     rows, columns = np.divmod(cells[chosen], maps.traits.shape[2])

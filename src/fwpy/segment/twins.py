@@ -6,6 +6,7 @@ is far closer to some other than to the rest has a twin, which speaks for print.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ PERIMETERS = 2.2, 8.5  # heights; dots and alefs are alike in any hand, and long
 POINTS = 32
 HARMONICS = np.array([-1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6, -7, 7])
 FOURIER = np.exp(-2j * np.pi / POINTS * np.outer(np.arange(POINTS), HARMONICS)) / POINTS
-PROBES = 60  # a line's first points, which show how far apart all its points are
+PROBES = np.arange(60)  # a line's first points, which show how far apart all its points are
 FEWEST_CURVES = 12
 MOST_CURVES = 400
 TWIN = 0.2  # of the distance within which a tenth of the other curves lie
@@ -47,23 +48,20 @@ def handwriting_odds(lines: Sequence[Line]) -> tuple[Values, float]:
 
 def _shapes(lines: Sequence[Line]) -> tuple[Indices, Values]:
     """The line of each curve that is compared, and its Fourier terms."""
-    # A curve has a point on each side of a pixel, at whatever size it was traced.
     points = [line.outlines.points.view(np.complex64)[:, 0] for line in lines]
-    counts = np.array([len(own) for own in points])
-    joined = np.concatenate(points)
-    firsts = np.cumsum(counts) - counts
-    probes = np.minimum(np.arange(PROBES), counts[:, None] - 1)
-    steps = np.abs(np.diff(joined.take(firsts[:, None] + probes)))
-    # The median, after the zeros that a short line's last point makes.
-    spacings = np.sort(steps)[np.arange(len(lines)), PROBES - 1 - (probes[:, -1] + 1) // 2]
+    # A curve has a point on each side of a pixel, at whatever size it was traced.
+    probes = np.array([own.take(PROBES, mode="wrap") for own in points])
+    spacings = np.sort(np.abs(np.diff(probes)))[:, len(PROBES) // 2 - 1]
     owners = np.arange(len(lines)).repeat([len(line.outlines) for line in lines])
-    starts = np.concatenate([line.outlines.starts[:-1] for line in lines]) + firsts[owners]
-    sizes = np.diff(starts, append=len(joined))
+    starts = np.concatenate([line.outlines.starts[:-1] for line in lines])
+    sizes = np.concatenate([line.outlines.starts[1:] for line in lines]) - starts
     lengths = sizes * (spacings / [0.85 * line.height for line in lines])[owners]
     chosen = np.flatnonzero((lengths > PERIMETERS[0]) & (lengths < PERIMETERS[1]))
     sample = chosen[np.linspace(0, len(chosen) - 1, min(len(chosen), MOST_CURVES)).astype(int)]
-    curves = joined.take(starts[sample, None] + np.arange(POINTS) * sizes[sample, None] // POINTS)
-    terms = curves @ FOURIER
+    places = starts[sample, None] + np.arange(POINTS) * sizes[sample, None] // POINTS
+    bounds = pairwise(np.searchsorted(owners[sample], np.arange(len(lines) + 1)).tolist())
+    curves = [own.take(places[slice(*span)]) for own, span in zip(points, bounds, strict=True)]
+    terms = np.concatenate(curves) @ FOURIER
     # The phase of the largest term says where on the curve to start.
     terms = terms * np.exp(1j * np.angle(terms[:, :1])) ** HARMONICS
     return owners[sample], np.hstack([terms.real, terms.imag])
@@ -73,7 +71,9 @@ def _have_twins(shapes: Values) -> Flags:
     # Whole numbers multiply exactly, so the answer does not depend on the BLAS.
     whole = np.rint(shapes * (400 / np.abs(shapes).max())).astype(np.float32)
     squares = (whole * whole).sum(1)
-    distances = squares[:, None] + squares - 2 * whole @ whole.T
+    distances = -2 * whole @ whole.T
+    distances += squares
+    distances += squares[:, None]
     np.fill_diagonal(distances, np.inf)
     some = distances[:, :: len(shapes) // 60 + 1]
     tenth = max(some.shape[1] // 10, 3)
