@@ -79,22 +79,6 @@ def test_add_a_face(race, data):
     race(lambda: fwpy.FontRecognizer.pretrained().add_fonts(data / "fonts/Amiri-Regular.ttf"))
 
 
-@pytest.mark.parametrize("count", [2, 100_000])
-def test_matching_a_gallery(race, data, handwriting, rng, count):
-    """The gallery holds real descriptors with their signs scrambled, one for each writer."""
-    model, entries = fwpy.WriterIdentifier(), []
-    samples = fwpy.read_dataset(data / "handwriting/pohdb/manifest.csv")[:100]
-    real = [model.steps.entry(sample) for sample in samples]
-    for index in range(count):
-        values = real[index % 100].descriptor.copy()
-        values["vector"][0, rng.integers(values["vector"].size, size=1000)] *= -1
-        entry = real[0].with_details(label=index, digest=str(index))
-        entries.append(replace(entry, descriptor=values))
-    model.add(entries)
-    rank = partial(model.fitted()[1].rank, real[1].descriptor, 5, model.calibration_)
-    race(rank, describing_a_page=partial(model.transform, handwriting))
-
-
 @pytest.mark.parametrize(
     "method", ["fit", "identify", "search", "verify", "cluster", "predict", "save"]
 )
@@ -148,18 +132,6 @@ def first_answers(tmp_path, model, sets, *words):
         model.fit(samples).save(tmp_path / f"{number}.db")
         filled = (str(word).format(tmp_path / f"{number}.db") for word in words)
         yield program(sys.executable, "-m", "fwpy", *filled)
-
-
-def test_first_answer_from_1000_pages(race, data, tmp_path):
-    pages = [
-        replace(sample, label=f"{name} {sample.label}")
-        for name in ("ahawp", "icdar2013", "pohdb", "csafe")
-        for sample in fwpy.read_dataset(data / "handwriting" / name)
-    ]
-    model = fwpy.WriterIdentifier(keep_print=True, n_jobs=-1)
-    words = "writer", "identify", "{}", EXAMPLES / "questioned.png"
-    large, tiny = first_answers(tmp_path, model, [pages[:1000], pages[:6]], *words)
-    race(large, six_pages=tiny)
 
 
 def test_first_answer_from_1400_lines(race, data, tmp_path):

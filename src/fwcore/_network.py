@@ -57,6 +57,8 @@ class Layer:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from fwcore import Layer
     >>> halve = Layer(np.ones((16, 1, 1, 1), int), [0] * 16, [2**Layer.SHIFT // 2] * 16)
     >>> halve.stride, halve.shuffle
     (1, 0)
@@ -96,6 +98,8 @@ class Network:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from fwcore import Layer, Network
     >>> mean = Layer(np.ones((1, 1, 2, 2), int), [0], [2**Layer.SHIFT // 4], stride=2, shuffle=1)
     >>> Network([mean])(np.full((2, 4), 20, np.uint8))[0].tolist()
     [[[138, 138]]]

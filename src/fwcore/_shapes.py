@@ -24,12 +24,37 @@ def hinge_histograms(
 ) -> Floats:
     """Count outline points by the directions of the chords that arrive at and leave them.
 
-    ``ink`` is ``(..., H, W)``, non-zero on ink, or evenly spaced outlines. Legs are in pixels along
-    the outline. The result is ``(..., legs, directions, directions)``; direction 0 is centred on +x
-    and they turn towards +y. For outlines, ``groups`` gives a result for each run of curves from
-    ``groups[i]`` up to ``groups[i + 1]``. A square has as many points on each of its four sides:
+    Parameters
+    ----------
+    ink : array of shape (..., H, W), or Outlines
+        Images that are non-zero on ink, or outlines whose points are evenly spaced.
+    legs : sequence of int, default (3, 5, 10, 20)
+        The chords' lengths, in pixels along the outline.
+    directions : int, default 24
+        How many directions are told apart. Direction 0 is centred on +x, and they turn towards +y.
+    groups : sequence of int, optional
+        For outlines, bounds among their curves. Result i counts the curves from ``groups[i]`` up to
+        ``groups[i + 1]``.
+    n_jobs : int, default 1
+        The number of threads among which a stack of images is shared, or -1 for every core.
 
-    >>> counts = hinge_histograms(np.ones((40, 40)), legs=[3], directions=4)[0]
+    Returns
+    -------
+    float32 array of shape (..., legs, directions, directions)
+        The counts, by the arriving direction and then the leaving one.
+
+    Raises
+    ------
+    ValueError
+        If a parameter is out of range, or the ink is not finite.
+
+    Examples
+    --------
+    A square has as many points on each of its four sides.
+
+    >>> import fwcore
+    >>> import numpy as np
+    >>> counts = fwcore.hinge_histograms(np.ones((40, 40)), legs=[3], directions=4)[0]
     >>> bool(np.ptp(counts.diagonal()) <= 1)
     True
     """
@@ -63,11 +88,25 @@ def ring_patterns(
 ) -> Floats:
     """Count pixels by their own value and the 8-bit pattern on a ring around them.
 
-    ``ink`` is ``(..., H, W)``, non-zero on ink; outside is paper. Radii are in pixels. The result
-    is ``(..., radii, 2, 256)``, for paper and for ink. Bit k is the pixel nearest to the angle
-    kπ/4, from +x towards +y.
+    Parameters
+    ----------
+    ink : array of shape (..., H, W)
+        Images that are non-zero on ink. Everything outside them is paper.
+    radii : sequence of int, default (1, 2, 3, 5, 8, 12)
+        The rings' radii, in pixels.
+    n_jobs : int, default 1
+        The number of threads among which a stack of images is shared, or -1 for every core.
 
-    >>> counts = ring_patterns([[0, 1]], radii=[1])[0]
+    Returns
+    -------
+    float32 array of shape (..., radii, 2, 256)
+        The counts on paper and on ink. Bit k of a pattern is the pixel nearest to the angle kπ/4,
+        from +x towards +y.
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> counts = fwcore.ring_patterns([[0, 1]], radii=[1])[0]
     >>> float(counts[0, 0b1]), float(counts[1, 0])
     (1.0, 1.0)
     """
@@ -80,13 +119,32 @@ def ring_patterns(
 
 
 def outline_patches(outlines: Outlines, cell: float, side: int = 4, every: int = 1) -> Floats:
-    """Describe the neighbourhood of every ``every``-th point: ``(points, 8 × side²)``.
+    """Describe the directions of the outline around some of its points.
 
-    A patch has ``side`` × ``side`` cells, each ``cell`` units wide, of 8 directions. It holds the
-    square roots of the outline's shares in them, so its length is 1.
+    Parameters
+    ----------
+    outlines : Outlines
+        Curves whose points are evenly spaced.
+    cell : float
+        A cell's width, in the outlines' units.
+    side : int, default 4
+        A patch has ``side`` × ``side`` cells of 8 directions. It is even, and at most 8.
+    every : int, default 1
+        The step from one described point to the next.
 
+    Returns
+    -------
+    float32 array of shape (points, 8 × side²)
+        The square roots of the outline's shares in each cell and direction. A row's length is 1.
+
+    Examples
+    --------
+    >>> import fwcore
+    >>> import numpy as np
+    >>> from fwcore.outlines import trace_runs
+    >>> from fwcore.runs import mask_runs
     >>> square = trace_runs(mask_runs(np.ones((9, 9))))[0].resample()
-    >>> outline_patches(square, cell=3, every=100).shape
+    >>> fwcore.outline_patches(square, cell=3, every=100).shape
     (1, 128)
     """
     count = -(-len(outlines.points) // whole(every, "every"))
@@ -101,13 +159,22 @@ class PatchCodebook:
 
     Parameters
     ----------
-    cell : a cell's width, in the outlines' units.
-    projection : ``(8 × side² + 1, D)``, an affine map of patches whose last row is the offset.
-    centres : ``(D, K)``. D and K are multiples of 16, up to 1024.
+    cell : float
+        A cell's width, in the outlines' units.
+    projection : array of shape (8 × side² + 1, D)
+        An affine map of patches, whose last row is the offset.
+    centres : array of shape (D, K)
+        The codebook. D and K are multiples of 16, up to 1024.
 
-    >>> rng = np.random.default_rng(0)
-    >>> codebook = PatchCodebook(3.0, rng.normal(size=(129, 16)), rng.normal(size=(16, 32)))
+    Examples
+    --------
+    >>> import fwcore
+    >>> import numpy as np
+    >>> from fwcore.outlines import trace_runs
+    >>> from fwcore.runs import mask_runs
     >>> square = trace_runs(mask_runs(np.ones((9, 9))))[0].resample()
+    >>> rng = np.random.default_rng(0)
+    >>> codebook = fwcore.PatchCodebook(3.0, rng.normal(size=(129, 16)), rng.normal(size=(16, 32)))
     >>> pooled = codebook.encode(square)
     >>> pooled.shape, bool(pooled[:, -1].sum() == len(square.points))
     ((32, 17), True)
@@ -126,10 +193,24 @@ class PatchCodebook:
 
     @property
     def side(self) -> int:
+        """The number of cells along a patch's side."""
         return math.isqrt(len(self.projection) // 8)
 
     def encode(self, outlines: Outlines, every: int = 1) -> Floats:
-        """For each centre, its patches' summed unit residuals, then their number: (K, D + 1)."""
+        """Pool the patches of some outlines at their nearest centres.
+
+        Parameters
+        ----------
+        outlines : Outlines
+            Curves whose points are evenly spaced.
+        every : int, default 1
+            The step from one described point to the next.
+
+        Returns
+        -------
+        float32 array of shape (K, D + 1)
+            For each centre, the sum of its patches' unit residuals, and then their number.
+        """
         out = np.empty((self.centres.shape[1], len(self.centres) + 1), np.float32)
         model = self.cell, self.side, self.projection, self.centres
         _kernels.encode_patches(

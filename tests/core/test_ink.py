@@ -221,3 +221,27 @@ def test_outlines_that_are_not_finite_are_refused():
         broken.fill((9, 9))
     with pytest.raises(ValueError, match="NaN"):
         fwcore.outline_patches(broken, 2)
+
+
+def test_each_curve_is_measured(blobs):
+    expected = []
+    for x, y in (curve.T.astype(float) for curve in curves(blobs) if len(curve)):
+        shoelace = (np.roll(x, -1) @ y - x @ np.roll(y, -1)) / 2
+        expected.append([x.min(), y.min(), x.max(), y.max(), shoelace, y.sum()])
+    assert_allclose(blobs.measures()[np.diff(blobs.starts) > 0], expected, rtol=1e-5, atol=1e-3)
+    ring = trace_runs(runs.mask_runs(np.pad(np.zeros((3, 3)), 2, constant_values=1)))[0]
+    assert ring.measures()[:, 4].tolist() == [48.5, -8.5]
+
+
+def test_a_course_agrees_with_least_squares(blobs):
+    chosen = np.arange(len(blobs))[::-2]
+    points = np.vstack([curves(blobs)[index] for index in chosen])
+    level = (points[::3] @ [1, 1j]) * np.exp(-0.3j)
+    x, y = level.real, level.imag
+    course = blobs.course(0.3, chosen)
+    assert_allclose(course[:4], [len(points), x.min(), np.ptp(x), np.abs(y - y.mean()).mean()])
+    along = (x[::4] - x.min()) / np.ptp(x)
+    for degree, polynomial, rise in zip((1, 3), course.polynomials, course.rises, strict=True):
+        fitted = np.polyval(np.polyfit(along, y[::4], degree), along)
+        assert_allclose(np.polyval(polynomial, along), fitted, atol=1e-4)
+        assert rise == pytest.approx(np.ptp(fitted), abs=1e-4)

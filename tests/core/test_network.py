@@ -235,3 +235,15 @@ def test_a_network_needs_an_output(rng):
 def test_a_wrong_image_is_refused(rng, shape, dtype):
     with pytest.raises(ValueError, match="the image must"):
         Network(u_net(rng))(np.zeros(shape, dtype))
+
+
+def test_windows_give_their_part_of_the_whole_and_zeros_elsewhere(rng):
+    network = Network(u_net(rng))
+    image = noise(rng, 120, 150)
+    inside = np.zeros(image.shape, bool)
+    inside[8:40, 16:150] = inside[80:120, 0:64] = True
+    parts = network(image, windows=[(16, 8, 150, 40), (0, 80, 64, 120)])
+    for part, whole, step in zip(parts, network(image), (1, 8), strict=True):
+        assert_array_equal(part, whole * inside[::step, ::step])
+    with pytest.raises(ValueError, match="not within the image"):
+        network(image, windows=[(0, 0, 151, 8)])

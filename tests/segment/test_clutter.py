@@ -1,5 +1,7 @@
 """Writing among things that are not writing. The clutter is drawn here, not by the composites."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,7 +9,10 @@ from scipy import ndimage
 from sklearn.datasets import load_sample_images
 
 import fwpy
+from fwcore.outlines import trace_runs
+from fwcore.runs import mask_runs
 from fwpy import synth
+from fwpy.segment.bindings import is_binding
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +85,25 @@ def test_blank_squared_paper_on_a_desk_has_no_line():
 def test_photographs_have_no_line(zoom):
     for photo in map(Image.fromarray, load_sample_images().images):
         assert fwpy.prepare_page(photo.resize((640 * zoom, 427 * zoom))).lines == []
+
+
+def test_a_spiral_binding_is_no_line(data):
+    for name in ("w20-c_25", "w28-b_40", "w28-c_43", "w33-a_49"):
+        page = fwpy.prepare_page(data / f"handwriting/coursework/{name}.jpg")
+        assert all(np.cos(line.angle - page.angle) > 0.5 for line in page.lines)
+
+
+def test_only_what_repeats_across_the_page_is_a_binding(written):
+    y, x = np.indices((900, 60))
+    holes = mask_runs(np.hypot(y % 75 - 37, x - 30) < 18)
+    words = fwpy.prepare_page(written).lines[0]
+    row = replace(words, angle=np.pi / 2, height=40.0, outlines=trace_runs(holes)[0])
+    assert is_binding(row, 0)
+    assert not is_binding(row, np.pi / 2)
+    assert not is_binding(words, np.pi / 2)
+
+
+def test_a_scanner_apps_mark_is_not_handwriting(data):
+    page = fwpy.prepare_page(data / "handwriting/coursework/w35-a_54.jpg")
+    assert max(page.lines, key=lambda line: line.box[3]).kind == "print"
+    assert sum(line.kind == "print" for line in page.lines) < 4

@@ -7,6 +7,7 @@ from PIL import Image
 
 import fwpy
 from fwpy import synth
+from fwpy.segment.components import run_area
 from fwpy.segment.page import join_runs
 from fwpy.segment.twins import handwriting_odds
 from fwpy.synth.degrade import skew
@@ -123,3 +124,20 @@ def test_a_note_across_the_margin_is_not_part_of_the_hand(examples):
     page = np.hstack([note, pixels])
     assert len(fwpy.prepare_page(page).lines) == 5
     assert not fwpy.WriterIdentifier().prepare(page).ink()[:, : note.shape[1]].any()
+
+
+@pytest.mark.parametrize("number", [46, 192, 217])
+def test_a_page_that_the_network_doubts_is_tried_upside_down(data, number):
+    pixels = fwpy.read_dataset(data / "handwriting/pohdb")[number].read().pixels
+    assert np.cos(fwpy.prepare_page(pixels).angle) > 0.9
+    assert np.cos(fwpy.prepare_page(np.rot90(pixels, 2)).angle) < -0.9
+
+
+def test_no_ink_is_in_two_lines(data):
+    page = fwpy.prepare_page(fwpy.read_dataset(data / "handwriting/pohdb")[166])
+    assert sum(run_area(line.runs) for line in page.lines) == page.ink().sum()
+
+
+def test_a_calligrapher_writes_by_hand(data):
+    page = fwpy.find_handwriting(data / "handwriting/arabic_manuscripts/michigan_isl_ms_353_1.jpg")
+    assert sum(line.box[2] - line.box[0] > 500 for line in page.lines) == 10

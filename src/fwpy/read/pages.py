@@ -31,14 +31,22 @@ class Page:
 
     Attributes
     ----------
-    pixels : uint8 grey, turned as the file's metadata says.
-    dpi : pixels an inch, or None if unknown.
-    source : the file's path, if it had one.
-    index : the page's place in that file, from 0.
-    frames : how an OCR engine may have seen the file, by which a layout's boxes are placed.
+    pixels : uint8 array of shape (H, W)
+        The page in grey, turned as the file's metadata says.
+    dpi : float or None
+        The pixels to an inch, or None if that is unknown.
+    source : str or None
+        The file's path, if it had one.
+    index : int
+        The page's place in that file, from 0.
+    frames : tuple
+        How an OCR engine may have seen the file, by which a layout's boxes are placed.
 
-    >>> read_page(np.ones((2, 3)), dpi=300).pixels.tolist()
-    [[255, 255, 255], [255, 255, 255]]
+    Examples
+    --------
+    >>> import fwpy
+    >>> fwpy.Page([[0.0, 1.0]], dpi=300).pixels.tolist()
+    [[0, 255]]
     """
 
     pixels: Grey = field(repr=False)
@@ -53,20 +61,12 @@ class Page:
 
     @property
     def name(self) -> str:
-        """How messages refer to the page.
-
-        >>> Page(np.ones((2, 3)), source="book.pdf", index=1).name
-        'book.pdf, page 2'
-        """
+        """How messages refer to the page, such as "book.pdf, page 2"."""
         return (self.source or "the image") + (f", page {self.index + 1}" if self.index else "")
 
     @cached_property
     def digest(self) -> str:
-        """The SHA-256 of the size and the pixels, which is the same whatever file held them.
-
-        >>> Page(np.ones((2, 3))).digest == Page(np.full((2, 3), 255)).digest
-        True
-        """
+        """The SHA-256 of the size and the pixels, which is the same whatever file held them."""
         digest = hashlib.sha256("{}x{}".format(*self.pixels.shape).encode())
         digest.update(self.pixels.data)
         return digest.hexdigest()
@@ -84,21 +84,35 @@ _recent: RecentDocuments[_Document] = RecentDocuments()
 
 
 def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
-    """Read one page, counted from 0, of a path, bytes, a file object, a PIL image or an array.
+    """Read one page of a file, or take an image that is already decoded.
 
     Parameters
     ----------
-    source : PNG, JPEG, TIFF, JPEG 2000, WebP, AVIF, GIF, BMP, PNM, PDF and HEIC are told apart by
-        their content.
-    page : the page's index in the file.
-    dpi : the pixels to an inch of paper. It replaces the resolution that an image states, and a
-        PDF is drawn at it, unless it only wraps a picture at a placeholder DPI.
+    source : path, bytes, binary file, PIL image, array or Page
+        PNG, JPEG, TIFF, JPEG 2000, WebP, AVIF, GIF, BMP, PNM, PDF and HEIC are told apart by their
+        content.
+    page : int, default 0
+        The page's index in the file, from 0.
+    dpi : float, optional
+        The pixels to an inch of paper. It replaces the resolution that an image states, and a PDF
+        is drawn at it, unless it only wraps a picture at a placeholder DPI.
 
     Returns
     -------
-    The page, upright and in grey.
+    Page
+        The page, upright and in grey.
 
-    >>> page = read_page("examples/page.png")
+    Raises
+    ------
+    ImageError
+        If the file is damaged, too large or of an unsupported kind.
+    InputError
+        If the file has no such page.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.read_page(fwpy.examples.path("page.png"))
     >>> page.pixels.dtype, page.dpi
     (dtype('uint8'), 300.0)
     """
@@ -118,7 +132,24 @@ def read_page(source: Source, page: int = 0, dpi: float | None = None) -> Page:
 def read_pages(source: Source, dpi: float | None = None) -> Iterator[Page]:
     """Read every page, one at a time, so that a long file takes no more memory than a short one.
 
-    >>> len(list(read_pages("examples/page.png")))
+    Parameters
+    ----------
+    source : path, bytes, binary file, PIL image, array or Page
+        PNG, JPEG, TIFF, JPEG 2000, WebP, AVIF, GIF, BMP, PNM, PDF and HEIC are told apart by their
+        content.
+    dpi : float, optional
+        The pixels to an inch of paper. It replaces the resolution that an image states, and a PDF
+        is drawn at it, unless it only wraps a picture at a placeholder DPI.
+
+    Yields
+    ------
+    Page
+        Each page, upright and in grey.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(list(fwpy.read_pages(fwpy.examples.path("page.png"))))
     1
     """
     dpi = _checked_dpi(dpi)

@@ -88,7 +88,7 @@ def traced_lines(pixels: Grey) -> tuple[list[Line], Values]:
         owners = find_owners(sight.maps, spines, ~(loose_marks(spines) | scraps))
         shapes = polygons(spines, owners)
         whole = replace(sight, kept=sight.kept & ~_are_slivers(sight, pixels.shape))
-        forward = (spines.traits[network.FORWARD_X :].T * spines.direction).sum(1)
+        forward = (spines.traits[network.FORWARD].T * spines.direction).sum(1)
         by_hand = spines.traits[network.HANDWRITING]
         table = np.column_stack([spines.angle, forward, by_hand, spines.length / spines.height])
         for spine, ink in trace_ink(pixels, whole, owners).items():

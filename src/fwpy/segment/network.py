@@ -28,7 +28,8 @@ AROUND = 2  # cells on each side of the others, that the network looks at too
 BREAK = 4  # cells; going round a narrower blank would cost the network more than crossing it
 
 # The planes of ``Maps.traits``.
-TEXT, HEIGHT, HANDWRITING, LIGHT, AXIS_X, AXIS_Y, FORWARD_X, FORWARD_Y = range(8)
+TEXT, HEIGHT, HANDWRITING, LIGHT, AXIS_X, AXIS_Y = range(6)
+FORWARD = slice(6, 8)  # x and y
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,17 +29,28 @@ class Line:
 
     Attributes
     ----------
-    box : (x0, y0, x1, y1).
-    polygon : the corners of the area that it covers, as rows of (x, y).
-    angle : how far it is turned clockwise, in radians.
-    height : the size of its writing, which in print is about the em.
-    runs : its ink, as rows of (row, start, stop).
-    outlines : the edges of that ink, placed between pixels by the grey.
-    kind : "print" or "handwriting".
+    box : tuple of int
+        The bounds of its ink, as (x0, y0, x1, y1).
+    polygon : array of shape (corners, 2)
+        The area that it covers, as rows of (x, y).
+    angle : float
+        How far it is turned clockwise, in radians.
+    height : float
+        The size of its writing in pixels, which in print is about the em.
+    runs : int32 array of shape (N, 3)
+        Its ink, as rows of (row, start, stop).
+    outlines : Outlines
+        The edges of that ink, placed between pixels by the grey.
+    kind : str
+        "print" or "handwriting".
 
-    >>> x0, y0, x1, y1 = fwpy.prepare_page("examples/page.png").lines[1].box
-    >>> x1 - x0 > 10 * (y1 - y0)
-    True
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.prepare_page(fwpy.examples.path("page.png"))
+    >>> x0, y0, x1, y1 = page.lines[1].box
+    >>> x1 - x0 > 10 * (y1 - y0), page.lines[1].kind
+    (True, 'print')
     """
 
     box: Box
@@ -51,7 +62,10 @@ class Line:
     kind: Literal["print", "handwriting"] = "print"
 
     def with_ink(self, runs: Runs, outlines: Outlines) -> "Line":
-        """A line in the same direction that is made of other ink, of which there must be some."""
+        """A line in the same direction that is made of other ink, of which there must be some.
+
+        :meta private:
+        """
         level = Components.measure(runs, np.zeros(len(runs), np.int32), 1, self.angle)
         x = np.concatenate([level.left, level.right, level.right, level.left])
         y = np.concatenate([level.top, level.top, level.bottom, level.bottom])
@@ -65,14 +79,22 @@ class PreparedPage:
 
     Attributes
     ----------
-    page : the page as read.
-    lines : in reading order.
-    angle : how far the text is turned clockwise, in radians: its skew plus any quarter turns.
-    inside : the mask of the caller's region, if there is one.
-    problem : what to tell the user if there are no lines.
+    page : Page
+        The page as it was read.
+    lines : list of Line
+        The lines, in reading order.
+    angle : float
+        How far the text is turned clockwise, in radians: its skew plus any quarter turns.
+    inside : bool array or None
+        The mask of the caller's region, if there is one.
+    problem : str
+        What to tell the user if there are no lines.
 
-    >>> prepared = fwpy.prepare_page("examples/page.png")
-    >>> bool(prepared.ink().any()), abs(prepared.angle) < 0.1
+    Examples
+    --------
+    >>> import fwpy
+    >>> page = fwpy.prepare_page(fwpy.examples.path("page.png"))
+    >>> bool(page.ink().any()), abs(page.angle) < 0.1
     (True, True)
     """
 
@@ -120,18 +142,52 @@ class PreparedPage:
         return hashlib.sha256(self.page.digest.encode() + region).hexdigest()
 
     def require_ink(self) -> "PreparedPage":
-        """The page itself, unless it is blank, which raises ``NoInkError``."""
+        """The page itself, unless it is blank, which raises ``NoInkError``.
+
+        :meta private:
+        """
         if not self.lines:
             raise NoInkError(f"{self.page.name}: {self.problem}")
         return self
 
     def ink(self) -> Flags:
-        """A mask of the lines' ink, in the page's pixels."""
+        """Paint the lines' ink.
+
+        Returns
+        -------
+        bool array
+            A mask of the page's shape that is true on ink.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> page = fwpy.prepare_page(fwpy.examples.path("page.png"))
+        >>> page.ink().shape == page.page.pixels.shape
+        True
+        """
         height, width = self.page.pixels.shape
         return paint_runs(self.runs, (height, width))
 
     def with_lines(self, lines: Sequence[Line]) -> "PreparedPage":
-        """The same page with only these lines."""
+        """Choose among the page's lines.
+
+        Parameters
+        ----------
+        lines : sequence of Line
+            The lines to keep.
+
+        Returns
+        -------
+        PreparedPage
+            The same page with only these lines.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> page = fwpy.prepare_page(fwpy.examples.path("page.png"))
+        >>> len(page.with_lines(page.lines[:2]).lines)
+        2
+        """
         return replace(self, lines=list(lines))
 
 

@@ -19,15 +19,22 @@ def prepare_page(
 
     Parameters
     ----------
-    image : a path, bytes, a PIL image, an array, a ``Page`` or a ``Sample``.
-    region : limits the work to a box (x0, y0, x1, y1), a polygon, a mask or ``Zones``.
-    angle : which way up the text is, in radians clockwise; only the skew around it is then sought.
+    image : path, bytes, PIL image, array, Page or Sample
+        The page.
+    region : box, polygon, mask or Zones, optional
+        The only part of the page to look at. A box is (x0, y0, x1, y1), in pixels.
+    angle : float, optional
+        Which way up the text is, in radians clockwise. Only the skew around it is then sought.
 
     Returns
     -------
-    The page with its lines in reading order.
+    PreparedPage
+        The page with its lines in reading order.
 
-    >>> len(prepare_page("examples/page.png").lines)
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(fwpy.prepare_page(fwpy.examples.path("page.png")).lines)
     9
     """
     sample = as_sample(image, region)
@@ -42,16 +49,24 @@ def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage
 
     Parameters
     ----------
-    image : a path, bytes, a PIL image, an array, a ``Page`` or a ``Sample``.
-    keep_print : take all the text for handwriting; by default print is left out, and so are
-        lines that lie across the others.
+    image : path, bytes, PIL image, array, Page or Sample
+        The page.
+    keep_print : bool, default False
+        Whether to take all the text for handwriting. By default print is left out, and so are lines
+        that lie across the others.
 
     Returns
     -------
-    The page with its lines in reading order. If it has none, its ``problem`` says why.
+    PreparedPage
+        The page with its lines in reading order. If it has none, its ``problem`` says why.
 
-    >>> [len(find_handwriting(f"examples/{name}.png").lines) for name in ("questioned", "page")]
-    [4, 0]
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(fwpy.find_handwriting(fwpy.examples.path("questioned.png")).lines)
+    4
+    >>> fwpy.find_handwriting(fwpy.examples.path("page.png")).lines
+    []
     """
     page = prepare_page(image)
     if keep_print or not page.lines:
