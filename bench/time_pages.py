@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 

@@ -227,6 +227,10 @@ def _each_mask(
 ) -> Floats:
     masks = image_stack(ink)
     out = np.empty((*masks.shape[:-2], *shape), np.float32)
-    indices = list(np.ndindex(masks.shape[:-2])) if masks.ndim > 2 else [()]
-    run(lambda index: count(checked_mask(masks[index]), out[index]), indices, thread_count(n_jobs))
+    threads = thread_count(n_jobs)
+    if masks.ndim == 2:
+        count(checked_mask(masks), out)
+    else:
+        indices = list(np.ndindex(masks.shape[:-2]))
+        run(lambda index: count(checked_mask(masks[index]), out[index]), indices, threads)
     return out

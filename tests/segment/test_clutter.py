@@ -104,6 +104,6 @@ def test_only_what_repeats_across_the_page_is_a_binding(written):
 
 
 def test_a_scanner_apps_mark_is_not_handwriting(data):
-    page = fwpy.prepare_page(data / "handwriting/coursework/w35-a_54.jpg")
+    page = fwpy.prepare_page(data / "handwriting/coursework/w35-b_56.jpg")
     assert max(page.lines, key=lambda line: line.box[3]).kind == "print"
     assert sum(line.kind == "print" for line in page.lines) < 4

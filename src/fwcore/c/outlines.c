@@ -118,6 +118,10 @@ static inline int64_t pixel_after(float position, int64_t size) {
     return lesser((int64_t)(shifted > 0 ? shifted : 0), size);
 }
 
+static inline int in_range(fw_point point) {
+    return fabsf(point.x) + fabsf(point.y) < 2 * MAX_COORDINATE;
+}
+
 /* Each edge adds its direction to the winding number where it crosses a column's centre. A running
  * sum down the columns, which vectorises, then gives every pixel's. */
 fw_status fw_fill_outlines(const fw_outlines *outlines, int64_t height, int64_t width,
@@ -127,11 +131,16 @@ fw_status fw_fill_outlines(const fw_outlines *outlines, int64_t height, int64_t 
     memset(out, 0, (size_t)(height * width));
     for (int64_t curve = 0; curve < outlines->count; curve++) {
         int64_t first = outlines->starts[curve], last = outlines->starts[curve + 1];
-        for (int64_t i = first; i < last; i++) {
-            fw_point a = outlines->points[i], b = outlines->points[i + 1 < last ? i + 1 : first];
-            if (!(fabsf(a.x) + fabsf(a.y) + fabsf(b.x) + fabsf(b.y) < 4 * MAX_COORDINATE))
+        if (first == last)
+            continue;
+        fw_point a = outlines->points[last - 1], b;
+        if (!in_range(a))
+            return FW_BAD_VALUE;
+        for (int64_t i = first, from = pixel_after(a.x, width), to; i < last;
+             i++, a = b, from = to) {
+            if (!in_range(b = outlines->points[i]))
                 return FW_BAD_VALUE;
-            int64_t from = pixel_after(a.x, width), to = pixel_after(b.x, width);
+            to = pixel_after(b.x, width);
             for (int64_t x = lesser(from, to); x < greater(from, to); x++) {
                 float share = ((float)x + 0.5f - a.x) / (b.x - a.x);
                 int64_t y = pixel_after(a.y + share * (b.y - a.y), height);
