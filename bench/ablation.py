@@ -1,67 +1,103 @@
-"""What each part of the writer method adds, on pohdb, which took no part in the codebooks.
+"""What each part of the writer encoder adds, on the three sets that did not teach it.
 
-python -m bench.ablation DATA
+python -m bench.ablation DATA [parts] [network]
+
+The figure is the Cllr of the likeness alone, after a straight line has been fitted to each set. So
+it shows how well writers are told apart, whatever the calibration. FWPY_CACHE is as for
+bench.writers, and the network needs PyTorch.
 """
 
-import sys
-from pathlib import Path
+import os
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from joblib import Memory
 
-import fwpy
-from bench.hands import figures
-from bench.tables import each, table
-from fwpy.encode.handwriting import LEGS, StandardInk, describe_hand
-from fwpy.encode.shapes import DIRECTIONS, ShapeDescriptor
-from fwpy.encode.textures import handwriting_blocks
+from bench.hands import prepared
+from bench.ratios import cllr, fitted_ratios, sorted_pairs
+from bench.tables import run_sections, table
+from fwpy.encode.hand_ink import StandardInk
+from fwpy.encode.handwriting import HandEncoder, HandShapes
 from fwpy.evaluate.splits import Table
-from fwpy.evaluate.writers import score_answers
-from fwpy.features import GaborMoments
-from fwpy.learn.metric import LearnedMetric
-from fwpy.vectors import group_means, unit_rows
-from fwpy.writers.default import shipped_method
-from scripts import corpus
+from fwpy.learn.whitening import Whitener
+from fwpy.vectors import unit_rows
+from fwpy.weights import load_weights
+from fwpy.writers.evidence import HandVectors, pair_measures
+from scripts.writers.space import fit_space
+from scripts.writers.texts import CALIBRATING, gather
 
-RINGS = ShapeDescriptor((), (1, 2, 3, 5, 8, 12), (), 1.6)
-SUMS = "hinges + patches", "hinges + patches + rings", "hinges + patches + Gabor"
+SETS = "coursework", "icdar2013", "pohdb"
+HALF_RELIABLE = 4000  # the amount of text at which noise and signal are equal
+SHAPES = {k: v for k, v in load_weights("hands").items() if k.startswith(("patch", "script"))}
 
 
-def parts(sample):
-    page, hinges = fwpy.find_handwriting(sample, keep_print=True), len(LEGS) * DIRECTIONS**2
-    shapes = np.array(describe_hand(StandardInk.of(page), shipped_method().encoder.shapes)[:2])
-    rings = np.array(describe_hand(StandardInk.of(page), RINGS)[:2])
-    moments = unit_rows(np.sqrt(GaborMoments().transform([handwriting_blocks(page)])))[0]
-    return {
-        "hinges": shapes[:, :hinges],
-        "patches": shapes[:, hinges:],
-        "rings": rings,
-        "Gabor": np.array([3 * moments, 0 * moments]),
+@cache
+def described(data):
+    """The training texts with their shapes, and for each set its table, inks and shapes."""
+    shapes = HandShapes.from_arrays(SHAPES)
+    texts = Memory(os.environ.get("FWPY_CACHE"), verbose=0).cache(gather)(data)
+    texts = [t for t in texts if t.whole and t.form != "sideways" and t.source not in CALIBRATING]
+    sets = {}
+    for name in SETS:
+        samples, pages = prepared(data, name)
+        inks = list(map(StandardInk.of, pages))
+        sets[name] = Table.of(samples), inks, list(map(shapes.describe, inks))
+    return [(text, shapes.describe(text.ink)) for text in texts], sets
+
+
+def cost(likeness, known):
+    return f"{cllr(*fitted_ratios(*sorted_pairs(likeness, known, slice(None)))):.3f}"
+
+
+def parts(data):
+    taught, sets = described(data)
+    choices = {
+        "all": lambda text: True,
+        "without comparing by script": lambda text: True,
+        "without new captures": lambda text: text.form != "capture",
+        "without bent writing and fonts": lambda text: text.form != "bent",
+        "without either": lambda text: text.form == "scan",
     }
+    rows = []
+    for title, kept in choices.items():
+        encoder = HandEncoder(fit_space([pair for pair in taught if kept(pair[0])], SHAPES))
+        rows.append([title])
+        for known, _, raw in sets.values():
+            hands = HandVectors.of([encoder.finish(*raw)])
+            if "script" in title:
+                hands = replace(hands, contrasts=0 * hands.contrasts)
+            rows[-1].append(cost(pair_measures(hands, hands)[..., 0], known))
+    table("Parts of the encoder", rows, ["Encoder", *SETS])
 
 
-def score(known, vectors, differences, learned):
-    def answers(train, test):
-        rows, codes = vectors - vectors[train].mean(0), known.codes[train]
-        metric = LearnedMetric.fit(rows[train], differences[train], codes) if learned else unit_rows
-        gallery, means = metric(rows[train]), metric(group_means(rows[train], codes))
-        for query in metric(rows[test]):
-            yield means @ query, codes[np.argsort(-gallery @ query)]
+def network(data):
+    from bench.patch_network import fit_encoder
 
-    return figures([score_answers(known, None, answers)])[1:]
+    def drawn(ink):
+        return ink.redrawn(np.arange(len(ink.outlines)))
 
+    taught, sets = described(data)
+    real = [text for text, _ in taught if text.form != "bent"]
+    writers = np.unique([f"{text.source}/{text.writer}" for text in real], return_inverse=True)[1]
+    encode = fit_encoder([drawn(text.ink) for text in real], writers)
+    learned = cache(lambda ink: encode(drawn(ink)))
+    rows = []
+    for title, shares in (("outlines", (1, 0)), ("network", (0, 1)), ("both", (1, 0.7))):
 
-def main(data):
-    samples = corpus.hands(data / "handwriting", "pohdb")
-    known, pages, rows = Table.of(samples), each(parts, samples), []
-    for names in ("hinges", "rings", "patches", *SUMS):
-        joined = [np.hstack([page[name] for name in names.split(" + ")]) for page in pages]
-        row = {"Descriptor": names}
-        for metric in ("cosine", "learned metric"):
-            found = score(known, *np.swapaxes(joined, 0, 1), learned=metric != "cosine")
-            row[f"Top-1, {metric}"], row[f"mAP, {metric}"] = found
-        rows.append(row)
-    table("Ablation", rows)
+        def joined(ink, raw, shares=shares):
+            return np.append(shares[0] * raw.vectors[0], shares[1] * learned(ink))
+
+        pairs = [(t, replace(raw, vectors=[joined(t.ink, raw)] * 2)) for t, raw in taught]
+        space = fit_space(pairs, {})
+        whitener = Whitener(space["axes"] * space["axis_scales"][:, None], space["gains"])
+        rows.append([title])
+        for known, inks, raw in sets.values():
+            vectors = unit_rows(whitener(np.array(list(map(joined, inks, raw))) - space["mean"]))
+            vectors *= np.sqrt([1 + HALF_RELIABLE / ink.amount for ink in inks])[:, None]
+            rows[-1].append(cost(vectors @ vectors.T, known))
+    table("A learned patch encoder", rows, ["Patches", *SETS])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    run_sections({"parts": parts, "network": network})

@@ -108,5 +108,5 @@ def fingerprint(*arrays: Any) -> str:
 
 
 def save_weights(name: str, arrays: dict[str, Any]) -> None:
-    np.savez_compressed(FOLDER / f"{name}.npz", **arrays)
+    np.savez(FOLDER / f"{name}.npz", **arrays)
     print(f"{name}.npz: {(FOLDER / f'{name}.npz').stat().st_size / 1e6:.2f} MB")

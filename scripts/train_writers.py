@@ -1,154 +1,172 @@
-"""Fit the writer prior: patch codebooks, the directions to damp, and the calibration.
+"""Fit the writer prior: the encoder and the calibration.
 
-python -m scripts.train_writers HANDWRITING
+python -m scripts.train_writers DATA [CACHE]
+
+A calibration must see handwriting as users' is seen, through an encoder that never met the writer.
+So an encoder is also fitted without each half of the writers, and without each set. With a CACHE
+folder, the slow steps are kept for the next run and for the benchmarks.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Memory
 
-from fwpy.encode.handwriting import HandEncoder, StandardInk, describe_hand, hand_descriptor
-from fwpy.learn.whitening import Whitener
-from fwpy.read.samples import Sample
-from fwpy.segment.frames import level_frame
-from fwpy.segment.prepare import prepare_page
-from fwpy.vectors import group_means
-from fwpy.writers.calibration import Calibration, Population, ratio_bounds
-from fwpy.writers.evidence import COHORT_MEASURES, PAIR_MEASURES
-from fwpy.writers.population import excerpts, population_of
+from fwpy.encode.handwriting import HandEncoder, HandShapes
+from fwpy.writers.calibrating import Population, fit_calibration, ratio_bounds
+from fwpy.writers.calibration import Calibration
 from scripts import corpus
+from scripts.writers.space import Described, fit_shapes, fit_space
+from scripts.writers.texts import CALIBRATING, FITTED, Text, gather
 
-CELLS, DIMENSIONS, CENTRES, PATCH_WHITENING = (3.0, 4.8), 48, 64, 0.7
-RANK, SOFTNESS, BETWEEN_WEIGHT, DIFFERENCE_WEIGHT = 256, 1.0, 0.5, 0.7
-TRIALS = 60
-FOREIGN_SHIFT = 0.25  # the length of the offset that an unseen script adds to every descriptor
+TRIALS = 40
+# How much each population counts in the calibration. Real pages from several sittings count most.
+WEIGHTS = {
+    "coursework": {"scan": 2.5},
+    "icdar2013": {"scan": 0.6, "language": 0.5},
+    "latin_manuscripts": {"scan": 1.2, "unmet scan": 0.3},
+    "ahawp": {
+        "scan": 0.5,
+        "capture": 0.5,
+        "sideways": 0.15,
+        "unmet scan": 0.5,
+        "unmet capture": 0.2,
+    },
+    "csafe": {
+        "scan": 0.4,
+        "capture": 0.3,
+        "sideways": 0.1,
+        "unmet scan": 0.2,
+        "unmet capture": 0.1,
+    },
+}
 
 
-@dataclass(frozen=True)
-class Described:
-    """Descriptors before whitening: of a page's excerpts, and of it with other pens and sizes."""
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """A population, and for each row which half of its set's writers it belongs to."""
 
     source: str
-    writer: str
-    excerpts: tuple[Any, Any, Any]  # vectors, differences and amounts
-    variants: Any
+    sort: str
+    population: Population
+    half: Any
 
 
-def fit_patches(samples: Sequence[Sample]) -> dict[str, Any]:
-    """Every other page is turned over, so that the codebooks favour no script."""
-    hands = [StandardInk.of(prepare_page(sample, angle=0)) for sample in samples[::3]]
-    texts = [
-        hand.outlines.resample(hand.matrix * (-1) ** index) for index, hand in enumerate(hands)
+@dataclass(frozen=True, eq=False)
+class Encoders:
+    """The shipped encoder's arrays, those without each half of the writers, and what they saw."""
+
+    shipped: dict[str, Any]
+    held_out: list[dict[str, Any]]
+    seen: list[Seen]
+
+
+def fit_encoders(texts: Sequence[Text]) -> Encoders:
+    shipped, described = _fitted(texts, lambda _: True)
+    seen = [own for source in CALIBRATING for own in _populations(source, shipped, described)]
+    for source in FITTED:
+        others = [pair for pair in described if pair[0].source not in (source, *CALIBRATING)]
+        shapes = {key: shipped[key] for key in shipped if key.startswith(("patch", "script"))}
+        seen += _populations(source, fit_space(others, shapes), described, "unmet ")
+    held_out = []
+    for half in (0, 1):
+        allowed = [text for text in texts if text.source not in CALIBRATING]
+        arrays, described = _fitted(allowed, lambda text, half=half: text.half != half)
+        unmet = [pair for pair in described if pair[0].half == half]
+        held_out.append(arrays)
+        for source in FITTED:
+            seen += _populations(source, arrays, unmet)
+    return Encoders(shipped, held_out, seen)
+
+
+def calibrate(seen: Sequence[Seen], without: int | None = None) -> Calibration:
+    """The calibration on all the writers, or ``without`` one half of each set's."""
+    kept = [(own, own.population[own.half != without]) for own in seen]
+    kept = [(own, population) for own, population in kept if len(population.page)]
+    totals = {(own.source, own.sort): 0 for own, _ in kept}
+    for own, population in kept:
+        totals[own.source, own.sort] += len(population.page)
+    populations = [
+        replace(
+            rows,
+            weight=WEIGHTS[own.source][own.sort] * len(rows.page) / totals[own.source, own.sort],
+        )
+        for own, rows in kept
     ]
-    return corpus.fit_codebooks(texts, CELLS, DIMENSIONS, CENTRES, PATCH_WHITENING)
+    scans = [rows[rows.whole] for own, rows in kept if own.sort == "scan"]
+    pages = sum(len(rows.page) for rows in scans)
+    documents = np.concatenate([rows.document_counts for rows in scans])
+    name = f"{len(documents)} writers, {pages} pages of {', '.join(sorted(WEIGHTS))}"
+    return replace(fit_calibration(populations, name, TRIALS), bounds=ratio_bounds(documents))
 
 
-def describe(source: str, sample: Sample, patches: dict[str, Any], seed: int) -> Described:
-    descriptor, rng = hand_descriptor(patches), np.random.default_rng(seed)
-    pixels = sample.read().pixels
-    page = prepare_page(pixels, angle=0)
-    parts = [describe_hand(StandardInk.of(part), descriptor) for part in excerpts(page)]
-    hand, jitter = (
-        StandardInk.of(page),
-        level_frame(rng.normal(0, 0.05)) * np.exp(rng.normal(0, 0.15)),
-    )
-    others = [replace(hand, matrix=jitter @ hand.matrix)]
-    changed = (corpus.thickened(pixels), corpus.thinned(pixels), corpus.rescaled(pixels, 0.5))
-    others += [
-        StandardInk.of(prepare_page(changed[index], angle=0))
-        for index in (seed % 3, (seed + 1) % 3)
-    ]
-    vectors, differences, amounts = map(np.array, zip(*parts, strict=True))
-    variants = np.array([describe_hand(other, descriptor)[0] for other in others])
-    return Described(source, f"{source}/{sample.label}", (vectors, differences, amounts), variants)
+def cached_encoders(data: Path, cache: str | None) -> Encoders:
+    keep = Memory(cache, verbose=0).cache
+    found: Encoders = keep(_encoders, ignore=["texts"])(data, lambda: keep(gather)(data))
+    return found
 
 
-def describe_sets(sets: dict[str, list[Sample]], patches: dict[str, Any]) -> list[Described]:
-    pages = [(name, sample) for name, samples in sets.items() for sample in samples]
-    tasks = (delayed(describe)(*page, patches, seed) for seed, page in enumerate(pages))
-    return list(Parallel(-1)(tasks))
+def _encoders(data: Path, texts: Callable[[], list[Text]]) -> Encoders:
+    return fit_encoders(texts())
 
 
-def fit_space(pages: Sequence[Described], patches: dict[str, Any]) -> dict[str, Any]:
-    """The prior's arrays, with a blank calibration."""
-    wholes, differences = (np.array([page.excerpts[part][0] for page in pages]) for part in (0, 1))
-    _, writer, counts = np.unique(
-        [page.writer for page in pages], return_inverse=True, return_counts=True
-    )
-    means = group_means(wholes, writer)
-    deviations = [
-        (wholes - means[writer])[counts[writer] > 1],
-        DIFFERENCE_WEIGHT * differences[::2],
-        BETWEEN_WEIGHT * (means - means.mean(0)),
-        *(page.variants - whole for page, whole in zip(pages, wholes, strict=True)),
-    ]
-    whitener = Whitener.fit(np.vstack(deviations), SOFTNESS, RANK)
-    axes = whitener.axes * 127 / np.abs(whitener.axes).max(1, keepdims=True)
-    axes = np.rint(axes).astype(np.int8)
-    noise = (whitener(np.concatenate([page.excerpts[1] for page in pages])) ** 2).sum(1)
-    amounts = np.concatenate([page.excerpts[2] for page in pages])
-    return {
-        **patches,
-        "version": np.array(corpus.fingerprint(axes, *patches.values())),
-        "mean": means.mean(0),
-        "axes": axes,
-        "gains": whitener.gains,
-        "noise_curve": np.polyfit(np.log(amounts + 50), np.log(noise), 1),
-        **Calibration((0.0,) * PAIR_MEASURES, (0.0,) * COHORT_MEASURES, (0.0, 0.0), "").settings(),
-    }
+def _fitted(
+    texts: Sequence[Text], taught: Callable[..., bool]
+) -> tuple[dict[str, Any], list[Described]]:
+    """An encoder fitted on the texts that are ``taught`` and allowed, and all the texts' shapes."""
+
+    def used(text: Text) -> bool:
+        return taught(text) and text.source not in CALIBRATING
+
+    arrays = fit_shapes(list(filter(used, texts)))
+    shapes = HandShapes.from_arrays(arrays)
+    described = [(text, shapes.describe(text.ink)) for text in texts]
+    return fit_space([pair for pair in described if used(pair[0])], arrays), described
 
 
-def population(space: dict[str, Any], pages: Sequence[Described]) -> Population:
-    encoder = HandEncoder(space)
-
-    def packed(page: Described) -> list[Any]:
-        rows = zip(*(part[:, None] for part in page.excerpts), strict=True)
-        return [encoder.finish(*row) for row in rows]
-
-    return population_of([(page.writer, packed(page)) for page in pages])
-
-
-def shifted(plain: Population, rng: np.random.Generator) -> Population:
-    shift = rng.standard_normal(plain.hands.vectors.shape[1], np.float32)
-    shift *= np.float32(FOREIGN_SHIFT * rng.uniform(1, 2) / np.linalg.norm(shift))
-    return replace(plain, hands=replace(plain.hands, vectors=plain.hands.vectors + shift))
-
-
-def fit_calibration(pages: Sequence[Described], patches: dict[str, Any]) -> Calibration:
-    """Each half of the writers is seen through a space fitted on the other half, as users' are.
-
-    Each is also seen shifted as a whole, as a script that the prior never met would be.
-    """
-    writers, counts = np.unique([page.writer for page in pages], return_counts=True)
-    sources = sorted({page.source for page in pages})
-    rng, populations = np.random.default_rng(0), []
-    for half in (set(writers[::2]), set(writers[1::2])):
-        space = fit_space([page for page in pages if page.writer not in half], patches)
-        for source in sources:
-            own = [page for page in pages if page.writer in half and page.source == source]
-            plain = population(space, own)
-            populations += [plain, shifted(plain, rng)]
-    name = f"{len(writers)} writers, {len(pages)} pages of {' and '.join(sources)}"
-    return replace(Calibration.fit(populations, name, TRIALS), bounds=ratio_bounds(counts))
+def _populations(
+    source: str, arrays: dict[str, Any], described: Sequence[Described], prefix: str = ""
+) -> list[Seen]:
+    encoder, found = HandEncoder(arrays), []
+    for sort in WEIGHTS[source]:
+        if sort.startswith("unmet ") != bool(prefix):
+            continue
+        form = sort.removeprefix(prefix)
+        chosen = [pair for pair in described if pair[0].source == source and _is_in(pair[0], form)]
+        texts = [text for text, _ in chosen]
+        documents = [_language(text) if form == "language" else text.document for text in texts]
+        names = [text.writer for text in texts], documents, [text.page for text in texts]
+        codes = (np.unique(column, return_inverse=True)[1] for column in names)
+        # Only real scans set the floor, and ICDAR's writers wrote all four texts in one go.
+        one_sitting = sort != "scan" or source == "icdar2013"
+        rows = encoder.finish(*(hand for _, hand in chosen))
+        population = replace(Population(rows, *codes), one_sitting=one_sitting)
+        found.append(Seen(source, sort, population, np.array([text.half for text in texts])))
+    return found
 
 
-def fit_prior(
-    pages: Sequence[Described], patches: dict[str, Any], calibrated_on: Sequence[Described]
-) -> dict[str, Any]:
-    return {**fit_space(pages, patches), **fit_calibration(calibrated_on, patches).settings()}
+def _is_in(text: Text, form: str) -> bool:
+    """Captures are also compared with scans."""
+    if text.form == "scan":
+        return form in ("scan", "language") or (form == "capture" and text.whole)
+    return text.form == form
 
 
-def main(handwriting: Path) -> None:
-    sets = {name: corpus.hands(handwriting, name) for name in corpus.TRAINING_HANDS}
-    patches = fit_patches([sample for samples in sets.values() for sample in samples])
-    pages = describe_sets(sets, patches)
-    corpus.save_weights("hands", fit_prior(pages, patches, pages))
+def _language(text: Text) -> str:
+    """An ICDAR writer's two English texts as one document, and the two Greek ones as another."""
+    return f"{text.writer}/{Path(text.document).stem[-1] in '34'}"
+
+
+def main(data: Path, cache: str | None = None) -> None:
+    encoders = cached_encoders(data, cache)
+    corpus.save_weights("hands", {**encoders.shipped, **calibrate(encoders.seen).settings()})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    from scripts import train_writers  # so that the cache holds classes that others can import
+
+    train_writers.main(Path(sys.argv[1]), *sys.argv[2:])

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from hand_rows import hand_rows
 
 import fwpy
-from fwpy.encode.quantized import quantize, stacked, vectors_of
+from fwpy.encode.quantized import stacked, vectors_of
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Change, Contents, Entry
 from fwpy.writers import matcher
@@ -22,7 +23,7 @@ def pages(writers, each, pen=0.0, text=0.7):
     pens = pen * rng.normal(size=(writers, each, 3)) @ rng.normal(size=(3, LENGTH))
     vectors = (hands + texts + pens).reshape(-1, LENGTH) / 10
     halves = halves.reshape(-1, LENGTH) / 10
-    rows = quantize(vectors, halves, noise=(halves**2).sum(1), amount=9000)
+    rows = hand_rows(vectors, halves)
     return [list(own) for own in rows.reshape(writers, each, 1)]
 
 

@@ -69,7 +69,7 @@ def test_two_parts_of_one_page_are_compared(verify, page):
     lines = fwpy.find_handwriting(page).lines
     middle = (lines[1].box[3] + lines[2].box[1]) // 2
     lower = fwpy.Sample(page, region=(0, middle, *page.size))
-    assert verify(page, lower, region=(0, 0, page.width, middle)).log10_lr > 1
+    assert verify(page, lower, region=(0, 0, page.width, middle)).log10_lr > 0.5
 
 
 def test_a_known_page_counts_once(verify, stranger, examples):

@@ -23,12 +23,17 @@ def row_type(length: int, numbers: Sequence[str]) -> np.dtype[Any]:
 
 def quantize(vectors: Rows, differences: Rows, **numbers: ArrayLike) -> Descriptor:
     rows = np.empty(len(vectors), row_type(vectors.shape[1], list(numbers)))
-    for name, values in (("vector", vectors), ("difference", differences)):
-        rows[f"{name}_scale"] = np.abs(values).max(1) / 127 + 1e-20
-        rows[name] = np.rint(values / rows[f"{name}_scale"][:, None])
+    store_vectors(rows, "vector", vectors)
+    store_vectors(rows, "difference", differences)
     for name, number in numbers.items():
         rows[name] = number
     return rows
+
+
+def store_vectors(rows: Descriptor, name: str, vectors: Rows) -> None:
+    """Fill the field of this name, and its scale."""
+    rows[f"{name}_scale"] = np.abs(vectors).max(1) / 127 + 1e-20
+    rows[name] = np.rint(vectors / rows[f"{name}_scale"][:, None])
 
 
 def stacked(descriptors: Sequence[Descriptor]) -> Descriptor:
@@ -36,12 +41,12 @@ def stacked(descriptors: Sequence[Descriptor]) -> Descriptor:
     return np.frombuffer(b"".join(rows.data for rows in descriptors), descriptors[0].dtype)
 
 
-def vectors_of(rows: Descriptor) -> Rows:
-    return np.asarray(rows["vector"] * rows["vector_scale"][:, None])
+def vectors_of(rows: Descriptor, name: str = "vector") -> Rows:
+    return np.asarray(rows[name] * rows[f"{name}_scale"][:, None])
 
 
 def differences_of(rows: Descriptor) -> Rows:
-    return np.asarray(rows["difference"] * rows["difference_scale"][:, None])
+    return vectors_of(rows, "difference")
 
 
 def blocks_of(rows: Descriptor) -> list[Descriptor]:

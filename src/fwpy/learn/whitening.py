@@ -8,7 +8,6 @@ shrunk towards the identity, so its inverse square root is the identity plus a l
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from fwpy.arrays import Arrays, Rows
 from fwpy.vectors import from_fixed_point, to_fixed_point
@@ -40,11 +39,13 @@ class Whitener:
 
 def principal_axes(deviations: Rows, rank: int) -> tuple[Rows, Rows]:
     """The largest sums of squares along an axis, and those axes as rows."""
+    from scipy.linalg import eigh  # which an answer from a fitted gallery does without
+
     if not deviations.size:
         return np.zeros(0, np.float32), deviations[:0]
     wide = len(deviations) < deviations.shape[1]
     products = deviations @ deviations.T if wide else deviations.T @ deviations
-    values, vectors = scipy.linalg.eigh(products, driver="evd" if len(products) > 1 else "ev")
+    values, vectors = eigh(products, driver="evd" if len(products) > 1 else "ev")
     kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-12))[::-1][:rank]
     values, axes = values[kept], vectors[:, kept].T
     if wide:

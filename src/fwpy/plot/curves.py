@@ -1,6 +1,7 @@
 """Curves and tables of an evaluation, from plain numbers."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,12 +12,26 @@ from fwpy.plot.canvas import Figure, new_figure, plain
 MOST_NAMED = 60
 BINS = 10
 DET_TICKS = (0.1, 0.5, 1, 2, 5, 10, 20, 40)  # per cent
+_HYPOTHESES = "one writer", "two writers"
 
 
 def cmc(curves: Mapping[str, ArrayLike]) -> Figure:
-    """For each method, the share of queries whose answer is within the first 1, 2, ... candidates.
+    """Plot the share of queries whose answer is within the first 1, 2, ... candidates.
 
-    >>> cmc({"auto": [0.9, 0.97, 1.0]}).axes[0].get_xlabel()
+    Parameters
+    ----------
+    curves : mapping of str to array
+        For each method, the shares from 0 to 1, by the length of the list.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> fwpy.plot.cmc({"auto": [0.9, 0.97, 1.0]}).axes[0].get_xlabel()
     'Size of the hit list'
     """
     figure, axes = new_figure(6, 4)
@@ -28,9 +43,24 @@ def cmc(curves: Mapping[str, ArrayLike]) -> Figure:
 
 
 def confusion(counts: ArrayLike, labels: Sequence[object]) -> Figure:
-    """A table of counts by true label (rows) and answer (columns), shaded by each row's shares.
+    """Draw a table of true labels against answers, shaded by each row's shares.
 
-    >>> confusion([[5, 1], [0, 6]], ["Zar", "Lotus"]).axes[0].get_ylabel()
+    Parameters
+    ----------
+    counts : array of shape (labels, labels)
+        How often each true label (row) got each answer (column).
+    labels : sequence
+        The names of the rows and the columns.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> fwpy.plot.confusion([[5, 1], [0, 6]], ["Zar", "Lotus"]).axes[0].get_ylabel()
     'Truth'
     """
     table = np.asarray(counts)
@@ -48,9 +78,25 @@ def confusion(counts: ArrayLike, labels: Sequence[object]) -> Figure:
 
 
 def learning_curve(counts: Sequence[int], curves: Mapping[str, ArrayLike]) -> Figure:
-    """Accuracy by the number of labels a class. A curve may have a row for each seed.
+    """Plot accuracy by the number of labelled samples in each class.
 
-    >>> learning_curve([2, 10], {"supervised": [0.6, 0.8]}).axes[0].get_xscale()
+    Parameters
+    ----------
+    counts : sequence of int
+        The numbers of labelled samples.
+    curves : mapping of str to array
+        For each method, its accuracy from 0 to 1 at each count. With a row for each seed, the
+        standard error is drawn too.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> fwpy.plot.learning_curve([2, 10], {"supervised": [0.6, 0.8]}).axes[0].get_xscale()
     'log'
     """
     figure, axes = new_figure(6, 4)
@@ -65,9 +111,22 @@ def learning_curve(counts: Sequence[int], curves: Mapping[str, ArrayLike]) -> Fi
 
 
 def reliability(outcomes: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
-    """How often an answer was right, by the probability that it was given.
+    """Plot how often an answer was right, by the probability that it was given.
 
-    >>> len(reliability({"test": ([0.1, 0.9], [False, True])}).axes)
+    Parameters
+    ----------
+    outcomes : mapping of str to (array, array)
+        For each set, the stated probabilities, and whether each answer was right.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(fwpy.plot.reliability({"test": ([0.1, 0.9], [False, True])}).axes)
     1
     """
     figure, axes = new_figure(5, 4.5)
@@ -84,9 +143,22 @@ def reliability(outcomes: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
 
 
 def det(scores: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
-    """Missed matches against false ones, from the scores of same-writer and different-writer pairs.
+    """Plot missed matches against false ones, for every threshold.
 
-    >>> len(det({"test": ([2, 3, 0], [-1, 1, -2])}).axes)
+    Parameters
+    ----------
+    scores : mapping of str to (array, array)
+        For each set, the scores of one writer's pairs and those of two writers' pairs.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> len(fwpy.plot.det({"test": ([2, 3, 0], [-1, 1, -2])}).axes)
     1
     """
     figure, axes = new_figure(5, 4.5)
@@ -100,6 +172,51 @@ def det(scores: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
         axis.set_ticks(places, [f"{tick:g}" for tick in DET_TICKS])
     axes.set(xlim=places[[0, -1]], ylim=places[[0, -1]])
     return _finished(figure, "False matches, %", "Missed matches, %")
+
+
+def tippett(ratios: Mapping[str, Mapping[str, tuple[ArrayLike, ArrayLike]]]) -> Figure:
+    """Plot the share of pairs whose likelihood ratio is at least each value: a Tippett plot.
+
+    Evidence misleads where one writer's curve falls left of 0, or two writers' reaches right of it.
+
+    Parameters
+    ----------
+    ratios : mapping of str to mapping of str to (array, array)
+        For each panel and each curve in it, the log10 ratios of one writer's pairs and those of two
+        writers' pairs.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> figure = fwpy.plot.tippett({"homework": {"pages": ([2, 3, 0], [-1, 1, -2])}})
+    >>> figure.axes[0].get_title()
+    'homework'
+    """
+    columns = min(len(ratios), 3)
+    rows = -(-len(ratios) // columns)
+    figure = new_figure(3.6 * columns + 0.6, 3 * rows + 0.6)[0]
+    figure.clear()
+    for place, (title, curves) in enumerate(ratios.items(), 1):
+        axes = figure.add_subplot(rows, columns, place, title=plain(title))
+        for (name, pair), style in zip(curves.items(), cycle(("-", "--", ":"))):
+            for side, (words, values) in enumerate(zip(_HYPOTHESES, pair, strict=True)):
+                ordered = np.sort(np.asarray(values))
+                shares = np.linspace(100, 0, len(ordered))
+                axes.plot(ordered, shares, f"C{side}{style}", label=f"{words}, {plain(name)}")
+        axes.axvline(0, color="grey", linewidth=1)
+        axes.grid(alpha=0.3)
+    for axes in figure.axes[1:]:
+        axes.sharex(figure.axes[0])
+    figure.axes[0].autoscale()
+    figure.supxlabel("Log10 likelihood ratio")
+    figure.supylabel("Pairs at or above it, %")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    return figure
 
 
 def _deviates(rates: ArrayLike) -> NDArray[np.float64]:

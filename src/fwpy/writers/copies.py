@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import fwcore
 from fwpy.arrays import Indices, Rows, Values
-from fwpy.encode.handwriting import StandardInk
+from fwpy.encode.hand_ink import StandardInk
 from fwpy.segment.page import PreparedPage
 from fwpy.vectors import unit_rows
 
@@ -45,7 +45,7 @@ class Strokes:
     @classmethod
     def of(cls, page: PreparedPage) -> "Strokes":
         ink = StandardInk.of(page)
-        outlines = ink.outlines.resample(ink.matrix)
+        outlines = ink.standard
         sizes = np.diff(outlines.starts)
         long = sizes >= SHORTEST_CURVE
         points, sizes = _complex(outlines.points[long.repeat(sizes)]), sizes[long]
@@ -64,7 +64,7 @@ class Strokes:
         phase = third * lopsided.conj() * second.conj()
         shapes = [*np.abs([second, lopsided, third, *others]), np.log(sizes / radii)]
         features = np.column_stack([*shapes, 3 * phase.real, 3 * phase.imag]).astype(np.float32)
-        return cls(outlines.points, ink.magnification**0.5, centres, radii, second, features)
+        return cls(outlines.points, ink.pixel, centres, radii, second, features)
 
 
 def share_ink(first: Strokes, second: Strokes) -> bool:

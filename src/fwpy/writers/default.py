@@ -3,7 +3,8 @@
 from functools import cache, partial
 
 from fwpy.arrays import Arrays
-from fwpy.encode.handwriting import HandEncoder, StandardInk
+from fwpy.encode.hand_ink import StandardInk
+from fwpy.encode.handwriting import HandEncoder
 from fwpy.method import Method
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import find_handwriting
@@ -31,4 +32,5 @@ def shortcoming(page: PreparedPage) -> str | None:
     """What stands in the way of judging a page's handwriting."""
     if not page.lines:
         return page.problem
-    return "there is too little handwriting" if StandardInk.of(page).amount < LEAST_AMOUNT else None
+    enough = StandardInk.of(page).rough_amount >= LEAST_AMOUNT
+    return None if enough else "there is too little handwriting"

@@ -1,92 +1,205 @@
 """The measures that two pieces of handwriting are compared by. Calibration weighs them.
 
-The first is the distance between two descriptors over the distance between the halves of each.
-Like an F statistic it needs no population, so for one writer it stays near the same value in any
-script and for any amount of text.
+The first is their likeness: the cosine of their descriptors, in the mix of scripts that they share,
+and corrected for the noise of a short text. The others are the conditions under which that was
+measured. They say how high one writer's likeness and two writers' usually lie, and how far apart.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwcore._caching import cached_property
 from fwpy.arrays import Descriptor, Indices, Rows, Values
+from fwpy.encode.handwriting import NUMBERS
 from fwpy.encode.quantized import stacked, vectors_of
-from fwpy.vectors import group_means, row_dots
+from fwpy.vectors import group_means, row_dots, unit_rows
 
-PAIR_MEASURES, COHORT_MEASURES = 5, 13
+CONDITIONS = (
+    "scarcity",  # of the ink that is compared
+    "noise",  # the share of the descriptors that the text alone explains
+    "signal",  # what is left, which an unknown script swells for all its writers alike
+    "excess",  # the signal beyond what a writer alone gives
+    "familiarity",
+    "arabic",
+    "script gap",
+    "shape gap",  # how differently frequent the shapes are, as in two languages
+    "pixel",
+    "pixel gap",
+    "pen",
+    "pen gap",
+    "clean",  # whether both are fine scans of familiar material; this one stays last
+)
+COHORT_MEASURES = 11
 FULL_AMOUNT = 12_000  # a sample of about four lines counts in full
 NOISE_SHARE = 0.7  # of the halves' difference that is also in the whole
+LEAST_SIGNAL = 0.15  # of a descriptor's squared length
+USUAL_SIGNAL = 0.16
+SHARING = 0.7  # how far each sample is moved towards the mix of scripts that both have
 SMALL_COHORT = 8.0
-LEAST_RATIO = 1.0  # one writer is not closer than this, unless the ink is the same
 
 
 @dataclass(frozen=True, eq=False)
 class HandVectors:
-    """Descriptors as rows, each with the squared length of its noise and its amount of text."""
+    """Descriptors as rows of floats. ``HandEncoder`` explains the fields."""
 
     vectors: Rows
+    contrasts: Rows
+    profiles: Rows
     noise: Rows
     amount: Rows
+    arabic: Rows
+    pixel: Rows
+    pen: Rows
+    familiarity: Rows
 
     @classmethod
     def of(cls, descriptors: Sequence[Descriptor]) -> "HandVectors":
         rows = stacked(descriptors)
-        return cls(vectors_of(rows), rows["noise"].copy(), rows["amount"].copy())
+        numbers = {name: rows[name].copy() for name in NUMBERS}
+        return cls(
+            vectors_of(rows), vectors_of(rows, "contrast"), rows["profile"].copy(), **numbers
+        )
 
     @cached_property
     def squares(self) -> Rows:
         return row_dots(self.vectors, self.vectors)
 
+    @cached_property
+    def mixed(self) -> Indices:
+        """The rows that have both kinds of script."""
+        return np.flatnonzero((self.arabic > 0) & (self.arabic < 1))
+
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, rows: Indices | slice) -> "HandVectors":
-        return HandVectors(self.vectors[rows], self.noise[rows], self.amount[rows])
+        return HandVectors(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def pooled(self, groups: Indices) -> "HandVectors":
         """One row for each group of samples."""
         weights = np.minimum(self.amount, FULL_AMOUNT) + 1
         shares = weights / np.bincount(groups, weights)[groups]
-        noise = np.bincount(groups, shares**2 * self.noise).astype(np.float32)
-        amount = np.bincount(groups, self.amount).astype(np.float32)
-        return HandVectors(group_means(self.vectors, groups, weights), noise, amount)
+
+        def total(values: NDArray[np.floating]) -> Rows:
+            return np.bincount(groups, values).astype(np.float32)
+
+        arabic = (total(weights * self.arabic) / total(weights)).clip(0, 1)
+        vectors = group_means(self.vectors, groups, weights)
+        contrasts = np.zeros_like(vectors)
+        for group in np.flatnonzero((arabic > 0) & (arabic < 1)):
+            own = np.flatnonzero(groups == group)
+            contrasts[group] = self[own]._contrast(shares[own].astype(np.float32))
+        return HandVectors(
+            vectors,
+            contrasts,
+            unit_rows(group_means(self.profiles, groups, weights)),
+            total(shares**2 * self.noise),
+            total(self.amount),
+            arabic,
+            *(total(shares * values) for values in (self.pixel, self.pen, self.familiarity)),
+        )
+
+    def _contrast(self, shares: Rows) -> Rows:
+        """All the samples' Arabic script less all their other writing."""
+        arabic, other = shares * self.arabic, shares * (1 - self.arabic)
+        arabic, other = arabic / (arabic.sum() + 1e-12), other / (other.sum() + 1e-12)
+        moves = arabic * (1 - self.arabic) + other * self.arabic
+        return np.asarray((arabic - other) @ self.vectors + moves @ self.contrasts)
 
 
 def pair_measures(first: HandVectors, second: HandVectors) -> Values:
-    """What needs no gallery, for each pair: (first, second, 5)."""
-    dot = (first.vectors @ second.vectors.T).astype(float)
-    signals = [
-        np.maximum(own.squares - NOISE_SHARE * own.noise, 0.05 * own.squares) + 1e-9
-        for own in (first, second)
+    """For each pair its likeness, and then its ``CONDITIONS``: (first, second, 14)."""
+    a, b = first.arabic[:, None].astype(float), second.arabic.astype(float)
+    arabic, other = np.minimum(a, b), np.minimum(1 - a, 1 - b)
+    moves = [
+        SHARING * (arabic * (1 - own) - other * own) / (arabic + other + 1e-9) for own in (a, b)
     ]
-    ratio = np.log(np.maximum(_ratios(first, second, dot), LEAST_RATIO))
-    cosine = np.clip(dot / np.sqrt(signals[0][:, None] * signals[1]), -1, 1)
-    thinness = 1 / (first.amount[:, None] + 1) + 1 / (second.amount + 1)
-    scarcity = np.log(np.minimum(thinness, 1e-3) * FULL_AMOUNT).clip(-0.5)
-    return np.stack([ratio, cosine, scarcity, ratio * scarcity, np.ones_like(dot)], -1)
+    thinness = _thinness(first.amount[:, None], a, moves[0]) + _thinness(second.amount, b, moves[1])
+    scarcity = np.log(thinness * FULL_AMOUNT)
+
+    def both(values: list[Rows]) -> tuple[Values, Values]:
+        """The mean of the two sides' values, and the gap between them."""
+        return (values[0][:, None] + values[1]) / 2.0, np.abs(values[0][:, None] - values[1])
+
+    sides = first, second
+    lengths = [np.sqrt(_signals(side)) for side in sides]
+    signal, signal_gap = both([side.squares - side.noise for side in sides])
+    usual = USUAL_SIGNAL + 0.025 * np.maximum(scarcity, 0)
+    measures = [
+        _shared_dots(first, second, moves) / (lengths[0][:, None] * lengths[1]),
+        scarcity,
+        both([np.log(side.noise / (side.squares + 1e-9)) for side in sides])[0],
+        10 * (signal - USUAL_SIGNAL),
+        10 * np.maximum(signal - signal_gap / 2 - usual, 0),
+        both([side.familiarity.clip(0.3, 0.9) for side in sides])[0] - 0.6,
+        (a + b - 1) / 2,
+        np.abs(a - b),
+        np.log(10 * (1.001 - first.profiles @ second.profiles.T)),
+        *both([np.log(side.pixel) for side in sides]),
+        *both([np.log(side.pen / 4 + 1e-3) for side in sides]),
+        np.minimum(_cleanness(first)[:, None], _cleanness(second)),
+    ]
+    return np.stack(measures, -1, dtype=float)
 
 
 def distance_ratios(first: HandVectors, second: HandVectors) -> Values:
     """For each pair, the squared distance over that between the halves of each."""
-    return _ratios(first, second, first.vectors @ second.vectors.T)
-
-
-def _ratios(first: HandVectors, second: HandVectors, dots: NDArray[np.floating]) -> Values:
-    squares = first.squares[:, None] + second.squares - 2 * dots
+    squares = first.squares[:, None] + second.squares - 2 * first.vectors @ second.vectors.T
     return np.asarray(squares / (first.noise[:, None] + second.noise + 1e-9), float)
 
 
-def cohort_measures(pairs: Values, cosines: Rows, cohort: int) -> Values:
+def cohort_measures(pairs: Values, odds: Values, cosines: Rows, cohort: int) -> Values:
     """Add what a gallery tells: how far each candidate stands out from the first ``cohort``.
 
-    ``pairs`` and ``cosines`` (in the gallery's metric) are indexed by query and candidate.
+    ``pairs``, their log ``odds`` and their ``cosines`` in the gallery's metric are indexed by query
+    and candidate.
     """
     trust = (cohort - 1) / (cohort - 1 + SMALL_COHORT)
-    standing = _standing(cosines, cohort, 0.05), _standing(-pairs[..., 0], cohort, 0.15)
-    return np.concatenate([pairs * (1 - trust), trust * np.dstack([pairs, cosines, *standing])], -1)
+    scarcity, ones = pairs[..., 1], np.ones_like(odds)
+    standing = _standing(cosines, cohort, 0.04)
+    gallery = [
+        odds,
+        ones,
+        scarcity,
+        10 * cosines,
+        standing,
+        standing * scarcity,
+        10 * cosines * scarcity,
+    ]
+    gallery += [_standing(pairs[..., 0], cohort, 0.08), np.log(cohort) * ones]
+    return np.concatenate([(1 - trust) * np.dstack([odds, ones]), trust * np.dstack(gallery)], -1)
+
+
+def _cleanness(hands: HandVectors) -> Rows:
+    fine = (-3 * np.log(hands.pixel)).clip(0, 1)
+    return np.asarray(fine * (3 * hands.familiarity - 0.7).clip(0, 1))
+
+
+def _signals(hands: HandVectors) -> Rows:
+    """The squared lengths that the descriptors would have with endless text."""
+    return np.maximum(
+        hands.squares - NOISE_SHARE * hands.noise, LEAST_SIGNAL * hands.squares + 1e-9
+    )
+
+
+def _shared_dots(first: HandVectors, second: HandVectors, moves: list[Values]) -> Values:
+    """Dot products, once each side has been moved along its contrast by so much."""
+    dots = (first.vectors @ second.vectors.T).astype(float)
+    rows, columns = first.mixed, second.mixed
+    own, others = first.contrasts[rows], second.contrasts[columns]
+    dots[rows] += moves[0][rows] * (own @ second.vectors.T)
+    dots[:, columns] += moves[1][:, columns] * (first.vectors @ others.T)
+    both = np.ix_(rows, columns)
+    dots[both] += moves[0][both] * moves[1][both] * (own @ others.T)
+    return dots
+
+
+def _thinness(amount: Rows, arabic: Values, move: Values) -> Values:
+    """One over the amount of text that is in effect left, once one script is weighed up."""
+    return np.asarray((1 + move**2 / (arabic * (1 - arabic) + 1e-9)) / (amount + 1))
 
 
 def _standing(scores: NDArray[np.floating], cohort: int, usual_spread: float) -> Values:

@@ -22,7 +22,7 @@ from fwpy.method import Head
 from fwpy.store.contents import Contents
 from fwpy.vectors import from_fixed_point, to_fixed_point, unit_rows
 from fwpy.writers.calibration import Calibration, log_posteriors
-from fwpy.writers.evidence import HandVectors, cohort_measures, pair_measures
+from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.roster import Matcher, Ranking, Roster
 
 ALWAYS_REFITTED = 400  # samples, like the next four
@@ -108,7 +108,7 @@ class MetricMatcher:
         cosines_of = metric.cosines_to(query.vectors[0])
         pairs = np.hstack([pair_measures(query, templates) for templates, _ in groups])
         cosines = np.hstack([cosines_of(hands.vectors, lengths) for hands, lengths in groups])
-        measures = cohort_measures(pairs, cosines[None], len(self._cohort))
+        measures = calibration.gallery_measures(pairs, cosines[None], len(self._cohort))
         evidence = measures @ calibration.identification
         chances = np.exp(log_posteriors(evidence, len(self._roster))[0])
         order = np.argsort(-evidence[0], kind="stable")[:top]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import softmax
 
 import fwcore
 from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.errors import InputError
 from fwpy.method import Head
+from fwpy.probabilities import softmax
 from fwpy.store.contents import Contents
 from fwpy.vectors import group_means, row_dots
 from fwpy.writers.roster import Matcher, Ranking, Roster
@@ -24,8 +24,12 @@ class WriterMeansHead(Head[Matcher]):
 
     Parameters
     ----------
-    distance : "chi2", for features that are not negative, or "weighted-euclidean".
+    distance : {"chi2", "weighted-euclidean"}, default "chi2"
+        How two means are compared. "chi2" needs features that are not negative.
 
+    Examples
+    --------
+    >>> import fwpy
     >>> fwpy.WriterIdentifier("gabor-moments").steps.head.distance
     'chi2'
     """
@@ -39,6 +43,7 @@ class WriterMeansHead(Head[Matcher]):
     def classifier(
         self, contents: Contents, descriptors: Sequence[Descriptor], fitted: object
     ) -> Matcher:
+        """:meta private:"""
         return MeansMatcher(descriptors, Roster(contents), self.distance)
 
 

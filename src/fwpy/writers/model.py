@@ -540,8 +540,8 @@ class WriterModel(Model[Matcher]):
 
     def _calibration(self, contents: Contents) -> Calibration:
         stored = contents.settings.get("calibration")
-        own = Calibration.from_settings(stored) if stored else None
-        return self._borrowed or own or _own_calibration(self._calibrated_method())
+        shipped = _own_calibration(self._calibrated_method())
+        return self._borrowed or (Calibration.from_settings(stored, shipped) if stored else shipped)
 
     @asked_again
     def _hands_of(self, samples: list[Sample]) -> Hands:

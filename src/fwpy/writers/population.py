@@ -7,16 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from fwpy.arrays import Descriptor
-from fwpy.encode.quantized import differences_of, stacked
+from fwpy.encode.quantized import stacked
 from fwpy.errors import InputError
 from fwpy.labels import label_key
 from fwpy.method import Method
 from fwpy.parallel.batch import page_name, try_pages
 from fwpy.read.samples import Sample, name_unused
 from fwpy.segment.page import PreparedPage
-from fwpy.writers.calibration import Calibration, Population
+from fwpy.writers.calibrating import Population, fit_calibration
+from fwpy.writers.calibration import Calibration
 from fwpy.writers.copies import Strokes, without_copies
-from fwpy.writers.evidence import HandVectors
 from fwpy.writers.roster import Matcher
 
 FEWEST_WRITERS = 5
@@ -36,8 +36,7 @@ def population_of(pages: Sequence[Described]) -> Population:
     descriptors = [descriptor for _, parts in pages for descriptor in parts]
     page = np.repeat(np.arange(len(pages)), [len(parts) for _, parts in pages])
     writers = np.unique([writer for writer, _ in pages], return_inverse=True)[1]
-    differences = differences_of(stacked(descriptors))
-    return Population(HandVectors.of(descriptors), differences, writers[page], page)
+    return Population(stacked(descriptors), writers[page], page, page)
 
 
 def calibrate_on(
@@ -62,7 +61,7 @@ def calibrate_on(
         )
     mark = hashlib.sha256("".join(sorted(pages)).encode()).hexdigest()[:10]
     name = f"the user's {len(counts)} writers, {len(pages)} pages ({mark})"
-    return Calibration.fit([population_of(list(pages.values()))], name, TRIALS, start)
+    return fit_calibration([population_of(list(pages.values()))], name, TRIALS, start)
 
 
 def _distinct_pages(

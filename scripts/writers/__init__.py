@@ -1,0 +1,1 @@
+"""The steps of fitting the writer prior."""
