@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,6 +8,7 @@ from scipy import ndimage
 import fwpy
 from fwcore.runs import paint_runs
 from fwpy import synth
+from fwpy.encode.textures import handwriting_blocks
 from fwpy.synth.degrade import rule, shade, skew
 
 
@@ -136,3 +139,9 @@ def test_real_pages_agree_across_resolutions(data):
     assert len(low.lines) == len(high.lines) == 27  # with the page number
     assert high.text_height == pytest.approx(2 * low.text_height, rel=0.05)
     assert len(fwpy.prepare_page(next((data / "formats/pagexml").glob("*.jpg"))).lines) > 30
+
+
+def test_the_papers_blocks_do_not_follow_a_small_error_in_the_angle(examples):
+    page = fwpy.find_handwriting(examples / "questioned.png")
+    blocks = handwriting_blocks(page)
+    assert (handwriting_blocks(replace(page, angle=page.angle + 0.02)) == blocks).mean() > 0.999

@@ -19,6 +19,7 @@ BLOCK = 128
 HAND_HEIGHT = 13.0  # pixels: handwriting at about 75 dpi, which the paper's wavelengths suit
 HAND_BLOCKS = (2, 3)
 HAND_GAP = 6
+SKEWS = np.linspace(-0.05, 0.05, 21)  # radians, around the angle of the page's usual line
 PRINT_SCALE = 0.7  # of a standard line: 12 points at about 150 dpi
 PRINT_GAP = 2
 PRINT_INK = 110  # the coverage, of 255, above which a pixel is ink
@@ -29,7 +30,7 @@ SUPERSAMPLING = 4
 def handwriting_blocks(page: PreparedPage) -> NDArray[np.uint8]:
     """Shahabi and Rahmati's six blocks of a page, as (6, 128, 128)."""
     scale = SUPERSAMPLING * HAND_HEIGHT / page.mean_height
-    grey = _coverage(page.outlines.resample(level_matrix(page.angle, scale)))
+    grey = _coverage(page.outlines.resample(level_matrix(_sharpest_angle(page), scale)))
     height, width = (BLOCK * count for count in HAND_BLOCKS)
     rows = []
     for band in np.split(grey, _line_borders(grey)):
@@ -56,6 +57,18 @@ def line_texture(standard: Outlines) -> NDArray[np.uint8]:
     if not ink.size:
         return np.zeros((BLOCK, BLOCK), np.uint8)
     return _stacked((_repeated(ink, BLOCK * row, BLOCK) for row in range(BLOCK)), BLOCK)
+
+
+def _sharpest_angle(page: PreparedPage) -> float:
+    """The angle at which the ink's profile, by which the paper cuts lines, has the highest peaks."""
+    x, y = page.outlines.points[::5].T * (6 / page.mean_height)
+
+    def sharpness(angle: float) -> float:
+        rows = y * np.cos(angle) - x * np.sin(angle)
+        profile = np.convolve(np.bincount((rows - rows.min()).astype(int)), [1.0, 2.0, 1.0])
+        return float(profile @ profile)
+
+    return float(max(page.angle + SKEWS, key=sharpness))
 
 
 def _coverage(outlines: Outlines) -> Grey:

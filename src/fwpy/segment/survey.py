@@ -145,7 +145,7 @@ class _Writing:
 
     @property
     def spans(self) -> Values:
-        return self.places[:, 1] + [[-1], [1]] * self.margins
+        return self.places[:, 1] + np.outer([-1, 1], self.margins)
 
     def box(self, shape: tuple[int, ...]) -> Box:
         margins = self.margins[:, None]
