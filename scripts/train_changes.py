@@ -35,13 +35,14 @@ from fwpy.segment.frames import level_frame
 from fwpy.segment.page import Line
 from fwpy.writers.changes import LEAST_HAND, SHORTEST_LINE, best_split, split_measures
 from scripts import corpus
+from scripts.writers.captures import recaptured
 
 ARABIC, LATIN, MANUSCRIPTS = "ahawp", "csafe", "latin_manuscripts"
 TEACHING = (ARABIC, LATIN, MANUSCRIPTS)
 TRIALS = {ARABIC: 2400, LATIN: 700, MANUSCRIPTS: 500, "icdar2013": 1200, "coursework": 1800}
 CELL, DIMENSIONS, CENTRES, PATCH_WHITENING = 3.0, 48, 64, 0.7
 RANK, SHRINKAGE, SCRIPT_DAMPING = 256, 2.0, 0.5
-MOST_LINES = 16  # of a writer, for the discriminant
+MOST_LINES = 26  # of a writer, for the discriminant
 FOLDS, HIDDEN_UNITS, WEIGHT_DECAY = 3, 5, 3.0
 Arrays = dict[str, Any]
 
@@ -55,6 +56,7 @@ class Text:
     kind: str
     lines: list[Line]
     angle: float
+    recaptured: Sequence[Line] = ()  # as another pen and a poorer camera would have given them
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,11 @@ def read_texts(handwriting: Path, source: str) -> list[Text]:
 
 def _bare(sample: fwpy.Sample, source: str) -> Text:
     page = fwpy.find_handwriting(sample)
-    return Text(source, f"{source}/{sample.label}", kind_of(source, sample), page.lines, page.angle)
+    text = Text(source, f"{source}/{sample.label}", kind_of(source, sample), page.lines, page.angle)
+    if source not in TEACHING or not page.lines:
+        return text
+    pixels = recaptured(page.page.pixels, page.mean_height, int(page.digest[:8], 16))
+    return replace(text, recaptured=fwpy.prepare_page(pixels, angle=0).lines)
 
 
 def kind_of(source: str, sample: fwpy.Sample) -> str:
@@ -120,9 +126,8 @@ def styles_of(texts: Sequence[Text], shapes: ShapeDescriptor) -> Iterator[Style]
     for number, text in enumerate(texts):
         # A manuscript's pages may be by several scribes.
         key = text.source, text.writer, number if text.source == MANUSCRIPTS else 0
-        groups[key] += [
-            line for line in text.lines if len(standard_outlines(line).points) > LEAST_HAND
-        ]
+        lines = [*text.lines, *text.recaptured]
+        groups[key] += [line for line in lines if len(standard_outlines(line).points) > LEAST_HAND]
     for (source, writer, _), found in groups.items():
         most = MOST_LINES // 2 if source == MANUSCRIPTS else MOST_LINES
         lines = [found[index] for index in rng.permutation(len(found))[:most]]

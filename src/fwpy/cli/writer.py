@@ -1,6 +1,5 @@
 """``fwpy writer``"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -86,9 +85,9 @@ def identify(
     from fwpy.cli.writer_pages import (
         CANDIDATE_COLUMNS,
         Identify,
-        calibrated,
         open_gallery,
         reference_files,
+        with_reference,
     )
 
     inputs = [gallery, *reference_files(reference)]
@@ -97,8 +96,7 @@ def identify(
     )
     writers = open_gallery(gallery, method=method, distance=distance, keep_print=keep_print)
     _check_applicable(writers.steps.name, distance, reference)
-    if reference:
-        writers = writers.calibrated_like(calibrated(reference, jobs, writers.keep_print))
+    writers = with_reference(writers, reference, jobs)
     writers.fitted()  # once, before the workers start
     pages = pages_of(images, dpi, region)
     work = Identify(writers, top, bool(outputs.report), bool(outputs.overlay), shared_folder(pages))
@@ -116,11 +114,19 @@ def _check_applicable(method: str, distance: str | None, reference: Path | None 
 @writer.command()
 @click.argument("questioned", type=options.PATH)
 @click.argument("known", nargs=-1, required=True, type=options.PATH)
+@click.option(
+    "--known-region",
+    multiple=True,
+    help="As --region, for the known samples: once for all, or once for each, with - for none.",
+)
+@click.option("--report", type=options.OUTPUT, help="Write the evidence as one HTML page.")
 @reference
 @handwriting
 def verify(
     questioned: Path,
     known: tuple[Path, ...],
+    known_region: tuple[str, ...],
+    report: Path | None,
     region: str | None,
     dpi: float | None,
     style: str | None,
@@ -130,17 +136,33 @@ def verify(
 
     --region applies to the questioned sample.
     """
-    from fwpy.cli.running import each_result, pages_of, where
-    from fwpy.cli.writer_pages import calibrated
-    from fwpy.read.samples import find_pages
+    from fwpy.cli.outputs import Outputs, shared_folder
+    from fwpy.cli.running import pages_of
+    from fwpy.cli.writer_pages import (
+        RATIO_COLUMNS,
+        Verify,
+        calibrated,
+        known_pages,
+        reference_files,
+    )
+    from fwpy.read.dataset import files_of
 
-    writers = calibrated(**calibration)
-    pages, samples = pages_of([questioned], dpi, region), list(find_pages(known, dpi))
-    columns = Columns({"status": 15, "log10_lr": 8, "page": 4, "file": 30, "reason": 0})
-    printer = Printer(style, columns)
+    pages, samples = pages_of([questioned], dpi, region), known_pages(known, known_region, dpi)
+    outputs = Outputs(
+        style,
+        output_dir=None,
+        skip_existing=False,
+        report=report,
+        overlay=None,
+        columns=RATIO_COLUMNS,
+        title="Comparison of handwriting",
+        inputs=[*files_of(samples), *reference_files(calibration["reference"])],
+        private=True,
+    )
+    outputs.check(pages)
+    folder = shared_folder([*pages, *samples])
     # The model spreads each comparison over the cores.
-    for page, result in each_result(lambda page: writers.verify(page, samples), pages, 1):
-        printer.write(where(page) | asdict(result))
+    outputs.run(Verify(calibrated(**calibration), samples, bool(report), folder), pages, 1)
 
 
 @writer.command()
@@ -296,7 +318,7 @@ def hands(
     from fwpy.cli.outputs import Outputs
     from fwpy.cli.running import pages_of
     from fwpy.cli.writer_hands import LINE_COLUMNS, HandManifest, show_hands
-    from fwpy.cli.writer_pages import calibrated, open_gallery, reference_files
+    from fwpy.cli.writer_pages import calibrated, open_gallery, reference_files, with_reference
 
     inputs = [gallery, *reference_files(reference)]
     outputs = Outputs(
@@ -311,8 +333,6 @@ def hands(
     if gallery is None:
         writers = calibrated(reference, jobs, keep_print)
     else:
-        writers = open_gallery(gallery, keep_print=keep_print)
-        if reference:
-            writers = writers.calibrated_like(calibrated(reference, jobs, writers.keep_print))
+        writers = with_reference(open_gallery(gallery, keep_print=keep_print), reference, jobs)
     manifest = HandManifest(output, None, "hand", private=True)
     show_hands(writers, pages_of(images, dpi, region), jobs, outputs, manifest)

@@ -1,9 +1,12 @@
 """What the writer commands do with each page, and the records that they print."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
+
+import click
 
 from fwpy.cli.outputs import Answer
 from fwpy.cli.printing import Columns, Record
@@ -11,10 +14,12 @@ from fwpy.cli.running import sample_record, where
 from fwpy.errors import InputError
 from fwpy.model import existing
 from fwpy.read.dataset import dataset_files, read_dataset
-from fwpy.read.samples import Sample
-from fwpy.report import writer_section
+from fwpy.read.regions import parse_region
+from fwpy.read.samples import Sample, find_pages
+from fwpy.report import verification_section, writer_section
+from fwpy.report.legend import with_legend
 from fwpy.results import Candidate, Match
-from fwpy.segment.pictures import used_ink
+from fwpy.segment.pictures import LEFT_OUT, PALETTE, used_ink
 from fwpy.write.overwriting import is_database
 from fwpy.writers.model import WriterModel
 
@@ -36,6 +41,13 @@ def calibrated(reference: Path | None, jobs: int, keep_print: bool) -> WriterMod
     if other.calibration_ == writers.calibration_:
         raise InputError(f"{reference}: was never calibrated; run `fwpy writer calibrate` on it")
     return writers.calibrated_like(other)
+
+
+def with_reference(writers: WriterModel, reference: Path | None, jobs: int) -> WriterModel:
+    """A gallery, calibrated as ``--reference`` asks for this one command."""
+    if reference is None:
+        return writers
+    return writers.calibrated_like(calibrated(reference, jobs, writers.keep_print))
 
 
 def reference_files(reference: Path | None) -> list[Path | str]:
@@ -68,7 +80,41 @@ class Identify:
             return Answer(record)
         page = self.model.prepare(sample)
         section = writer_section(self.model, page, result, self.folder) if self.section else None
-        return Answer(record, section, used_ink(page) if self.overlay else None)
+        keys = [(PALETTE[0], "ink that was used"), (LEFT_OUT, "left out")]
+        return Answer(record, section, with_legend(used_ink(page), keys) if self.overlay else None)
+
+
+@dataclass(frozen=True)
+class Verify:
+    model: WriterModel
+    known: list[Sample]
+    section: bool
+    folder: Path | None  # from which a report names the pages
+
+    def __call__(self, sample: Sample) -> Answer:
+        result = self.model.verify(sample, self.known)
+        record = where(sample) | asdict(result)
+        if not self.section:
+            return Answer(record)
+        return Answer(
+            record, verification_section(self.model, sample, self.known, result, folder=self.folder)
+        )
+
+
+def known_pages(paths: Sequence[Path], regions: Sequence[str], dpi: float | None) -> list[Sample]:
+    """The pages of each path, with its region. A region of "-" is the whole page."""
+    if len(regions) not in (0, 1, len(paths)):
+        raise click.UsageError(
+            f"give --known-region once, or once for each of {len(paths)} samples"
+        )
+    chosen = [None if region == "-" else region for region in regions or ["-"]]
+    for region in filter(None, chosen):
+        parse_region(region)  # a mistake in it is one error, and not one for each page
+    return [
+        replace(sample, region=region)
+        for path, region in zip(paths, cycle(chosen))
+        for sample in find_pages([path], dpi)
+    ]
 
 
 @dataclass(frozen=True)
@@ -111,6 +157,7 @@ CANDIDATE_COLUMNS = Columns(
     _candidate_rows,
     _heading,
 )
+RATIO_COLUMNS = Columns({"status": 15, "log10_lr": 8, "page": 4, "file": 30, "reason": 0})
 MATCH_COLUMNS = Columns(
     {"rank": 4, "label": 20, "distance": 8, "sample": 6, "source": 0},
     ("file", "page"),

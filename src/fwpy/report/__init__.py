@@ -3,7 +3,7 @@
 from fwpy.report.document import Report, open_report
 from fwpy.report.fonts import font_overlay, font_section
 from fwpy.report.hands import hands_overlay, hands_section
-from fwpy.report.writers import writer_section
+from fwpy.report.writers import verification_section, writer_section
 
 __all__ = [
     "Report",
@@ -12,5 +12,6 @@ __all__ = [
     "hands_overlay",
     "hands_section",
     "open_report",
+    "verification_section",
     "writer_section",
 ]

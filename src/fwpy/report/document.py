@@ -35,6 +35,29 @@ figure img { max-height: 20em }
        margin-inline-end: .4em; border-radius: 2px }
 .doubtful { background: #fff4dc }
 .note { color: #666; font-size: .88em; overflow-wrap: anywhere }
+.handwriting { max-width: 62em; overflow-wrap: anywhere }
+.handwriting h3 { font-size: 1.05em; margin: 1.4em 0 .4em }
+.handwriting h4 { margin: .8em 0 .2em }
+.handwriting svg { width: 100%; max-width: 48em }
+.finding { font-size: 1.1em }
+.candidate { border-top: 1px solid #e4e4e4; margin-top: 1.2em }
+.inks { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1.2em }
+.inks img { max-height: 32em; box-sizing: border-box }
+.page img { max-height: 60em }
+.facts td { white-space: normal }
+.shapes { width: auto; font-size: .88em }
+.shapes td, .shapes th { text-align: center; padding: .15em .2em; border: 0 }
+.shapes td img { float: none; width: 10.3em; max-height: none; border: 1px solid #ddd }
+@page { margin: 14mm }
+@media print {
+  body { font-size: 9.5pt; margin: 0; padding: 0; print-color-adjust: exact }
+  h1, h2, h3, h4, h3 + .note { break-after: avoid }
+  figure, tr, .whole { break-inside: avoid }
+  .handwriting + .handwriting, .candidate + .candidate { break-before: page }
+  .handwriting svg { max-width: 38em }
+  .inks img { max-height: 32em }
+  .shapes td img { width: 8.6em }
+}
 """
 _HEAD = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -109,8 +132,11 @@ def short_path(path: str, folder: Path | None = None) -> str:
 
 
 def page_heading(page: Page, folder: Path | None) -> str:
-    shown = replace(page, source=page.source and short_path(page.source, folder))
-    return f"<h2>{text(shown.name)}</h2>"
+    return f"<h2>{page_title(page, folder)}</h2>"
+
+
+def page_title(page: Page, folder: Path | None) -> str:
+    return text(replace(page, source=page.source and short_path(page.source, folder)).name)
 
 
 def text(value: object) -> str:

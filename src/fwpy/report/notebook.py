@@ -1,17 +1,19 @@
 """Results as a notebook shows them: a picture and a table, made of the reports' own pieces."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from PIL import Image
 
+from fwpy.errors import InputError
 from fwpy.read.samples import Sample
 from fwpy.read.subject import subject_of
 from fwpy.report.document import STYLE, page_heading, picture, text
 from fwpy.report.fonts import font_section
 from fwpy.report.hands import hands_section
-from fwpy.report.writers import writer_section
+from fwpy.report.writers import verification_section, writer_section
 from fwpy.results import FontAnalysis, FontIdentification, Hands, Identification, Verification
 from fwpy.segment.pictures import used_ink
 
@@ -72,6 +74,10 @@ def _verification(result: Verification, model: Any, samples: list[Sample]) -> st
     table = _table(result.records())
     if not samples:
         return table + NO_PICTURE
+    # The model may have been calibrated anew since.
+    with suppress(InputError):
+        if model is not None:
+            return table + verification_section(model, samples[0], samples[1:], result)
     asked, *known = (_figure(sample, model) for sample in samples)
     return (
         f'{table}<div class="sides"><div><p>Questioned</p>{asked}</div>'

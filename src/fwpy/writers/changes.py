@@ -21,6 +21,8 @@ LEAST_HAND = 1300  # two or three words
 SHORT, LONG, FULL_LINE = 800, 12_000, 3000
 PRIOR_LINES = 2  # the usual variance counts as so many lines of a page's own
 CUT_PENALTY = 0.15  # in log distance, for each log of the number of neighbours that are parted
+# Each part is one more chance of a false split, so a small third hand needs higher log-odds.
+MINOR_SHARE, FURTHER_ODDS = 0.18, 2.5
 NEIGHBOUR_SUPPORT = 0.4  # of a line's variance, for a neighbour in the same hand
 
 
@@ -136,10 +138,13 @@ def _divided(lines: HandLines, judge: ChangeJudge) -> list[Indices]:
     while waiting:
         rows = waiting.pop()
         side = best_split(lines[rows])
-        if side is not None and judge.log_odds(lines[rows], side) > 0:
-            waiting += [rows[side], rows[~side]]
-        else:
-            groups.append(rows)
+        if side is not None:
+            smaller = min(lines.amounts[rows[own]].sum() for own in (side, ~side))
+            minor = bool(waiting or groups) and smaller < MINOR_SHARE * lines.amounts.sum()
+            if judge.log_odds(lines[rows], side) > (FURTHER_ODDS if minor else 0):
+                waiting += [rows[side], rows[~side]]
+                continue
+        groups.append(rows)
     return groups
 
 

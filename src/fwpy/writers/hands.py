@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,9 @@ class Part:
     region: Corners
     descriptor: Descriptor
     chances: Chances
+
+
+Placed = tuple[int, Part]  # with its page
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,31 +86,32 @@ class HandFinder:
         """The document's hands. A page that could not be read is None, and has no lines."""
         pages = {number: page for number, page in enumerate(divided) if page}
         parts = [(number, part) for number, page in pages.items() for part in page.parts]
-        groups = self._named_together(parts, self._linked(parts))
-        members = [
-            [parts[index] for index in np.flatnonzero(groups == group)]
-            for group in range(groups.max(initial=-1) + 1)
-        ]
+        members = _by_name(parts, self._linked(parts).tolist())
         total = sum(part.amount for _, part in parts)
         taken = set(map(label_key, self.enrolled))
         spare = (label for n in count(1) if label_key(label := f"hand-{n}") not in taken)
-        hands, owners = [], {}
+        hands = []
+        owners: dict[tuple[int, int], dict[str, Any]] = {}
         for number, own in enumerate(members):
             name, probability = best_name(_pooled(part for _, part in own))
-            label = next(spare) if name is None else name
             share = float(sum(part.amount for _, part in own) / total)
             regions = tuple((page, part.region) for page, part in own)
-            hands.append(Hand(number, label, name, probability, share, regions))
-            owners |= {(page, row): (number, name) for page, part in own for row in part.lines}
+            hands.append(
+                Hand(
+                    number, next(spare) if name is None else name, name, probability, share, regions
+                )
+            )
+            fields = {"hand": number, "name": name}
+            owners |= {(page, row): fields for page, part in own for row in part.lines}
         lines = [
-            HandLine(number, line.box, *owners.get((number, row), (None, None)), line.polygon)
+            replace(line, page=number, **owners.get((number, row), {}))
             for number, page in pages.items()
             for row, line in enumerate(page.lines)
         ]
         record = replace(self.provenance, inputs=tuple(page.digest for page in pages.values()))
         return Hands(tuple(lines), tuple(hands), tuple(samples), record)
 
-    def _linked(self, parts: Sequence[tuple[int, Part]]) -> Indices:
+    def _linked(self, parts: Sequence[Placed]) -> Indices:
         pages = np.array([page for page, _ in parts])
         if len(set(pages.tolist())) < 2:
             return np.arange(len(parts))
@@ -118,28 +123,26 @@ class HandFinder:
             evidence[rows] = np.where(pages[rows, None] == pages, PARTED, ratios)
         return link_clusters(evidence, LINKED)
 
-    def _named_together(self, parts: Sequence[tuple[int, Part]], groups: Indices) -> Indices:
-        """Hands to which the gallery gives one name are one, and a hand with two names is two."""
-        keys: dict[object, int] = {}
-        pooled = {
-            group: best_name(_pooled(parts[index][1] for index in np.flatnonzero(groups == group)))[
-                0
-            ]
-            for group in set(groups.tolist())
-        }
-        joined = []
-        for (_, part), group in zip(parts, groups.tolist(), strict=True):
-            name = best_name(part.chances)[0]
-            name = pooled[group] if name is None else name
-            joined.append(keys.setdefault(group if name is None else (name,), len(keys)))
-        return np.array(joined, np.intp)
-
 
 def all_handwriting(sample: Sample, keep_print: bool) -> PreparedPage:
     """As ``find_handwriting``, but with the lines that lie across the others, as notes do."""
     page = prepare_page(sample)
     lines = [line for line in page.lines if keep_print or line.kind == "handwriting"]
     return replace(page, lines=lines, angle=usual_angle(lines))
+
+
+def _by_name(parts: Sequence[Placed], groups: Sequence[int]) -> list[list[Placed]]:
+    """Each hand's parts. Groups that the gallery gives one name are one, and two names are two."""
+    linked = defaultdict(list)
+    for (_, part), group in zip(parts, groups, strict=True):
+        linked[group].append(part)
+    names = {group: best_name(_pooled(own))[0] for group, own in linked.items()}
+    members: dict[object, list[Placed]] = defaultdict(list)
+    for (page, part), group in zip(parts, groups, strict=True):
+        name = best_name(part.chances)[0]
+        name = names[group] if name is None else name
+        members[group if name is None else (name,)].append((page, part))
+    return list(members.values())
 
 
 def _pooled(parts: Iterable[Part]) -> Chances:

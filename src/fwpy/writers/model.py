@@ -14,7 +14,7 @@ from fwpy.labels import label_array
 from fwpy.method import Method
 from fwpy.model import Images, Model, asked_again, check_top, labelled_samples
 from fwpy.parallel.batch import grouped, map_pages, try_pages
-from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples, document_pages
+from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples, document_pages, name_unused
 from fwpy.read.subject import about
 from fwpy.results import Candidate, Hands, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage
@@ -249,7 +249,7 @@ class WriterModel(Model[Matcher]):
             The page whose writer is in question.
         known : image or sequence of images
             Pages by one known writer. One is left out if it has too little handwriting, or shows
-            any of the questioned ink, even rescaled or cropped.
+            any of the questioned ink, even rescaled or cropped. A ``Sample`` may have its region.
         region : box, polygon, mask or Zones, optional
             The part of the questioned page to judge, in pixels.
 
@@ -277,17 +277,18 @@ class WriterModel(Model[Matcher]):
         samples = [as_sample(questioned, region), *as_samples(known)]
         if len(samples) < 2:
             raise InputError("verify needs at least one known sample")
-        method, contents = self._calibrated_method(), self.gallery.contents()
+        method, contents = self.calibrated_method(), self.gallery.contents()
         asked, *others = map_pages(method.segmenter, samples, self.n_jobs)
         record = self._record(method, contents, [asked, *others])
         try:
-            measures = compare(method.encoder, asked, others)
+            comparison = compare(method.encoder, asked, others)
         except Abstention as reason:
             result = Verification(reason.status, None, record, str(reason))
         else:
-            result = Verification(
-                "ok", self._calibration(contents).log10_lr(measures).item(), record
-            )
+            for place, problem in comparison.left_out.items():
+                name_unused([others[place].page.name], problem)
+            ratio = self._calibration(contents).log10_lr(comparison.measures)
+            result = Verification("ok", ratio.item(), record)
         return about(result, self, samples, [page.page for page in (asked, *others)])
 
     def distances(self, images: Images, *, rerank: bool = True) -> NDArray[np.float32]:
@@ -359,7 +360,7 @@ class WriterModel(Model[Matcher]):
 
         samples = as_samples(images)
         check_page_count(len(samples))
-        described = try_pages(self._calibrated_method().describe, samples, self.n_jobs)
+        described = try_pages(self.calibrated_method().describe, samples, self.n_jobs)
         return grouped(described, lambda found: cluster_hands(found, self.calibration_))
 
     def find_hands(self, images: Images) -> Hands:
@@ -404,7 +405,7 @@ class WriterModel(Model[Matcher]):
         from fwpy.writers.hands import HandFinder, all_handwriting
 
         check_page_count(pages)
-        method, contents, namer = self._calibrated_method(), self.gallery.contents(), None
+        method, contents, namer = self.calibrated_method(), self.gallery.contents(), None
         if contents.labels:
             contents, matcher = self.fitted()
             namer = self._namer(contents, matcher)
@@ -450,7 +451,7 @@ class WriterModel(Model[Matcher]):
         "the user's 5 writers, 10 pages"
         """
         samples = labelled_samples(images, names)
-        method = self._calibrated_method()
+        method = self.calibrated_method()
         calibration = calibrate_on(method, _own_calibration(method), samples, self.n_jobs)
         self._change(lambda _: Change(settings={"calibration": calibration.settings()}))
         self._borrowed = None
@@ -532,15 +533,18 @@ class WriterModel(Model[Matcher]):
             return ()
         return ("keep_print",) if self.method == "auto" else ("distance", "keep_print")
 
-    def _calibrated_method(self) -> Method[Matcher]:
-        """The model's own method if it gives likelihood ratios, or else the default one."""
+    def calibrated_method(self) -> Method[Matcher]:
+        """The model's own method if it gives likelihood ratios, or else the default one.
+
+        :meta private:
+        """
         if isinstance(self.method, Method) and isinstance(self.method.head, MetricHead):
             return self.method
         return shipped_method(bool(self.keep_print))
 
     def _calibration(self, contents: Contents) -> Calibration:
         stored = contents.settings.get("calibration")
-        shipped = _own_calibration(self._calibrated_method())
+        shipped = _own_calibration(self.calibrated_method())
         return self._borrowed or (Calibration.from_settings(stored, shipped) if stored else shipped)
 
     @asked_again

@@ -1,20 +1,23 @@
-"""A questioned sample against known ones, of which only independent ink counts."""
+"""A questioned sample against known ones, of which only independent ink by one hand counts."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from fwpy.arrays import Values
+from fwpy.arrays import Descriptor, Values
 from fwpy.method import Encoder
-from fwpy.read.samples import name_unused
 from fwpy.results import Status
 from fwpy.segment.page import PreparedPage
+from fwpy.writers.calibration import Calibration, Odds
 from fwpy.writers.copies import Strokes, share_ink, without_copies
 from fwpy.writers.default import shortcoming
 from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.mixtures import shipped_divider
 
 SAME_INK = "the writing is the same ink as the questioned sample's, which is no evidence"
+COPY = "the writing is the same ink as another known sample's, which counts once"
 
 
 class Abstention(Exception):
@@ -25,29 +28,54 @@ class Abstention(Exception):
         self.status = status
 
 
-def compare(encoder: Encoder, questioned: PreparedPage, known: Sequence[PreparedPage]) -> Values:
-    """The measures of the pair that the questioned sample makes with all the known ones."""
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The descriptors that are compared. Known samples go by their places among those given."""
+
+    questioned: Descriptor
+    known: dict[int, Descriptor]
+    left_out: dict[int, str]  # with the reason
+
+    @property
+    def measures(self) -> Values:
+        """Of the pair that the questioned sample makes with all the known ones."""
+        return pair_measures(HandVectors.of([self.questioned]), as_one([*self.known.values()]))
+
+
+def match_score(calibration: Calibration, measures: Values) -> Values:
+    """What log₁₀ LR would be if it never levelled off, so that it still tells shapes apart."""
+    weights = np.array(calibration.verification)
+    return Odds.of(measures[..., 0], calibration.terms(measures), weights).plain / math.log(10)
+
+
+def compare(
+    encoder: Encoder, questioned: PreparedPage, known: Sequence[PreparedPage]
+) -> Comparison:
     if problem := shortcoming(questioned):
         raise Abstention(f"in the questioned sample, {problem}")
     if mixture := shipped_divider().mixture(questioned):
         raise Abstention(f"in the questioned sample, {mixture}", "mixed")
-    asked, usable, problems = Strokes.of(questioned), [], []
-    for page in known:
+    asked, usable, problems = Strokes.of(questioned), {}, {}
+    for place, page in enumerate(known):
         if not (problem := shortcoming(page)):
             strokes = Strokes.of(page)
             if page.digest != questioned.digest and not share_ink(asked, strokes):
-                usable.append((page, strokes))
+                usable[place] = strokes
                 continue
-        problems.append((page, problem or SAME_INK))
+        problems[place] = problem or SAME_INK
     if not usable:
-        reasons = [problem for _, problem in problems]
-        raise Abstention(f"in the known sample, {SAME_INK if SAME_INK in reasons else reasons[0]}")
-    for page, _ in usable:
-        if mixture := shipped_divider().mixture(page):
-            raise Abstention(f"in known sample {known.index(page) + 1}, {mixture}", "mixed")
-    for page, problem in problems:
-        name_unused([page.page.name], problem)
-    hands = HandVectors.of([encoder.encode(page) for page, _ in usable])
-    kept = np.array(without_copies([strokes for _, strokes in usable], hands.vectors))
-    pooled = hands[kept].pooled(np.zeros(len(kept), np.intp))
-    return pair_measures(HandVectors.of([encoder.encode(questioned)]), pooled)
+        reason = SAME_INK if SAME_INK in problems.values() else problems[0]
+        raise Abstention(f"in the known sample, {reason}")
+    for place in usable:
+        if mixture := shipped_divider().mixture(known[place]):
+            raise Abstention(f"in known sample {place + 1}, {mixture}", "mixed")
+    described = [(place, encoder.encode(known[place])) for place in usable]
+    vectors = HandVectors.of([rows for _, rows in described]).vectors
+    kept = dict(described[index] for index in without_copies([*usable.values()], vectors))
+    copies = {place: COPY for place in usable if place not in kept}
+    return Comparison(encoder.encode(questioned), kept, problems | copies)
+
+
+def as_one(descriptors: Sequence[Descriptor]) -> HandVectors:
+    """One writer's samples, pooled."""
+    return HandVectors.of(descriptors).pooled(np.zeros(len(descriptors), np.intp))
