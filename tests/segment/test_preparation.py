@@ -8,7 +8,7 @@ from scipy import ndimage
 import fwpy
 from fwcore.runs import paint_runs
 from fwpy import synth
-from fwpy.encode.textures import handwriting_blocks
+from fwpy.encode.textures import _sharpest_angle
 from fwpy.synth.degrade import rule, shade, skew
 
 
@@ -141,7 +141,6 @@ def test_real_pages_agree_across_resolutions(data):
     assert len(fwpy.prepare_page(next((data / "formats/pagexml").glob("*.jpg"))).lines) > 30
 
 
-def test_the_papers_blocks_do_not_follow_a_small_error_in_the_angle(examples):
+def test_the_papers_texture_is_levelled_by_its_own_profile(examples):
     page = fwpy.find_handwriting(examples / "questioned.png")
-    blocks = handwriting_blocks(page)
-    assert (handwriting_blocks(replace(page, angle=page.angle + 0.02)) == blocks).mean() > 0.999
+    assert _sharpest_angle(replace(page, angle=0.03)) == pytest.approx(0, abs=0.008)

@@ -60,7 +60,7 @@ def line_texture(standard: Outlines) -> NDArray[np.uint8]:
 
 
 def _sharpest_angle(page: PreparedPage) -> float:
-    """The angle at which the ink's profile, by which the paper cuts lines, has the highest peaks."""
+    """The angle at which the ink's profile, by which the paper cuts lines, is sharpest."""
     x, y = page.outlines.points[::5].T * (6 / page.mean_height)
 
     def sharpness(angle: float) -> float:
