@@ -124,14 +124,14 @@ def described(gallery: Gallery, method: Method[Any]) -> tuple[Contents, list[Des
 
 def _from_file(gallery: Gallery, method: Method[Any]) -> _Fit | None:
     """The stored classifier of a large gallery, which reads only the descriptors that it needs."""
-    if gallery.path is None or not isinstance(gallery.seen.samples, Unparsed):
+    contents = gallery.seen
+    if gallery.path is None or not isinstance(contents.samples, Unparsed):
         return None
     cached = gallery.cached(method.version)
-    contents = gallery.seen
-    encoder = method.encoder
     if cached is None or cached.digest != contents.digest:
         return None
-    stored = StoredDescriptors(gallery.path, contents.samples, encoder.version, encoder.dtype)
+    encoder = method.encoder
+    stored = StoredDescriptors(gallery.path, contents.samples.rows, encoder.version, encoder.dtype)
     with suppress(OutdatedError):
         classifier = method.head.classifier(contents, stored, cached.arrays)
         return _Fit(method.version, contents, classifier)

@@ -9,6 +9,7 @@ import pytest
 
 import fwpy
 from fwpy.store import database
+from fwpy.writers import matcher
 
 
 @pytest.fixture
@@ -34,6 +35,23 @@ def test_it_answers_alike_without_reading_every_descriptor(writers, path, query,
     assert opened.identify(query) == writers.identify(query)
     assert opened.search(query) == writers.search(query)
     assert pickle.loads(pickle.dumps(opened)).list() == writers.list()
+
+
+def test_a_sketched_gallery_reads_only_its_shortlist(writers, path, query, monkeypatch):
+    for name, limit in {"COMPARED_IN_FULL": 0, "COHORT": 1, "SHORTLIST": 1}.items():
+        monkeypatch.setattr(matcher, name, limit)
+    writers.rename("hand-a", "Ali").save(path)
+    read, descriptor = set(), database.Database.descriptor
+
+    def noted(file, row, version):
+        read.add(row[0])
+        return descriptor(file, row, version)
+
+    monkeypatch.setattr(database.Database, "descriptor", noted)
+    result = fwpy.WriterIdentifier.open(path).identify(query, top=1)
+
+    assert result == writers.identify(query, top=1)
+    assert read == {sample.id for sample in writers.list("hand-b")}
 
 
 def test_opening_parses_no_sample(writers, path, monkeypatch):

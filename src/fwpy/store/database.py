@@ -73,14 +73,12 @@ class Database:
         samples = (parsed.get(mark) or parse(row) for mark, row in zip(marks, rows, strict=True))
         return headed(tuple(samples), marks)
 
-    def descriptor(self, sample: EnrolledSample, version: str) -> bytes | None:
-        """None unless the sample's number still stands for the same page, in that version."""
-        row = self._sql.execute(
-            "SELECT data, descriptors.checksum FROM descriptors JOIN samples USING (id) "
-            "WHERE id = ? AND version = ? AND instr(details, ?)",
-            (sample.id, version, f'"digest": {json.dumps(sample.digest)}'),
-        ).fetchone()
-        return None if row is None else checked(self.path, *row)
+    def descriptor(self, row: SampleRow, version: str) -> bytes | None:
+        """The descriptor that the sample had when its row was read, or None if that is gone."""
+        number, _, _, checksum = row
+        query = "SELECT data FROM descriptors WHERE id = ? AND version = ? AND checksum = ?"
+        found = self._sql.execute(query, (number, version, checksum)).fetchone()
+        return None if found is None else checked(self.path, found[0], checksum)
 
     def descriptors(self, first: int, version: str) -> dict[int, bytes]:
         """Those of the given version, from sample ``first`` on."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from fwpy.arrays import Descriptor
 from fwpy.errors import StoreError
-from fwpy.results import EnrolledSample
 from fwpy.store.database import transaction
+from fwpy.store.records import SampleRow
 
 LARGEST_VALUE = 1e9
 READ_AT_A_TIME = 1024
@@ -25,12 +25,12 @@ class StoredDescriptors(Sequence[Descriptor]):
     """Reads the samples' descriptors each time that they are needed, and keeps none."""
 
     path: Path
-    samples: Sequence[EnrolledSample]
+    rows: Sequence[SampleRow]
     version: str
     dtype: np.dtype[Any]
 
     def __len__(self) -> int:
-        return len(self.samples)
+        return len(self.rows)
 
     @overload
     def __getitem__(self, place: int) -> Descriptor: ...
@@ -46,11 +46,10 @@ class StoredDescriptors(Sequence[Descriptor]):
             yield from self[start : start + READ_AT_A_TIME]
 
     def read(self, places: Iterable[int]) -> list[Descriptor]:
-        samples = [self.samples[place] for place in places]
         with transaction(self.path) as database:
-            found = [database.descriptor(sample, self.version) for sample in samples]
+            found = [database.descriptor(self.rows[place], self.version) for place in places]
         blobs = [blob for blob in found if blob is not None]
-        if len(blobs) < len(samples):
+        if len(blobs) < len(found):
             raise OutdatedError(f"{self.path}: was changed during the question; ask again")
         return unpack_descriptors(blobs, self.dtype)
 

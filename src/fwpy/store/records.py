@@ -57,22 +57,22 @@ class Unparsed(Sequence[Item]):
     """What ``parse`` makes of each row. It parses the rows that are asked for, or all just once."""
 
     def __init__(self, rows: Sequence[SampleRow], parse: Callable[[SampleRow], Item]) -> None:
-        self._rows = rows
+        self.rows = rows
         self._parse = parse
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
     @overload
     def __getitem__(self, place: int) -> Item: ...
     @overload
     def __getitem__(self, place: slice) -> Sequence[Item]: ...
     def __getitem__(self, place: int | slice) -> Item | Sequence[Item]:
-        return self._all[place] if isinstance(place, slice) else self._parse(self._rows[place])
+        return self._all[place] if isinstance(place, slice) else self._parse(self.rows[place])
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self._all)
 
     @cached_property
     def _all(self) -> tuple[Item, ...]:
-        return tuple(map(self._parse, self._rows))
+        return tuple(map(self._parse, self.rows))

@@ -2,17 +2,17 @@
 
 The metric is fitted on a subset of the samples that changes only as the gallery grows by a tenth.
 A small gallery is compared in full. A large one is searched through short sketches, and only the
-writers that they shortlist are compared in full.
+writers that they shortlist are compared in full, so a question reads few of its descriptors.
 """
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-import fwcore
 from fwcore._caching import cached_property
 from fwpy.arrays import Arrays, Descriptor, Indices, Rows
 from fwpy.encode.quantized import differences_of, stacked, vectors_of
@@ -20,10 +20,12 @@ from fwpy.learn.metric import LearnedMetric
 from fwpy.learn.whitening import principal_axes
 from fwpy.method import Head
 from fwpy.store.contents import Contents
+from fwpy.store.descriptors import descriptors_at
 from fwpy.vectors import from_fixed_point, to_fixed_point, unit_rows
 from fwpy.writers.calibration import Calibration, log_posteriors
 from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.roster import Matcher, Ranking, Roster
+from fwpy.writers.sketches import closest_sketches, likeness, rounded
 
 ALWAYS_REFITTED = 400  # samples, like the next four
 MOST_FITTED = 1000
@@ -34,6 +36,7 @@ GROWTH = 1.1
 RERANKED = 160  # of a query's closest samples
 SKETCH, SHORTLIST, COHORT = 192, 48, 128
 _PLACES, _PLACED, _COHORT_LENGTHS = "places", "placed", "cohort_lengths"
+_COHORT = "cohort."  # before the name of each field of its templates
 
 
 @dataclass(eq=False)
@@ -41,7 +44,7 @@ class MetricHead(Head[Matcher]):
     """For descriptors of one quantized row. Its ``calibration`` serves unless the user has one."""
 
     calibration: Calibration
-    version: str = "metric-1"
+    version: str = "metric-2"
 
     def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
         """The metric, and each sample's place: its sketch or, in a small gallery, its length."""
@@ -60,8 +63,10 @@ class MetricHead(Head[Matcher]):
             places.append(space.place(vectors_of(stacked(descriptors[start : start + CHUNK]))))
         roster = Roster(contents)
         cohort = _templates(descriptors, roster, _cohort(len(roster), sketched))
+        kept = fields(cohort) if sketched else ()
         return {
             **earlier,
+            **{_COHORT + field.name: getattr(cohort, field.name) for field in kept},
             _PLACES: np.concatenate(places),
             _PLACED: _fingerprint(contents.marks),
             _COHORT_LENGTHS: space.metric.lengths(cohort.vectors),
@@ -80,10 +85,14 @@ class _Space:
         self.metric = LearnedMetric.from_arrays(fitted)
         self.sketcher = from_fixed_point(fitted["sketcher"]) if "sketcher" in fitted else None
 
-    def place(self, vectors: Rows) -> Rows:
+    def place(self, vectors: Rows) -> NDArray[Any]:
         if self.sketcher is None:
             return self.metric.lengths(vectors)
-        return unit_rows(vectors @ self.sketcher.T - self.sketcher @ self.metric.mean)
+        return rounded(self.sketch(vectors))
+
+    def sketch(self, vectors: Rows) -> Rows:
+        sketcher = cast(Rows, self.sketcher)
+        return unit_rows(vectors @ sketcher.T - sketcher @ self.metric.mean)
 
 
 class MetricMatcher:
@@ -91,10 +100,14 @@ class MetricMatcher:
         self._descriptors = descriptors
         self._roster = roster
         self._space = _Space(fitted)
-        self._places: Rows = fitted[_PLACES]
-        self._index = None if self._space.sketcher is None else fwcore.KNNIndex(self._places)
-        self._cohort = _cohort(len(roster), self._index is not None)
-        self._cohort_templates = _templates(descriptors, roster, self._cohort)
+        self._places = fitted[_PLACES]
+        self._sketched = self._space.sketcher is not None
+        self._cohort = _cohort(len(roster), self._sketched)
+        if self._sketched:
+            stored = (fitted[_COHORT + field.name] for field in fields(HandVectors))
+            self._cohort_templates = HandVectors(*stored)
+        else:
+            self._cohort_templates = _templates(descriptors, roster, self._cohort)
         self._cohort_lengths: Rows = fitted[_COHORT_LENGTHS]
 
     def rank(self, descriptor: Descriptor, top: int | None, calibration: Calibration) -> Ranking:
@@ -117,9 +130,11 @@ class MetricMatcher:
 
     def best_samples(self, descriptor: Descriptor, writers: Indices) -> list[int]:
         query = vectors_of(descriptor)
-        if self._index is not None:
-            sketch = self._space.place(query)[0]
-            return self._roster.best_samples(writers, lambda own: self._places[own] @ sketch)
+        if self._sketched:
+            sketch = self._space.sketch(query)[0]
+            return self._roster.best_samples(
+                writers, lambda own: likeness(self._places[own], sketch)
+            )
         cosines_of = self._space.metric.cosines_to(query[0])
         return self._roster.best_samples(
             writers, lambda own: cosines_of(self._vectors(own), self._places[own])
@@ -129,18 +144,18 @@ class MetricMatcher:
         from fwpy.writers.collection import reranked_matches  # it needs SciPy
 
         samples, plain = self.nearest(descriptor, max(top, RERANKED))
-        nearest = [self._descriptors[index] for index in samples[:RERANKED]]
+        nearest = descriptors_at(self._descriptors, samples[:RERANKED])
         order, distances = reranked_matches(descriptor, nearest, plain)
         return samples[order[:top]], distances[:top]
 
     def nearest(self, descriptor: Descriptor, top: int) -> tuple[Indices, Rows]:
         """The closest samples before re-ranking. Past the shortlist, sketches decide the order."""
         query, metric = vectors_of(descriptor), self._space.metric
-        if self._index is None:
+        if not self._sketched:
             samples: Indices = np.arange(len(self._places))
             vectors, lengths = self._all_vectors, self._places
         else:
-            samples = self._shortlist(self._index, query, max(SHORTLIST, top))
+            samples = self._shortlist(query, max(SHORTLIST, top))
             vectors = self._vectors(samples[:SHORTLIST])
             lengths = metric.lengths(vectors)
         distances = np.maximum(1 - metric.cosines_to(query[0])(vectors, lengths), 0)
@@ -153,19 +168,18 @@ class MetricMatcher:
         return vectors_of(stacked(self._descriptors))
 
     def _vectors(self, samples: Indices) -> Rows:
-        return vectors_of(stacked([self._descriptors[index] for index in samples]))
+        return vectors_of(stacked(descriptors_at(self._descriptors, samples)))
 
     def _near_writers(self, query: Rows, count: int) -> Indices:
         """The closest of those that are not in the cohort."""
-        if self._index is None or len(self._cohort) == len(self._roster):
+        if not self._sketched or len(self._cohort) == len(self._roster):
             return self._cohort[:0]
-        near = self._roster.writer_of[self._shortlist(self._index, query, 8 * count)]
+        near = self._roster.writer_of[self._shortlist(query, 8 * count)]
         near = near[np.sort(np.unique(near, return_index=True)[1])]
         return np.asarray(near[(near >= 0) & ~np.isin(near, self._cohort)][:count])
 
-    def _shortlist(self, index: fwcore.KNNIndex, query: Rows, count: int) -> Indices:
-        found = index.query(self._space.place(query), min(count, len(index)))
-        return np.asarray(found[1][0], np.intp)
+    def _shortlist(self, query: Rows, count: int) -> Indices:
+        return closest_sketches(self._places, self._space.sketch(query)[0], count)
 
 
 def _fit_metric(rows: Descriptor, writers: Indices, sketched: bool) -> Arrays:
@@ -184,11 +198,18 @@ def _cohort(writers: int, sketched: bool) -> Indices:
 
 
 def _templates(descriptors: Sequence[Descriptor], roster: Roster, writers: Indices) -> HandVectors:
-    """Each writer's samples, pooled."""
+    """Each writer's samples, pooled. They are widened to floats a few writers at a time."""
     samples = [roster.samples(writer)[-MOST_POOLED:] for writer in writers.tolist()]
     if not samples:
         return HandVectors.of(descriptors[:1])[:0]
-    hands = HandVectors.of([descriptors[index] for index in np.concatenate(samples)])
+    step = max(1, CHUNK // max(map(len, samples)))
+    parts = [_pooled(descriptors, samples[at : at + step]) for at in range(0, len(samples), step)]
+    columns = ([getattr(part, field.name) for part in parts] for field in fields(HandVectors))
+    return HandVectors(*map(np.concatenate, columns))
+
+
+def _pooled(descriptors: Sequence[Descriptor], samples: Sequence[Indices]) -> HandVectors:
+    hands = HandVectors.of(descriptors_at(descriptors, np.concatenate(samples)))
     return hands.pooled(np.repeat(np.arange(len(samples)), list(map(len, samples))))
 
 
