@@ -58,7 +58,7 @@ def test_cold_start(race, tiny_gallery, job):
     )
 
 
-@pytest.mark.parametrize("pages_a_writer", [1, 4, 100])
+@pytest.mark.parametrize("pages_a_writer", [4, 100])
 def test_cold_start_on_a_large_gallery(race, tiny_gallery, tmp_path, rng, pages_a_writer):
     path = tmp_path / "large.db"
     large_gallery(path, 100_000, pages_a_writer, rng)
@@ -70,3 +70,15 @@ def test_cold_start_on_a_large_gallery(race, tiny_gallery, tmp_path, rng, pages_
     title = f"`writer identify` among 100,000 pages, {pages_a_writer} a writer ({megabytes} MB)"
     race(large, title=title, six_pages=tiny)
     path.unlink()
+
+
+def test_matching_a_large_gallery(race, tmp_path, rng):
+    """Once the process has started, beside the rest of the work on a page."""
+    large_gallery(tmp_path / "large.db", 100_000, 4, rng)
+    model, page = fwpy.WriterIdentifier.open(tmp_path / "large.db"), fwpy.read_page(QUESTIONED)
+    race(
+        partial(model.identify, page),
+        title="`identify` among 100,000 pages",
+        six_pages=partial(fwpy.examples.writers().identify, page),
+    )
+    (tmp_path / "large.db").unlink()

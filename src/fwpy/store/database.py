@@ -1,12 +1,15 @@
 """The tables of a gallery's file, in plain values. docs/format.md describes them."""
 
+import io
 import json
 import sqlite3
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from fwpy.errors import StoreError
@@ -98,9 +101,11 @@ class Database:
         """What this method last fitted, with the digest of the samples that it was fitted on."""
         if self.version < 2:
             return None
-        query = "SELECT digest, data FROM fitted WHERE method = ? AND typeof(data) = 'blob'"
-        row = self._sql.execute(query, (method,)).fetchone()
-        arrays = unpack_arrays(row[1]) if row else None
+        query = "SELECT digest, rowid FROM fitted WHERE method = ? AND typeof(data) = 'blob'"
+        if (row := self._sql.execute(query, (method,)).fetchone()) is None:
+            return None
+        with self._fitted_data(row[1]) as file:
+            arrays = unpack_arrays(file)
         return Cached(method, row[0], arrays) if arrays else None
 
     def migrate(self) -> None:
@@ -158,6 +163,18 @@ class Database:
 
     def damaged(self, how: str) -> StoreError:
         return damaged(self.path, how)
+
+    @contextmanager
+    def _fitted_data(self, row: int) -> Iterator[Any]:
+        """The row's bytes as a file. Where Python can stream them, that spares two large copies."""
+        if sys.version_info >= (3, 11):
+            with self._sql.blobopen("fitted", "data", row, readonly=True) as blob:
+                yield SimpleNamespace(
+                    read=blob.read, seek=blob.seek, tell=blob.tell, seekable=lambda: True
+                )
+        else:
+            query = "SELECT data FROM fitted WHERE rowid = ?"
+            yield io.BytesIO(self._sql.execute(query, (row,)).fetchone()[0])
 
     def _sample_rows(self) -> list[SampleRow]:
         # The index spares reading to the end of each descriptor, where its checksum lies.

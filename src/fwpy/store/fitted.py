@@ -3,7 +3,7 @@
 import io
 import zipfile
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +26,9 @@ def pack_arrays(arrays: Arrays) -> bytes:
     return file.getvalue()
 
 
-def unpack_arrays(data: bytes) -> Arrays | None:
+def unpack_arrays(file: IO[bytes]) -> Arrays | None:
     # A damaged archive raises errors of many types. Each member has a checksum.
-    with suppress(Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with suppress(Exception), zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         if all(member.compress_type == zipfile.ZIP_STORED for member in members):
             return {member.filename: _array(archive, member) for member in members}
