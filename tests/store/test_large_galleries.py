@@ -87,6 +87,12 @@ def test_a_change_during_a_question_gives_the_new_states_answer(path, query, mon
     assert opened.search(query) == expected
 
 
+def test_a_lost_sample_is_noticed_at_once(path):
+    execute(path, "DELETE FROM samples WHERE id = 2")
+    with pytest.raises(fwpy.StoreError, match="5 of its 6 samples"):
+        fwpy.WriterIdentifier.open(path)
+
+
 def test_a_lost_descriptor_is_made_again_from_the_ink(path, query):
     execute(path, "DELETE FROM descriptors WHERE id = 3")
     assert fwpy.WriterIdentifier.open(path).identify(query).label == "hand-b"

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from fwpy.errors import StoreError
 from fwpy.results import EnrolledSample
 from fwpy.store.connection import WAIT_SECONDS, connected
@@ -20,6 +22,7 @@ from fwpy.store.fitted import Cached, pack_arrays, unpack_arrays
 from fwpy.store.formats import CHECKSUM_INDEX, FORMAT_VERSION, migration, schema
 from fwpy.store.records import (
     SampleRow,
+    SampleRows,
     Unparsed,
     checked,
     damaged,
@@ -30,7 +33,8 @@ from fwpy.store.records import (
 
 APPLICATION_ID = 0x66777079  # "fwpy"
 READ_WHOLE = 2000  # samples; of more, a question reads only those that it needs
-_SUMMARY = "summary"  # in place of a method's name
+_SUMMARY = "samples"  # in place of a method's name
+_PUT_FITTED = "INSERT INTO fitted VALUES (?, ?, ?)"
 _CONTENT = {"samples": "details", "descriptors": "data", "ink": "data"}
 
 
@@ -60,17 +64,18 @@ class Database:
                 pass
             case _:
                 raise self.damaged("its header is incomplete")
-        rows = self._sample_rows()
-        highest = rows[-1][0] if rows else 0
-        if len(rows) != count or not max(highest, 0) <= last < 2**62:
-            raise self.damaged(f"it has {len(rows)} of its {count} samples")
         headed = partial(Contents, header["settings"], revision=header["revision"], last_id=last)
         parse = partial(parsed_sample, self.path)
-        stored = None if known.samples else self.fitted(_SUMMARY)
-        if stored and stored.digest == header.get("digest"):
-            contents = headed(Unparsed(rows, parse), Unparsed(rows, row_mark))
-            contents.adopt(stored.digest, stored.arrays)
+        summary = None if known.samples else self.fitted(_SUMMARY)
+        if summary and summary.digest == header.get("digest"):
+            details = self._sql.execute("SELECT details FROM samples ORDER BY id")
+            unparsed = SampleRows([text for (text,) in details], summary.arrays["numbers"])
+            self._check_count(unparsed, count, last)
+            contents = headed(Unparsed(unparsed, parse), Unparsed(unparsed, row_mark))
+            contents.adopt(summary.digest, summary.arrays)
             return contents
+        rows = self._sample_rows()
+        self._check_count(rows, count, last)
         parsed = dict(zip(known.marks, known.samples, strict=True))
         marks = tuple(map(row_mark, rows))
         samples = (parsed.get(mark) or parse(row) for mark, row in zip(marks, rows, strict=True))
@@ -137,11 +142,10 @@ class Database:
         self._sql.executemany("INSERT INTO ink VALUES (?, ?, ?)", rows)
 
     def put_fitted(self, method: str, contents: Contents, data: bytes) -> None:
-        rows = [(method, contents.digest, data)]
-        if len(contents.samples) > READ_WHOLE:
-            rows.insert(0, (_SUMMARY, contents.digest, pack_arrays(contents.summary())))
         self.drop_fitted()
-        self._sql.executemany("INSERT INTO fitted VALUES (?, ?, ?)", rows)
+        if len(contents.samples) > READ_WHOLE:
+            self._put_summary(contents)
+        self._sql.execute(_PUT_FITTED, (method, contents.digest, data))
 
     def drop_fitted(self) -> None:
         self._sql.execute("DELETE FROM fitted")
@@ -175,6 +179,16 @@ class Database:
         else:
             query = "SELECT data FROM fitted WHERE rowid = ?"
             yield io.BytesIO(self._sql.execute(query, (row,)).fetchone()[0])
+
+    def _check_count(self, rows: SampleRows | list[SampleRow], count: int, last_id: int) -> None:
+        if len(rows) != count or not max(rows[-1][0] if count else 0, 0) <= last_id < 2**62:
+            raise self.damaged(f"it has {len(rows)} of its {count} samples")
+
+    def _put_summary(self, contents: Contents) -> None:
+        numbers = [(number, *checksums) for number, _, *checksums in self._sample_rows()]
+        if (table := np.array(numbers)).dtype.kind == "i":  # or else a descriptor is missing
+            data = pack_arrays({**contents.summary(), "numbers": table})
+            self._sql.execute(_PUT_FITTED, (_SUMMARY, contents.digest, data))
 
     def _sample_rows(self) -> list[SampleRow]:
         # The index spares reading to the end of each descriptor, where its checksum lies.

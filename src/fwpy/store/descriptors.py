@@ -10,7 +10,7 @@ import numpy as np
 from fwpy.arrays import Descriptor
 from fwpy.errors import StoreError
 from fwpy.store.database import transaction
-from fwpy.store.records import SampleRow
+from fwpy.store.records import SampleRows
 
 LARGEST_VALUE = 1e9
 READ_AT_A_TIME = 1024
@@ -25,7 +25,7 @@ class StoredDescriptors(Sequence[Descriptor]):
     """Reads the samples' descriptors each time that they are needed, and keeps none."""
 
     path: Path
-    rows: Sequence[SampleRow]
+    rows: SampleRows
     version: str
     dtype: np.dtype[Any]
 

@@ -4,10 +4,12 @@ import json
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from fwcore._caching import cached_property
+from fwpy.arrays import Indices
 from fwpy.errors import StoreError
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import sample_mark
@@ -53,10 +55,25 @@ def row_mark(row: SampleRow) -> bytes:
     return sample_mark(number, str(text), descriptor_checksum)
 
 
+@dataclass(frozen=True, eq=False)
+class SampleRows:
+    """The samples' rows as two columns, which SQLite gives far sooner than a tuple for each."""
+
+    details: Sequence[object]
+    numbers: Indices  # each row's id and two checksums
+
+    def __len__(self) -> int:
+        return len(self.details)
+
+    def __getitem__(self, place: int) -> SampleRow:
+        number, checksum, descriptor_checksum = self.numbers[place].tolist()
+        return number, self.details[place], checksum, descriptor_checksum
+
+
 class Unparsed(Sequence[Item]):
     """What ``parse`` makes of each row. It parses the rows that are asked for, or all just once."""
 
-    def __init__(self, rows: Sequence[SampleRow], parse: Callable[[SampleRow], Item]) -> None:
+    def __init__(self, rows: SampleRows, parse: Callable[[SampleRow], Item]) -> None:
         self.rows = rows
         self._parse = parse
 
@@ -75,4 +92,4 @@ class Unparsed(Sequence[Item]):
 
     @cached_property
     def _all(self) -> tuple[Item, ...]:
-        return tuple(map(self._parse, self.rows))
+        return tuple(self[place] for place in range(len(self)))
