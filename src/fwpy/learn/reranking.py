@@ -30,11 +30,11 @@ from fwpy.vectors import group_means, row_dots, unit_rows
 THRESHOLDS = (12, 10, 8, 7, 6, 5, 4.5, 4, 3.5, 3, 2.5, 2)  # the score that a link needs, by round
 SURE, IDLE = 12.0, 1.5  # scores beyond these tell no more
 # Whitening would also damp a class that still lies in many groups, so it starts gently.
-PLAIN_RIDGE, FIRST_RIDGE, LAST_RIDGE = 10.0, 4.0, 0.4
+PLAIN_RIDGE, FIRST_RIDGE, LAST_RIDGE = 10.0, 4.0, 0.8
 USUAL_GROUPS = 250  # past so many, what scatter is measured against grows as it does
 PRIOR_ROWS = 2.0  # the origin counts as so many rows in the mean
 RESIDUAL_WEIGHT = 1.5
-NUISANCE_AXES, NUISANCE_STRENGTH, NUISANCE_WEIGHT = 4, 5.0, 18.0
+NUISANCE_AXES, NUISANCE_STRENGTH, NUISANCE_WEIGHT = 4, 3.5, 18.0
 NEIGHBOURS, HUB_NEIGHBOURS, HUB_WEIGHT = 10, 4, 0.4
 CROWDED = 7.0  # a neighbour that scores higher is likely of the same class, and no sign of a hub
 LARGE = 8  # rows, past which a group's mean gains little
