@@ -3,27 +3,30 @@
 python -m bench.retrieval DATA [retrieval] [uneven] [search] [clustering] [large] [evaluation]
     [largest]
 
-Set FWPY_CACHE to a folder to keep the peer's descriptors, which take 20 minutes.
+Set FWPY_CACHE to a folder to keep the held-out weights and the peer's descriptors, which are slow.
 """
 
 import time
 import tracemalloc
 from dataclasses import replace
-from functools import cache
+from itertools import repeat
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import fwpy
 from bench import sift_vlad
-from bench.tables import each, picture, run_sections, table
+from bench.hands import folds, prepared
+from bench.tables import picture, run_sections, table
 from bench.writers import WHITENING_POWERS, vlad_vectors
-from fwpy.encode.quantized import quantize, stacked, vectors_of
-from fwpy.evaluate.retrieval import leave_one_out
+from fwpy.encode.quantized import stacked, store_vectors, vectors_of
+from fwpy.evaluate.retrieval import Retrieval, leave_one_out
 from fwpy.evaluate.splits import Table
 from fwpy.evaluate.writers import score_entries
 from fwpy.learn.whitening import principal_axes
 from fwpy.plot.canvas import new_figure
+from fwpy.results import EnrolledSample
+from fwpy.store.contents import Entry
 from fwpy.vectors import group_means, unit_rows
 from fwpy.writers.clustering import cluster_hands
 from fwpy.writers.collection import distance_matrix, rerank_pages, rerank_vectors, reranked_matches
@@ -36,23 +39,21 @@ MODEL = fwpy.WriterIdentifier()
 ENCODER = MODEL.steps.encoder
 
 
-@cache
-def described(data, name):
-    """A set's table, and each page as a gallery takes it."""
-    samples = fwpy.read_dataset(data / "handwriting" / name)
-    return Table.of(samples), each(MODEL.steps.entry, samples)
+def descriptors_of(fold, pages=None):
+    pages = range(len(fold.entries)) if pages is None else pages
+    return [fold.entries[page].descriptor for page in pages]
 
 
-def descriptors_of(data, name, pages=None):
-    entries = described(data, name)[1]
-    return [entries[page].descriptor for page in (range(len(entries)) if pages is None else pages)]
+def scored(fold, distances, pages=None):
+    """The pages are all ranked, but only the fold's own writers ask."""
+    pages = np.arange(len(fold.entries)) if pages is None else pages
+    writers = np.where(fold.asked, fold.table.codes, -1)[pages]
+    return leave_one_out(distances, np.arange(len(pages)), writers, fold.table.documents[pages])
 
 
-def scored(known, distances, pages=None):
-    pages = np.arange(len(known.codes)) if pages is None else pages
-    return leave_one_out(
-        distances, np.arange(len(pages)), known.codes[pages], known.documents[pages]
-    )
+def joined(parts):
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Retrieval(*map(np.concatenate, columns))
 
 
 def by_cosine(rows):
@@ -64,27 +65,34 @@ def mean_precision(found):
     return found.precisions.mean()
 
 
+def rankings(data, name):
+    own = folds(data, name)
+    collections = [rerank_pages(ENCODER, descriptors_of(fold)) for fold in own]
+    vlad = vlad_vectors(name, own[0].table.samples)
+    whitened = (sift_vlad.whitener(vlad, power)(vlad) for power in WHITENING_POWERS)
+
+    def asked(distances):
+        return joined(map(scored, own, distances))
+
+    peer = [asked(repeat(by_cosine(rows))) for rows in (vlad, vlad - vlad.mean(0), *whitened)]
+    return {
+        "cosine": asked(by_cosine(vectors_of(stacked(descriptors_of(fold)))) for fold in own),
+        "plain": asked(one.plain for one in collections),
+        "re-ranked": asked(one.distances for one in collections),
+        "RootSIFT-VLAD": max(peer, key=mean_precision),
+        "RootSIFT-VLAD, re-ranked": asked(repeat(rerank_vectors(vlad).distances)),
+    }
+
+
 def retrieval(data):
-    precisions, firsts = [], []
-    for name in SETS:
-        known, descriptors = described(data, name)[0], descriptors_of(data, name)
-        ours, vlad = rerank_pages(ENCODER, descriptors), vlad_vectors(name, known.samples)
-        whitened = (sift_vlad.whitener(vlad, power)(vlad) for power in WHITENING_POWERS)
-        peer = [scored(known, by_cosine(rows)) for rows in (vlad, vlad - vlad.mean(0), *whitened)]
-        found = {
-            "cosine": scored(known, by_cosine(vectors_of(stacked(descriptors)))),
-            "plain": scored(known, ours.plain),
-            "re-ranked": scored(known, ours.distances),
-            "RootSIFT-VLAD": max(peer, key=mean_precision),
-            "RootSIFT-VLAD, re-ranked": scored(known, rerank_vectors(vlad).distances),
-        }
-        precisions.append({"Set": name} | {key: mean_precision(one) for key, one in found.items()})
-        firsts.append({"Set": name} | {key: one.top(1).value for key, one in found.items()})
-        if name == "icdar2013":
-            contest(found)
-            draw_matrices(ours, np.argsort(known.codes, kind="stable")[:60])
-    table("mAP", precisions)
-    table("Top-1", firsts)
+    found = {name: rankings(data, name) for name in SETS}
+    contest(found["icdar2013"])
+    for title, figure in (("mAP", mean_precision), ("Top-1", lambda one: one.top(1).value)):
+        rows = [[name, *map(figure, own.values())] for name, own in found.items()]
+        table(title, rows, ["Set", *found["icdar2013"]])
+    fold = folds(data, "icdar2013")[0]
+    first_writers = np.argsort(fold.table.codes, kind="stable")[:60]
+    draw_matrices(rerank_pages(ENCODER, descriptors_of(fold)), first_writers)
 
 
 def contest(found):
@@ -94,7 +102,7 @@ def contest(found):
         tops = one.top(1).value, one.hard_top(2).value, one.hard_top(3).value
         other_half = one.precisions[one.writers % 2 == 1].mean()
         rows.append([name, *tops, f"{value:.1f} ({low:.1f}–{high:.1f})", other_half])
-    header = ["Ranking", "Top-1", "Hard top-2", "Hard top-3", "mAP", "mAP of the other writers"]
+    header = ["Ranking", "Top-1", "Hard top-2", "Hard top-3", "mAP", "mAP, second half"]
     table("icdar2013", rows, header)
 
 
@@ -120,45 +128,59 @@ def thinned(codes, single_share, rng):
     return np.sort(kept)
 
 
+def thinned_precisions(own, single_share):
+    rng = np.random.default_rng(1)
+    plain = []
+    reranked = []
+    for fold in own * (DRAWS // len(own)):
+        pages = thinned(fold.table.codes, single_share, rng)
+        ours = rerank_pages(ENCODER, descriptors_of(fold, pages))
+        plain.append(scored(fold, ours.plain, pages))
+        reranked.append(scored(fold, ours.distances, pages))
+    return mean_precision(joined(plain)), mean_precision(joined(reranked))
+
+
 def uneven(data):
-    rows = []
-    for name in SETS:
-        known, rng, row = described(data, name)[0], np.random.default_rng(1), [name]
-        for single_share in (0, 0.5):
-            found = [], []
-            for pages in (thinned(known.codes, single_share, rng) for _ in range(DRAWS)):
-                ours = rerank_pages(ENCODER, descriptors_of(data, name, pages))
-                for own, distances in zip(found, (ours.plain, ours.distances), strict=True):
-                    own.extend(scored(known, distances, pages).precisions)
-            row += map(np.mean, found)
-        rows.append(row)
+    rows = [
+        [
+            name,
+            *thinned_precisions(folds(data, name), 0),
+            *thinned_precisions(folds(data, name), 0.5),
+        ]
+        for name in SETS
+    ]
     header = ["Set", "Uneven, plain", "Re-ranked", "Mostly single, plain", "Re-ranked"]
     table("mAP with uneven numbers of pages", rows, header)
 
 
 def search(data):
     """The gallery holds all the pages without labels, and each is taken out of its own matches."""
-    known, entries = described(data, "icdar2013")
-    gallery, matrix = MODEL.emptied(), np.full((len(entries),) * 2, np.inf)
+    fold = folds(data, "icdar2013")[0]
+    fold, entries = replace(fold, asked=np.ones_like(fold.asked)), fold.entries
+    gallery = MODEL.emptied()
+    matrix = np.full((len(entries),) * 2, np.inf)
     gallery.add([replace(one, sample=replace(one.sample, label=None)) for one in entries])
     matcher = gallery.fitted(labelled=False)[1]
     for row, entry in zip(matrix, entries, strict=True):
         others, plain = (side[1:] for side in matcher.nearest(entry.descriptor, len(entries)))
-        nearest = descriptors_of(data, "icdar2013", others[:RERANKED])
+        nearest = descriptors_of(fold, others[:RERANKED])
         order, distances = reranked_matches(entry.descriptor, nearest, plain)
         row[others[order]] = distances
-    result = scored(known, matrix.__getitem__)
+    result = scored(fold, matrix.__getitem__)
     table("Search", [[result.top(1).value, mean_precision(result)]], ["Top-1", "mAP"])
 
 
 def clustering(data):
     rows = []
     for name in SETS:
-        codes = described(data, name)[0].codes
-        groups = cluster_hands(descriptors_of(data, name), MODEL.calibration_)
-        index = adjusted_rand_score(codes, groups)
-        rows.append([name, len(set(codes)), len(set(groups)), f"{index:.2f}"])
-    table("Clustering", rows, ["Set", "Writers", "Groups", "Adjusted Rand index"])
+        own, whole = [], []
+        for fold in folds(data, name):
+            codes = fold.table.codes
+            groups = cluster_hands(descriptors_of(fold), fold.model.calibration_)
+            own.append(adjusted_rand_score(codes[fold.asked], groups[fold.asked]))
+            whole.append(adjusted_rand_score(codes, groups))
+        rows.append([name, f"{np.mean(own):.2f}", f"{np.mean(whole):.2f}"])
+    table("Adjusted Rand index", rows, ["Set", "Held-out writers", "All writers"])
 
 
 def simulated(data, count):
@@ -167,17 +189,22 @@ def simulated(data, count):
     A new writer is a real one's four pages, less each text's mean, with random signs: along the
     axes on which hands differ most, and along each coordinate for what those axes leave.
     """
-    known, real = described(data, "icdar2013")[0], stacked(descriptors_of(data, "icdar2013"))
+    fold = folds(data, "icdar2013")[0]
+    known = fold.table
+    real = stacked(descriptors_of(fold))
     texts = np.array([int(sample.columns["sample"]) - 1 for sample in known.samples])
     means = group_means(vectors_of(real), texts)[texts]
     hands = vectors_of(real) - means
     # More of the set's own axes would take up its writers' means, and leave nothing for the rest.
-    others = [vectors_of(stacked(descriptors_of(data, name))) for name in SETS[3:]]
+    pages = [prepared(data, name)[1] for name in ("ahawp", "csafe", "latin_manuscripts")]
+    others = [vectors_of(stacked(list(map(ENCODER.encode, own)))) for own in pages]
     others = np.vstack([rows - rows.mean(0) for rows in others])
     axes = np.vstack([principal_axes(hands, 12)[1], principal_axes(others, 288)[1]])
     axes = np.linalg.qr(axes.T)[0].T
     along = hands @ axes.T
-    rest, rng, descriptors = hands - along @ axes, np.random.default_rng(0), []
+    rest = hands - along @ axes
+    rng = np.random.default_rng(0)
+    descriptors = []
 
     def signs(rows):
         return rng.choice(np.int8([-1, 1]), (len(known.labels), rows.shape[1]))[known.codes]
@@ -185,9 +212,9 @@ def simulated(data, count):
     while len(descriptors) < count:
         flips, rows = signs(rest), real.copy()
         vectors = means + rest * flips + (along * signs(along)) @ axes
-        made = quantize(vectors, vectors)
-        rows["vector"], rows["vector_scale"] = made["vector"], made["vector_scale"]
+        store_vectors(rows, "vector", vectors)
         rows["difference"] *= flips
+        rows["contrast"] *= flips
         descriptors += list(rows[:, None])
     pages = np.arange(count)
     writers = known.codes[pages % len(real)] + pages // len(real) * len(known.labels)
@@ -199,14 +226,15 @@ def measured(work, *arguments):
     tracemalloc.start()
     start = time.process_time()
     result = work(*arguments)
-    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
+    seconds = time.process_time() - start
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return result, seconds, peak / 1e6
 
 
 def describing_seconds(data):
     """For one decoded page of icdar2013, which are the smallest scans at hand."""
-    pages = [fwpy.Sample(sample.read()) for sample in described(data, "icdar2013")[0].samples[::8]]
+    pages = [fwpy.Sample(sample.read()) for sample in prepared(data, "icdar2013")[0][::8]]
     start = time.process_time()
     for page in pages:
         MODEL.steps.describe(page)
@@ -215,7 +243,8 @@ def describing_seconds(data):
 
 def large(data, count=10_000):
     descriptors, writers = simulated(data, count)
-    describing, held = count * describing_seconds(data), count * ENCODER.dtype.itemsize / 1e6
+    describing = count * describing_seconds(data)
+    held = count * ENCODER.dtype.itemsize / 1e6
     groups, *cost = measured(cluster_hands, descriptors, MODEL.calibration_)
     costs = {"cluster": (*cost, f"Rand index {adjusted_rand_score(writers, groups):.2f}")}
     if count <= 10_000:
@@ -236,18 +265,13 @@ def largest(data):
 
 def evaluation(data):
     """One of the default split's folds, with a hundred of its queries and then with one."""
-    model, rows = described(data, "icdar2013")[1][0], []
+    rows = []
     for count in EVALUATED:
         descriptors, writers = simulated(data, count)
         samples = [fwpy.Sample(f"{page}.png", int(writer)) for page, writer in enumerate(writers)]
         entries = [
-            replace(
-                model,
-                sample=replace(model.sample, label=sample.label, digest=f"{page:064x}"),
-                descriptor=descriptor,
-                ink=b"",
-            )
-            for page, (sample, descriptor) in enumerate(zip(samples, descriptors, strict=True))
+            Entry(EnrolledSample(0, sample.label, None, 0, sample.path), descriptor, b"")
+            for sample, descriptor in zip(samples, descriptors, strict=True)
         ]
         known, seconds = Table.of(samples), []
         train, test = known.folds(None)[0]
@@ -255,10 +279,15 @@ def evaluation(data):
             start = time.process_time()
             score_entries(MODEL, entries, known, [(train, queries)])
             seconds.append(time.process_time() - start)
-        asking, fitting = (seconds[0] - seconds[1]) / 100, seconds[1] / len(test)
+        asking = (seconds[0] - seconds[1]) / 100
+        fitting = seconds[1] / len(test)
         start = time.process_time()
         ours = rerank_pages(ENCODER, descriptors)
-        found = [mean_precision(scored(known, one)) for one in (ours.plain, ours.distances)]
+        pages = np.arange(count)
+        found = [
+            mean_precision(leave_one_out(distances, pages, writers, pages))
+            for distances in (ours.plain, ours.distances)
+        ]
         parts = asking, fitting, (time.process_time() - start) / count
         rows.append([count, *(f"{1000 * part:.1f}" for part in parts), *found])
     header = ["Pages", "Asking", "Fitting", "Leaving one out", "mAP, plain", "Re-ranked"]

@@ -149,7 +149,8 @@ def _record(result: Scores) -> Record:
         record["retrieval"] = {
             name: _retrieval_record(one) for name, one in result.retrieval.items()
         }
-    table, labels = result.confusion(), result.labels
+    table = result.confusion()
+    labels = result.labels
     record["confusion"] = [
         {"truth": labels[truth], "answer": labels[answer], "count": int(table[truth, answer])}
         for truth, answer in np.argwhere(table)

@@ -35,7 +35,8 @@ def estimate(values: Values | Flags, units: Indices, weights: Values | None = No
     """The weighted mean. Values of one unit are not independent, so whole units are resampled."""
     units = np.unique(units, return_inverse=True)[1]
     weights = np.ones(len(values)) if weights is None else weights
-    sums, totals = np.bincount(units, weights * values), np.bincount(units, weights)
+    sums = np.bincount(units, weights * values)
+    totals = np.bincount(units, weights)
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
     shares = [sums[draw].sum() / totals[draw].sum() for draw in draws]

@@ -118,7 +118,8 @@ def leave_one_out(
     pairs = np.unique(np.column_stack([writers, documents]), axis=0, return_inverse=True)[1].ravel()
     relevant = np.bincount(writers + 1)[writers + 1] - np.bincount(pairs)[pairs]
     asked = (writers >= 0) & (relevant > 0)
-    ranks, leading = np.full(len(writers), np.inf), np.zeros(len(writers), np.intp)
+    ranks = np.full(len(writers), np.inf)
+    leading = np.zeros(len(writers), np.intp)
     precisions = np.zeros(len(writers))
     answered = np.flatnonzero(asked[usable])
     found = _places(distances, answered, writers[usable], documents[usable])
@@ -139,6 +140,8 @@ def _places(
     """For each query, where its writer's pages stand, from 1."""
     for block in blocks_of(queries):
         for query, row in zip(block, distances(block), strict=True):
-            apart, own = documents != documents[query], writers == writers[query]
-            wanted, others = np.sort(row[apart & own]), np.sort(row[apart & ~own])
+            apart = documents != documents[query]
+            own = writers == writers[query]
+            wanted = np.sort(row[apart & own])
+            others = np.sort(row[apart & ~own])
             yield others.searchsorted(wanted, "right") + np.arange(1, len(wanted) + 1)

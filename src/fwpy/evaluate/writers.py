@@ -88,7 +88,9 @@ def evaluate_writers(
     >>> results["auto"].top(1).value, results["auto"].retrieval["reranked"].top(1).value
     (1.0, 1.0)
     """
-    samples, results, table = dataset_samples(dataset), {}, None
+    samples = dataset_samples(dataset)
+    results = {}
+    table = None
     if not isinstance(methods, Mapping):
         methods = {name: WriterModel(name) for name in methods}
     check_names(methods, vectors)
@@ -152,7 +154,8 @@ def score_entries(
 def score_answers(table: Table, split: Split, answers: Answers) -> Scores:
     folds = table.folds(split)
     asked = np.concatenate([test for _, test in folds])
-    scores, precisions = table.unanswered(len(asked)), np.zeros(len(asked))
+    scores = table.unanswered(len(asked))
+    precisions = np.zeros(len(asked))
     given = (answer for fold in folds for answer in answers(*fold))
     for row, (query, (own, pages)) in enumerate(zip(asked, given, strict=True)):
         scores[row] = own
@@ -205,7 +208,8 @@ def _copied_pairs(entries: Sequence[Entry | None]) -> list[tuple[int, int]]:
 def _by_cosine(table: Table, rows: Rows, usable: Indices) -> Answers:
     def answers(train: Indices, test: Indices) -> Iterator[tuple[Values, Indices]]:
         train = train[np.isin(train, usable)]
-        gallery, codes = rows[train], table.codes[train]
+        gallery = rows[train]
+        codes = table.codes[train]
         for cosines in (row for block in blocks_of(test) for row in rows[block] @ gallery.T):
             scores = np.full(len(table.labels) + 1, -np.inf)
             if np.isnan(cosines).any():
@@ -240,6 +244,7 @@ def _paper_protocol(model: WriterModel, entries: Sequence[Entry | None], table: 
             scores[usable[asked]] = table.widened(-distances, table.codes[pages])
         rows.append(scores)
         queries.append(asked)
-    asked, scores = np.concatenate(queries), np.vstack(rows)
+    asked = np.concatenate(queries)
+    scores = np.vstack(rows)
     precisions = usable[asked] / ranks_of(scores, table.codes[asked])
     return table.scored(asked, scores, precisions, table.codes)

@@ -63,7 +63,8 @@ class Round:
     @classmethod
     def of(cls, rows: Rows, groups: Indices, number: int) -> "Round":
         """``number`` counts the rounds that went before."""
-        sizes, means = np.bincount(groups), group_means(rows, groups)
+        sizes = np.bincount(groups)
+        means = group_means(rows, groups)
         joined = np.flatnonzero(sizes[groups] > 1)
         residuals = rows[joined] - means[groups[joined]]
         residuals *= RESIDUAL_WEIGHT
@@ -176,10 +177,8 @@ def _neighbours(places: Rows, nuisances: Rows) -> tuple[Indices, Rows]:
     # largest dot product.
     squares = row_dots(places, places) + row_dots(nuisances, nuisances)
     rest = np.sqrt(squares.max() - squares)[:, None]
-    queries, gallery = (
-        np.hstack([places, -nuisances, 0 * rest]),
-        np.hstack([places, nuisances, rest]),
-    )
+    queries = np.hstack([places, -nuisances, 0 * rest])
+    gallery = np.hstack([places, nuisances, rest])
     distances, near = fwcore.knn(queries, gallery, min(NEIGHBOURS + 1, len(places)))
     scores = (squares[:, None] + squares.max() - distances**2) / 2
     others = np.argsort(near == np.arange(len(near))[:, None], 1, kind="stable")[:, :-1]

@@ -20,10 +20,13 @@ from fwpy.writers.evidence import HandVectors, pair_measures
 
 THRESHOLDS = (12, 9, 7, 5.5, 4.5, 3.5)  # of the first rounds; later ones consider every link
 COMPARED = 4  # pages of each group whose ratios are averaged
-FEW_GROUPS = 10  # among so many, a score counts half
-SCORE_WEIGHT, EVEN_SCORE = 2.0, 4.7
+FEW_GROUPS = 30  # among so many, a score counts half
+SCORE_WEIGHT, EVEN_SCORE = 3.0, 5.0
+# In a mixed collection, strangers of one kind stand out from the rest, and must not be chained.
+HIGHEST_SCORE = 6.0
+PRIOR_WEIGHT = 0.6  # two groups rest on more than one pair, so not all the prior odds are asked
 SETTLED = 0.002  # the share of groups that still find a link when the rounds end
-MOST_PAGES = 200_000  # whose descriptors alone take 3 GB
+MOST_PAGES = 200_000  # whose descriptors alone take 4 GB
 
 
 def check_page_count(pages: int) -> None:
@@ -33,12 +36,14 @@ def check_page_count(pages: int) -> None:
 
 def cluster_hands(descriptors: Sequence[Descriptor], calibration: Calibration) -> Indices:
     """Each page's group, numbered from 0 in order of first appearance."""
-    rows, ratios = hand_rows(descriptors), _GroupRatios(descriptors, calibration)
+    rows = hand_rows(descriptors)
+    ratios = _GroupRatios(descriptors, calibration)
     groups: Indices = np.arange(len(rows))
     for number in count():
         if (left := int(groups.max()) + 1) == 1:
             break
-        latest, early = Round.of(rows, groups, number), number < len(THRESHOLDS)
+        latest = Round.of(rows, groups, number)
+        early = number < len(THRESHOLDS)
         proposed = latest.proposals(THRESHOLDS[number] if early else -np.inf)
         odds = _log_odds(latest.best[proposed], ratios(latest, proposed), left)
         chosen = proposed[(odds > 0) | latest.copies[proposed]]
@@ -51,8 +56,9 @@ def cluster_hands(descriptors: Sequence[Descriptor], calibration: Calibration) -
 def _log_odds(scores: Rows, ratios: Values, groups: int) -> Values:
     """The more groups, the less likely it is beforehand that two share a hand."""
     trust = (groups - 2) / (groups - 2 + FEW_GROUPS)
-    prior = -0.5 * np.log(groups / 2)
-    return np.asarray(prior + ratios + trust * SCORE_WEIGHT * (scores - EVEN_SCORE))
+    prior = -PRIOR_WEIGHT * np.log(groups / 2)
+    standing = np.minimum(scores, HIGHEST_SCORE) - EVEN_SCORE
+    return np.asarray(prior + ratios + trust * SCORE_WEIGHT * standing)
 
 
 class _GroupRatios:
