@@ -13,7 +13,7 @@ from fwpy.results import Box
 from fwpy.segment.frames import level_frame
 from fwpy.segment.page import PreparedPage, box_of
 from fwpy.segment.pictures import used_ink
-from fwpy.writers.attribution import Attribution, Shape, Sides, shapes_of
+from fwpy.writers.attribution import IN_A_ROW, Attribution, Shape, Sides, shapes_of
 
 PAGE_SIDE, CUT_SIZE = 1100, (300, 190)  # pixels
 CUT_HEIGHT = 1.7  # line heights, unless the shape needs more
@@ -71,16 +71,20 @@ def _table(
 ) -> str:
     if not any(sides):
         return "<p>There are none.</p>"
-    head = "".join(f"<th>{letter}{number + 1}</th>" for number in range(max(map(len, sides))))
-    rows = ""
-    for name, shapes in zip(("Questioned", known), sides, strict=True):
-        cells = "".join(
-            f"<td>{picture(_cut(shape, pages[shape.sample], colour), CUT_SIZE[0], 'a shape')}"
-            f"<br>{signed(shape.weight, 3)}</td>"
-            for shape in shapes
-        )
-        rows += f"<tr><th>{name}</th>{cells or '<td>none</td>'}</tr>"
-    return f'<table class="shapes"><tr><th></th>{head}</tr>{rows}</table>'
+
+    def cell(shape: Shape) -> str:
+        image = picture(_cut(shape, pages[shape.sample], colour), CUT_SIZE[0], "a shape")
+        return f"<td>{image}<br>{signed(shape.weight, 3)}</td>"
+
+    count, rows = max(map(len, sides)), ""
+    for start in range(0, count, IN_A_ROW):
+        stop = min(start + IN_A_ROW, count)
+        head = "".join(f"<th>{letter}{number + 1}</th>" for number in range(start, stop))
+        rows += f"<tr><th></th>{head}</tr>"
+        for name, shapes in zip(("Questioned", known), sides, strict=True):
+            cells = "".join(map(cell, shapes[start:stop])) or "<td>none</td>"
+            rows += f"<tr><th>{name}</th>{cells}</tr>"
+    return f'<table class="shapes">{rows}</table>'
 
 
 def _cut(shape: Shape, page: PreparedPage, colour: str) -> Image.Image:

@@ -7,13 +7,15 @@ vectors, which has a term for each pair of shapes, and a shape's counterpart is 
 that term is largest for their size.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
 from fwcore.outlines import Outlines
-from fwpy.arrays import Descriptor, Indices, Rows, Values
+from fwpy.arrays import Descriptor, Indices, Rows
 from fwpy.encode.hand_ink import StandardInk
 from fwpy.encode.handwriting import HandEncoder, RawHand
 from fwpy.encode.quantized import vectors_of
@@ -25,10 +27,11 @@ from fwpy.writers.calibration import Calibration
 from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.verification import as_one, match_score
 
-SHOWN = 6  # pairs of shapes, for one writer and against
+# A few shapes say little about a long text, so it gets more rows of supporting ones.
+IN_A_ROW, SHAPES_TO_A_ROW, MOST_ROWS = 6, 200, 3
 SMALLEST_SHAPE = 50  # standard units of outline; a dot is shorter
 MOST_SHAPES = 1000  # of a page; the largest are weighed
-MOST_COUNTERPARTS = 40  # the weightiest shapes of a side, among which one is sought
+COUNTERPARTS = 3  # times as many shapes as are shown, among which counterparts are sought
 AT_A_TIME = 128
 
 
@@ -52,11 +55,14 @@ Sides = tuple[list[Shape], list[Shape]]  # questioned shapes and known ones
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """A page's descriptor, its shapes, and what each adds to the vector and to the contrast."""
+    """A page's descriptor, its shapes, and what each adds to the fields of its ``HandVectors``."""
 
     descriptor: Descriptor
     shapes: list[Outlines]
     changes: Rows  # by shape, then the vector's and the contrast's
+    profiles: Rows
+    noise: Rows
+    amounts: Rows
 
     @classmethod
     def of(cls, encoder: HandEncoder, page: PreparedPage) -> "Pieces":
@@ -75,14 +81,30 @@ class Pieces:
             part -= encoder.shapes.count(ink, curves)
             # Away from its neighbours a shape may have patches that the page had not.
             part[part[..., -1] <= 0] = 0
-            return RawHand.of(ink, left)
+            return replace(RawHand.of(ink, left), amount=ink.amount - int(sizes[curves].sum()))
 
         whole = encoder.finish(RawHand.of(ink, counts))
         changes = np.empty((len(groups), *_directions(whole).shape[1:]), np.float32)
+        rows = np.empty(len(groups), whole.dtype)
         for start in range(0, len(groups), AT_A_TIME):
-            rows = encoder.finish(*map(without, groups[start : start + AT_A_TIME]))
-            changes[start : start + AT_A_TIME] = _directions(whole) - _directions(rows)
-        return cls(whole, [select_curves(ink.outlines, curves) for curves in groups], changes)
+            some = slice(start, start + AT_A_TIME)
+            rows[some] = encoder.finish(*map(without, groups[some]))
+            changes[some] = _directions(whole) - _directions(rows[some])
+        shapes = [select_curves(ink.outlines, curves) for curves in groups]
+        added = (whole[name] - rows[name] for name in ("profile", "noise", "amount"))
+        return cls(whole, shapes, changes, *added)
+
+    def taken_from(self, side: HandVectors, shares: Rows) -> HandVectors:
+        """A row for each shape: the side less that shape. The page has these ``shares`` in it."""
+        changes = shares @ self.changes
+        return replace(
+            side[np.zeros(len(changes), np.intp)],
+            vectors=side.vectors - changes[:, 0],
+            contrasts=side.contrasts - changes[:, 1],
+            profiles=unit_rows(side.profiles - shares[0, 0] * self.profiles),
+            noise=side.noise - shares[0, 0] ** 2 * self.noise,
+            amount=side.amount - self.amounts,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,31 +117,25 @@ class Attribution:
 
 def attribute(questioned: Pieces, known: Sequence[Pieces], calibration: Calibration) -> Attribution:
     rows = [page.descriptor for page in known]
-    asked, pooled = HandVectors.of([questioned.descriptor]), as_one(rows)
-    measures = pair_measures(asked, pooled)[0]
-
-    def weights(side: HandVectors, changes: Rows, other: HandVectors) -> Values:
-        """The conditions are held: a shape counts by its form, and not as so much more ink."""
-        less = replace(
-            side[np.zeros(len(changes), np.intp)],
-            vectors=side.vectors - changes[:, 0],
-            contrasts=side.contrasts - changes[:, 1],
-        )
-        changed = np.repeat(measures, len(changes), 0)
-        changed[:, 0] = pair_measures(less, other)[:, 0, 0]
-        return match_score(calibration, measures) - match_score(calibration, changed)
-
-    losses = [weights(asked, questioned.changes, pooled)]
-    for page, shares in zip(known, _pooling_shares(rows), strict=True):
-        losses.append(weights(pooled, shares @ page.changes, asked))
-    directions = {
-        Shape(sample, outlines, weight): change[0]
-        for sample, (page, own) in enumerate(zip([questioned, *known], losses, strict=True))
-        for outlines, weight, change in zip(page.shapes, own.tolist(), page.changes, strict=True)
-    }
-    ranked = sorted(directions, key=lambda shape: -shape.weight)
-    support = _with_counterparts([shape for shape in ranked if shape.weight > 0], directions)
-    return Attribution(support, _sides([s for s in reversed(ranked) if s.weight < 0], SHOWN))
+    asked = HandVectors.of([questioned.descriptor])
+    pooled = as_one(rows)
+    score = match_score(calibration, pair_measures(asked, pooled)).item()
+    sides = [(questioned, asked, np.eye(2, dtype=np.float32), pooled)]
+    sides += zip(known, repeat(pooled), _pooling_shares(rows), repeat(asked))
+    directions, excess = {}, {}
+    for sample, (page, own, shares, other) in enumerate(sides):
+        measures = pair_measures(page.taken_from(own, shares), other)[:, 0]
+        weights = score - match_score(calibration, measures)
+        # Where any ink helps, a long word must not come first merely for being long.
+        usual = max(weights.sum(), 0) * page.amounts / (page.amounts.sum() + 1)
+        for index, outlines in enumerate(page.shapes):
+            shape = Shape(sample, outlines, float(weights[index]))
+            directions[shape] = page.changes[index, 0]
+            excess[shape] = weights[index] - usual[index]
+    count = IN_A_ROW * min(math.ceil(len(excess) / SHAPES_TO_A_ROW), MOST_ROWS)
+    support = sorted((s for s in excess if s.weight > 0), key=lambda shape: -excess[shape])
+    against = sorted((s for s in excess if s.weight < 0), key=lambda shape: shape.weight)
+    return Attribution(_with_counterparts(support, directions, count), _sides(against, IN_A_ROW))
 
 
 def shapes_of(outlines: Outlines) -> list[Indices]:
@@ -161,19 +177,21 @@ def _sides(shapes: Sequence[Shape], most: int) -> Sides:
     return questioned[:most], [shape for shape in shapes if shape.sample][:most]
 
 
-def _with_counterparts(ranked: Sequence[Shape], directions: Mapping[Shape, Rows]) -> Sides:
+def _with_counterparts(
+    ranked: Sequence[Shape], directions: Mapping[Shape, Rows], count: int
+) -> Sides:
     """The weightiest shapes of either side, each with the other side's that its terms favour."""
-    asked, known = _sides(ranked, MOST_COUNTERPARTS)
+    asked, known = _sides(ranked, COUNTERPARTS * count)
     if not (asked and known):
-        return _sides(ranked, SHOWN)
+        return _sides(ranked, count)
     first, second = (unit_rows(np.array([directions[s] for s in own])) for own in (asked, known))
     terms = first @ second.T
     rows = set(range(len(asked)))
     columns = set(range(len(known)))
     chosen: Sides = [], []
-    for _ in range(min(SHOWN, len(asked), len(known))):
+    for _ in range(min(count, len(asked), len(known))):
         row, column = min(rows), min(columns)
-        if asked[row].weight > known[column].weight:
+        if ranked.index(asked[row]) < ranked.index(known[column]):
             column = max(sorted(columns), key=terms[row].__getitem__)
         else:
             row = max(sorted(rows), key=terms[:, column].__getitem__)
