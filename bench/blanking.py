@@ -10,13 +10,16 @@ import numpy as np
 from scipy import ndimage
 
 import fwpy
+from bench.hands import held_out_methods
 from bench.tables import run_sections, table
 from fwcore.outlines import Outlines
+from fwpy.report.ratios import LEVELLED
 from fwpy.writers.attribution import Pieces, attribute
 from fwpy.writers.verification import Comparison, match_score
 from scripts import corpus
+from scripts.writers.texts import halves
 
-PAIRS = {"ahawp": 40, "csafe": 20, "icdar2013": 30, "pohdb": 40, "coursework": 20}
+PAIRS = {"ahawp": 30, "csafe": 14, "icdar2013": 20, "pohdb": 30, "coursework": 16}
 
 
 def blanked(page, shapes):
@@ -42,7 +45,7 @@ def as_much(pieces, shown, rng):
 
 
 def losses(writers, samples, rng):
-    """What the score and log₁₀ LR lose without the shapes for, those against, and other ink."""
+    """Score and log₁₀ LR, and their losses without the shapes for, against, and other ink."""
     encoder, calibration = writers.steps.encoder, writers.calibration_
     pages = [writers.prepare(sample) for sample in samples]
     pieces = [Pieces.of(encoder, page) for page in pages]
@@ -62,14 +65,18 @@ def losses(writers, samples, rng):
     )
     others = [as_much(own, shown, rng) for own, shown in zip(pieces, support, strict=True)]
     before = ratio([[], []])
-    return [before - ratio(shapes) for shapes in (support, against, others)]
+    return [before, *(before - ratio(shapes) for shapes in (support, against, others))]
 
 
 def blanking(data):
-    writers, rng, rows = fwpy.WriterIdentifier(), np.random.default_rng(0), []
+    rng, rows = np.random.default_rng(0), []
     for name, count in PAIRS.items():
-        samples, found = corpus.hands(data / "handwriting", name), []
-        samples = [samples[index] for index in rng.permutation(len(samples))]
+        # The first half of the set's writers, under weights that were fitted without them.
+        writers, found = fwpy.WriterIdentifier(held_out_methods(data, name)[0]), []
+        samples = corpus.hands(data / "handwriting", name)
+        samples = [
+            samples[n] for n in rng.permutation(np.flatnonzero(np.equal(halves(samples), 0)))
+        ]
         for first in samples:
             one_writer = len(found) % 2 == 0
             fitting = (
@@ -78,12 +85,22 @@ def blanking(data):
             second = next(fitting, None)
             if second and len(found) < count and writers.verify(first, second).status == "ok":
                 found.append(losses(writers, [first, second], rng))
-        support, against, others = np.array(found).transpose(1, 0, 2)
+        before, support, against, others = np.array(found).transpose(1, 0, 2)
+        free = np.abs(before[:, 0] - before[:, 1]) < LEVELLED
         medians = (f"{-np.median(loss[:, 0]):+.2f}" for loss in (support, others, against))
-        rows.append([name, len(found), *np.mean(support > others, 0), *medians])
+        rows.append(
+            [
+                name,
+                len(found),
+                *np.mean(support > others, 0),
+                f"{(support > others)[free, 1].sum()} of {free.sum()}",
+                *medians,
+            ]
+        )
     header = (
         "Score falls more, %",
         "Ratio falls more, %",
+        "Where it has not levelled off",
         "Without support",
         "Without other ink",
         "Without shapes against",

@@ -7,7 +7,6 @@ that take no part in fitting get the shipped weights.
 """
 
 import time
-from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
@@ -17,12 +16,13 @@ from sklearn.metrics.cluster import contingency_matrix
 
 import fwpy
 from bench.tables import run_sections, table
-from fwpy.writers.mixtures import HandDivider, shipped_divider
+from fwpy.segment.page import PreparedPage
+from fwpy.writers.mixtures import HandDivider, alone, shipped_divider
 from scripts import corpus, train_changes
 
 SETS = "ahawp", "csafe", "icdar2013", "pohdb", "coursework", "copiste"
 MANUSCRIPTS = "arabic_manuscripts", "latin_manuscripts"
-PAGES = {"ahawp": 150, "icdar2013": 120, "pohdb": 120}  # of each kind; other sets give 60
+PAGES = {"ahawp": 120, "icdar2013": 90, "pohdb": 90}  # of each kind; other sets give 45
 MOST_LINES, FOLDS = 10, 3
 LINE_HEIGHT = 50  # pixels, at most, in a joined page
 
@@ -54,10 +54,14 @@ def folds(data, name):
     ]
 
 
-def find_hands(pages, divider):
-    finder = replace(fwpy.WriterIdentifier().hand_finder(len(pages)), divider=divider)
-    samples = [page if isinstance(page, fwpy.Sample) else fwpy.Sample(page) for page in pages]
-    return finder.gather(samples, [finder.divide(sample) for sample in samples])
+def find_hands(pixels, divider):
+    """A page's hands, and whether it is called mixed."""
+    sample = fwpy.Sample(pixels)
+    finder = fwpy.WriterIdentifier().hand_finder(1)
+    page = finder.segmenter(sample)
+    finder = replace(finder, divider=divider, segmenter=lambda _: page)
+    found = finder.gather([sample], [finder.divide(sample)])
+    return found, divider.mixture(alone(page, page.lines)) is not None
 
 
 @cache
@@ -104,61 +108,48 @@ def pairs(name, samples, count, one_writer, rng):
 def joined(data):
     rows, rng = [], np.random.default_rng(0)
     for name in (*SETS, *MANUSCRIPTS):
-        scores, own = defaultdict(list), folds(data, name)
+        two, one, own = [], [], folds(data, name)
         for samples, divider in own:
-            count = PAGES.get(name, 60) // len(own)
+            count = PAGES.get(name, 45) // len(own)
             for pair in pairs(name, samples, count, False, rng):
                 pixels, border = join(*pair)
-                page = fwpy.find_handwriting(pixels)
-                scores["mixed"].append(divider.mixture(page) is not None)
-                found = find_hands([pixels], divider)
+                found, mixed = find_hands(pixels, divider)
                 upper = [(line.box[1] + line.box[3]) / 2 < border for line in found]
-                right = max(
-                    np.mean(
-                        [line.hand == (top ^ flip) for line, top in zip(found, upper, strict=True)]
-                    )
-                    for flip in (0, 1)
-                )
-                scores["several"].append(len(found.hands) > 1)
-                scores["right"].append(len(found.hands) == 2 and right >= 0.9)
+                right = len(found.hands) == 2 and _share_right(upper, found) >= 0.9
+                two.append((right, len(found.hands) > 1, mixed))
             for pair in pairs(name, samples, count, True, rng):
-                scores["one"].append(len(find_hands([join(*pair)[0]], divider).hands) <= 1)
+                one.append(len(find_hands(join(*pair)[0], divider)[0].hands) <= 1)
         paragraph.cache_clear()
-        shares = (
-            np.mean(scores[key]) if scores[key] else ""
-            for key in ("right", "several", "mixed", "one")
-        )
-        rows.append([name, f"{len(scores['right'])}, {len(scores['one'])}", *shares])
-    header = (
-        "Two hands, 90% of lines right",
-        "Several hands",
-        "Called mixed",
-        "One writer: one hand",
-    )
-    table("Joined pages", rows, ["Set", "Pages", *header])
+        rows.append([name, len(two), *np.mean(two, 0), len(one), np.mean(one) if one else ""])
+    two_writers = "Pages by two", "Two hands, and 90% of lines right", "Several hands", "Mixed"
+    table("Joined pages", rows, ["Set", *two_writers, "Pages by one", "One hand"])
 
 
 def whole(data):
     rows = []
     for name in (*SETS, *MANUSCRIPTS):
-        mixed = [
-            divider.mixture(fwpy.find_handwriting(sample)) is not None
-            for samples, divider in folds(data, name)
-            for sample in samples
-        ]
+        if name in train_changes.TRIALS:
+            own = [text for text in texts(data) if text.source == name]
+        else:
+            own = train_changes.read_texts(data / "handwriting", name)
+        mixed = []
+        for text in own:
+            unseen = (divider for writers, divider in held_out(data) if text.writer in writers)
+            page = PreparedPage(None, text.lines, text.angle)
+            mixed.append(next(unseen, shipped_divider()).mixture(page) is not None)
         rows.append([name, len(mixed), sum(mixed), np.mean(mixed)])
     table("Real pages that are called mixed", rows, ["Set", "Pages", "Mixed", "%"])
 
 
 def documents(data):
-    """Documents of all the pages of one to four writers, from sets that the encoder never saw."""
+    """Documents of all the pages of one to four writers, from sets that taught no encoder."""
     rows, rng = [], np.random.default_rng(0)
     for name in ("icdar2013", "pohdb", "coursework"):
         counts, agreement = [], []
         for samples, divider in folds(data, name):
             finder = replace(fwpy.WriterIdentifier().hand_finder(len(samples)), divider=divider)
             divide = cache(finder.divide)
-            writers = sorted({sample.label for sample in samples})[:16]
+            writers = sorted({sample.label for sample in samples})[:8]
             for size in [1, 2, 3, 4] * 5:
                 chosen = rng.choice(writers, size, replace=False)
                 pages = [
@@ -167,14 +158,14 @@ def documents(data):
                 found = finder.gather(pages, [*map(divide, pages)])
                 truth = [pages[line.page].label for line in found]
                 counts.append(len(found.hands) == size)
-                hands = [-1 if line.hand is None else line.hand for line in found]
-                agreement.append(_share_right(truth, hands))
+                agreement.append(_share_right(truth, found))
         rows.append([name, len(counts), np.mean(counts), np.mean(agreement)])
     table("Documents", rows, ["Set", "Documents", "Number of hands right", "Lines right"])
 
 
-def _share_right(truth, hands):
+def _share_right(truth, found):
     """Under the best matching of hands to writers, one to one."""
+    hands = [-1 if line.hand is None else line.hand for line in found]
     counts = contingency_matrix(truth, hands)[:, np.unique(hands) >= 0]
     return counts[linear_sum_assignment(-counts)].sum() / len(truth)
 

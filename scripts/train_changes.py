@@ -122,7 +122,8 @@ def lopsided(ink: Outlines, rng: np.random.Generator) -> Outlines:
 
 def styles_of(texts: Sequence[Text], shapes: ShapeDescriptor) -> Iterator[Style]:
     """Each writer as they are, and three made-up ones with another slant and width."""
-    rng, groups = np.random.default_rng(0), defaultdict(list)
+    rng = np.random.default_rng(0)
+    groups = defaultdict(list)
     for number, text in enumerate(texts):
         # A manuscript's pages may be by several scribes.
         key = text.source, text.writer, number if text.source == MANUSCRIPTS else 0
@@ -223,7 +224,8 @@ def trial(
         if not same or first.source == MANUSCRIPTS:  # two pages may be by two scribes
             return None
         chosen = own, same[rng.integers(len(same))]
-        parts, writers = [excerpt(lines[rendition], rng) for lines in chosen], [0, 0]
+        parts = [excerpt(lines[rendition], rng) for lines in chosen]
+        writers = [0, 0]
     else:
         pool = {
             text.writer: lines
@@ -235,10 +237,13 @@ def trial(
         writers = list(range(len(parts)))
         if rng.random() < 0.15 and len(parts[0]) > 1:  # the others interrupt the first
             middle = len(parts[0]) // 2
-            parts, writers = [parts[0][:middle], *parts[1:], parts[0][middle:]], [*writers, 0]
-    lines, truth = stacked(parts, rng), np.repeat(writers, list(map(len, parts)))
+            parts = [parts[0][:middle], *parts[1:], parts[0][middle:]]
+            writers = [*writers, 0]
+    lines = stacked(parts, rng)
+    truth = np.repeat(writers, list(map(len, parts)))
     long = lines.amounts >= SHORTEST_LINE
-    lines, truth = lines[long], truth[long]
+    lines = lines[long]
+    truth = truth[long]
     if (side := best_split(lines)) is None:
         return None
     if not truth.any():
@@ -250,7 +255,8 @@ def trial(
 
 
 def trials_of(texts: Sequence[Text], styles: Sequence[Style], patches: Arrays) -> list[Any]:
-    rng, found = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    found = []
     for held_out in folds_of(texts, FOLDS):
         space = fit_space([style for style in styles if style.writer not in held_out])
         encoder = LineEncoder(patches | space)
@@ -263,7 +269,8 @@ def trials_of(texts: Sequence[Text], styles: Sequence[Style], patches: Arrays) -
 
 def fit_judge(trials: Sequence[Any]) -> Arrays:
     measures, changed = map(np.array, zip(*trials, strict=True))
-    mean, spread = measures.mean(0), measures.std(0)
+    mean = measures.mean(0)
+    spread = measures.std(0)
     network = MLPClassifier(
         [HIDDEN_UNITS], "tanh", solver="lbfgs", alpha=WEIGHT_DECAY, max_iter=3000, random_state=0
     ).fit((measures - mean) / spread, changed)

@@ -117,7 +117,8 @@ def _coloured(found: Hands, page: int, read: Page) -> Image.Image:
     lines = found.on_page(page)
     for hand in _hands_on(found, page):
         own = [line for line in lines if line.hand == hand.number]
-        covered, region = Image.new("L", grey.size), Image.new("L", grey.size)
+        covered = Image.new("L", grey.size)
+        region = Image.new("L", grey.size)
         for line in own:
             corners = [*line.polygon, line.polygon[0]]
             ImageDraw.Draw(covered).polygon(corners, 255)

@@ -90,7 +90,8 @@ def _share(beyond: Flags) -> str:
 
 
 def _chart(value: float, same: Values, different: Values, bounds: Sequence[float]) -> str:
-    first, last = math.floor(bounds[0] - 0.2), math.ceil(bounds[1] + 0.2)
+    first = math.floor(bounds[0] - 0.2)
+    last = math.ceil(bounds[1] + 0.2)
 
     def across(ratio: float) -> float:
         return round(MARGIN + (ratio - first) / (last - first) * (WIDTH - 2 * MARGIN), 1)

@@ -30,7 +30,8 @@ def ink_figure(page: PreparedPage, title: str, sample: int, found: Attribution |
     drawn = used_ink(page)
     window = _window(page)
     size = max(10, round(max(window[2] - window[0], window[3] - window[1]) / 48))
-    draw, font = ImageDraw.Draw(drawn, "RGBA"), ImageFont.load_default(size)
+    draw = ImageDraw.Draw(drawn, "RGBA")
+    font = ImageFont.load_default(size)
     for mark, colour, shape in _marked(found) if found else ():
         if shape.sample == sample:
             x0, y0, x1, y1 = shape.box

@@ -77,7 +77,8 @@ def verification_section(
     """
     method = writers.calibrated_method()
     pages = list(map(method.segmenter, [as_sample(questioned, region), *as_samples(known)]))
-    record, calibration = result.provenance, writers.calibration_
+    record = result.provenance
+    calibration = writers.calibration_
     if tuple(page.digest for page in pages) != record.inputs:
         raise InputError("the images or their regions are not those that gave this result")
     if calibration.digest != record.settings.get("weights"):
@@ -86,7 +87,8 @@ def verification_section(
         f"<b>{f'Known {place}' if place else 'Questioned'}</b>: {page_title(page.page, folder)}"
         for place, page in enumerate(pages)
     ]
-    found, used = None, list(range(len(pages)))
+    found = None
+    used = list(range(len(pages)))
     if result.log10_lr is None:
         finding = f'<p class="finding"><b>No ratio is given:</b> {text(result.reason)}.</p>'
     else:
@@ -218,7 +220,8 @@ def _candidate(
         return ""
     if candidate.sample not in writers.list():
         raise InputError(f"there is no sample {candidate.sample.id}")
-    enrolled, found = writers.gallery.ink(candidate.sample.id).prepared(), None
+    enrolled = writers.gallery.ink(candidate.sample.id).prepared()
+    found = None
     try:
         comparison = compare(writers.calibrated_method().encoder, query, [enrolled])
     except Abstention as reason:

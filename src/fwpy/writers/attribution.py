@@ -70,7 +70,8 @@ class Pieces:
         sizes = np.diff(ink.standard.starts)
         groups = sorted(shapes_of(ink.outlines), key=lambda curves: -sizes[curves].sum())
         groups = [own for own in groups[:MOST_SHAPES] if sizes[own].sum() >= SMALLEST_SHAPE]
-        parts, place = encoder.shapes.parts(ink), np.zeros((len(sizes), 2), np.intp)
+        parts = encoder.shapes.parts(ink)
+        place = np.zeros((len(sizes), 2), np.intp)
         for script, half in np.ndindex(2, 2):
             place[parts[script][half]] = script, half
         counts = np.array([[encoder.shapes.count(ink, half) for half in own] for own in parts])
@@ -141,12 +142,14 @@ def attribute(questioned: Pieces, known: Sequence[Pieces], calibration: Calibrat
 def shapes_of(outlines: Outlines) -> list[Indices]:
     """The curves of each piece of ink: its outer edge, and the holes that lie in its box."""
     curves = np.flatnonzero(np.diff(outlines.starts))
-    starts, points = outlines.starts[curves], outlines.points.astype(float)
+    starts = outlines.starts[curves]
+    points = outlines.points.astype(float)
     following = np.arange(len(points)) + 1
     following[outlines.starts[curves + 1] - 1] = starts
     x, y = points.T
     areas = np.add.reduceat(y * x[following] - x * y[following], starts)  # negative for a hole
-    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+    low = np.minimum.reduceat(points, starts)
+    high = np.maximum.reduceat(points, starts)
     edges = np.flatnonzero(areas > 0)
     edges = edges[np.argsort(areas[edges], kind="stable")]
     groups = {edge: [edge] for edge in edges.tolist()}

@@ -72,10 +72,13 @@ def best_split(lines: HandLines) -> Flags | None:
 
 def split_measures(lines: HandLines, side: Flags) -> Values:
     """What the judge knows of a split. Squared lengths are near 1 for one hand's full lines."""
-    weights, count, part = _weights(lines), len(lines), side.astype(np.intp)
+    weights = _weights(lines)
+    count = len(lines)
+    part = side.astype(np.intp)
     shares = np.array([~side, side]) * weights
     totals = shares.sum(1)
-    means, scripts = shares @ lines.vectors / totals[:, None], shares @ lines.scripts / totals
+    means = shares @ lines.vectors / totals[:, None]
+    scripts = shares @ lines.scripts / totals
     gap = means[1] - means[0]
     distance = gap @ gap + 1e-9
     size = totals.prod() / totals.sum()
@@ -102,7 +105,8 @@ def neighbour_tree(lines: HandLines) -> tuple[Indices, Indices, Values]:
     aside = np.maximum(left[:, None] - right, left - right[:, None]).clip(0)
     apart = np.hypot(level[:, None] - level, 2 * aside) / np.sqrt(height[:, None] * height)
     apart += 2 * np.abs(np.log(height[:, None] / height))
-    nearest, parents = apart[0].copy(), np.zeros(len(lines), np.intp)
+    nearest = apart[0].copy()
+    parents = np.zeros(len(lines), np.intp)
     outside = np.arange(len(lines)) > 0
     order = np.empty(len(lines) - 1, np.intp)
     for step in range(len(order)):
@@ -134,7 +138,8 @@ def _along_main_axis(products: Values, weights: Values) -> Flags:
 
 
 def _divided(lines: HandLines, judge: ChangeJudge) -> list[Indices]:
-    waiting, groups = [np.flatnonzero(lines.amounts >= SHORTEST_LINE)], []
+    waiting = [np.flatnonzero(lines.amounts >= SHORTEST_LINE)]
+    groups = []
     while waiting:
         rows = waiting.pop()
         side = best_split(lines[rows])

@@ -55,7 +55,9 @@ def compare(
         raise Abstention(f"in the questioned sample, {problem}")
     if mixture := shipped_divider().mixture(questioned):
         raise Abstention(f"in the questioned sample, {mixture}", "mixed")
-    asked, usable, problems = Strokes.of(questioned), {}, {}
+    asked = Strokes.of(questioned)
+    usable = {}
+    problems = {}
     for place, page in enumerate(known):
         if not (problem := shortcoming(page)):
             strokes = Strokes.of(page)
