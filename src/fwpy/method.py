@@ -37,7 +37,7 @@ class Encoder(ABC):
     >>> import fwpy
     >>> class Heights(fwpy.Encoder):
     ...     version = "heights-1"
-    ...     dtype = np.dtype((np.float32, 1))
+    ...     dtype = np.dtype((np.float32, (1,)))
     ...     def encode(self, page):
     ...         return [[line.height] for line in page.lines]
     >>> encoder, page = Heights(), fwpy.prepare_page(fwpy.examples.path("page.png"))

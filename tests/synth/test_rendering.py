@@ -60,7 +60,8 @@ def test_a_variable_font_gives_its_regular_and_its_bold(sans, tmp_path):
     ["کتاب (Book) 12", "کتاب Book (one) 12", "آن a [b (ج) c] d", "آن a (b] c) ۱۲", "(a) آن b (1)"],
 )
 def test_brackets_are_paired(text):
-    from bidi import get_display  # the Rust implementation, which has the rule
+    # The reference is the Rust implementation, which has the rule and came with python-bidi 0.5.
+    get_display = pytest.importorskip("bidi.wrapper").get_display
 
     mirror = str.maketrans("()[]", ")(][")  # as the shaper does in a leftward run
     runs = (run[::-1].translate(mirror) if left else run for run, left in visual_runs(text))
