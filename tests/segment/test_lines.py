@@ -126,11 +126,16 @@ def test_a_note_across_the_margin_is_not_part_of_the_hand(examples):
     assert not fwpy.WriterIdentifier().prepare(page).ink()[:, : note.shape[1]].any()
 
 
-@pytest.mark.parametrize("number", [46, 192, 217])
+@pytest.mark.parametrize("number", [63, 135, 192])
 def test_a_page_that_the_network_doubts_is_tried_upside_down(data, number):
     pixels = fwpy.read_dataset(data / "handwriting/pohdb")[number].read().pixels
     assert np.cos(fwpy.prepare_page(pixels).angle) > 0.9
     assert np.cos(fwpy.prepare_page(np.rot90(pixels, 2)).angle) < -0.9
+
+
+@pytest.mark.parametrize("name", ["062_2", "067_1", "087_1"])
+def test_an_upright_latin_page_that_the_network_doubts_stays_upright(data, name):
+    assert abs(fwpy.prepare_page(data / f"handwriting/icdar2013/{name}.tif").angle) < 0.1
 
 
 def test_no_ink_is_in_two_lines(data):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 
 from fwcore.outlines import trace_runs
 from fwcore.runs import Runs, mask_runs, paint_runs
@@ -34,7 +33,8 @@ def enclosure(page: PreparedPage, lines: Sequence[Line]) -> Corners:
     cells = ~_coarse(outside, cell)
     inked = _coarse(_mask(page, own)[window], cell)
     if others.any():
-        distance_from = scipy.ndimage.distance_transform_edt
+        from scipy.ndimage import distance_transform_edt as distance_from  # slow to import
+
         cells &= distance_from(~inked) <= distance_from(~_coarse(others, cell))
     corners = np.rint(_outline(cells | inked) * cell + (x0, y0)).clip(None, (x1, y1))
     return tuple((x, y) for x, y in corners.astype(int).tolist())
@@ -53,10 +53,12 @@ def _coarse(mask: Flags, cell: int) -> Flags:
 
 def _outline(mask: Flags) -> Values:
     """The mask's borders as one closed path, each spliced in where it comes closest to the rest."""
+    from scipy.spatial import KDTree  # slow to import
+
     outlines = trace_runs(mask_runs(mask))[0]
     path, *rings = map(_corners, np.split(outlines.points.astype(float), outlines.starts[1:-1]))
     for ring in rings:
-        gaps, nearest = scipy.spatial.KDTree(path).query(ring)
+        gaps, nearest = KDTree(path).query(ring)
         start = int(gaps.argmin())
         loop = np.roll(ring, -start, 0)
         path = np.vstack([path[: nearest[start] + 1], loop, loop[:1], path[nearest[start] :]])

@@ -15,11 +15,14 @@ from fwpy.segment.ink import trace_ink
 from fwpy.segment.order import reading_order
 from fwpy.segment.owners import find_owners, loose_marks, polygons
 from fwpy.segment.page import Line, box_of, usual_angle
-from fwpy.segment.pooling import QUARTER, SUREST, UPSIDE_DOWN, pooled_angles, pooled_kinds
+from fwpy.segment.pooling import QUARTER, UPSIDE_DOWN, pooled_angles, pooled_kinds
 from fwpy.segment.survey import Sight, survey
 
 SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mostly beyond it
-UPRIGHT = 3.2  # the mean log odds of reading forwards, that nearly all upright pages pass
+# A page is turned over if its mean log odds of reading forwards then rise from the first to the
+# second. They are far apart, because the network doubts a few upright pages in Latin script too.
+DOUBTFUL = 2.0
+UPRIGHT = 4.4
 
 
 class _Reading(NamedTuple):
@@ -38,15 +41,15 @@ def detect_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
         turned = _read_turned(pixels, turns)
         best = turned if turned.lines else best
     # It has mostly seen upright text, so mere doubt is a sign that the page is upside down.
-    if way_up is None and best.forward < UPRIGHT and _is_surer(SUREST, best):
+    if (
+        way_up is None
+        and best.forward < DOUBTFUL
+        and (UPRIGHT - best.forward) * best.length > UPSIDE_DOWN
+    ):
         turned = _read_turned(pixels, (turns + 2) % 4)
-        if turned.forward > UPRIGHT and _is_surer(turned.forward, best):
+        if turned.forward > UPRIGHT:
             best = turned
     return best.lines
-
-
-def _is_surer(forward: float, reading: _Reading) -> bool:
-    return (forward - reading.forward) * reading.length > UPSIDE_DOWN
 
 
 def _read_turned(pixels: Grey, turns: int) -> _Reading:
@@ -111,7 +114,7 @@ def _read_as_lying(pixels: Grey, way_up: float | None) -> _Reading:
         for line, angle, handwritten in zip(lines, angles.tolist(), kinds, strict=True)
     ]
     usual = usual_angle(lines)
-    odds = (forward * np.cos(angles - axes)).clip(-SUREST, SUREST)
+    odds = forward * np.cos(angles - axes)
     weights = lengths * (np.cos(angles - usual) > 0.5)
     lines = [line for line in lines if not is_binding(line, usual)]
     lines = [lines[index] for index in reading_order(lines, usual, pixels)]
