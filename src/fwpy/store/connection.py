@@ -37,7 +37,9 @@ def connected(path: Path, write: bool, wait: float = WAIT_SECONDS) -> Iterator[s
         raise StoreError(f"{path}: is a folder, where a gallery or model file is expected")
     try:
         with _gate.passed():
-            opened = sqlite3.connect(address(path.absolute()), wait, isolation_level=None, uri=True)
+            opened = sqlite3.connect(
+                address(path.absolute()), timeout=wait, isolation_level=None, uri=True
+            )
             with closing(opened) as connection:
                 connection.execute("PRAGMA trusted_schema = OFF")
                 if write:
