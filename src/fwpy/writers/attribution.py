@@ -27,7 +27,7 @@ from fwpy.writers.calibration import Calibration
 from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.verification import as_one, match_score
 
-# A few shapes say little about a long text, so it gets more rows of supporting ones.
+# A few shapes say little about a long text, so it gets more rows, both for and against.
 IN_A_ROW, SHAPES_TO_A_ROW, MOST_ROWS = 6, 200, 3
 SMALLEST_SHAPE = 50  # standard units of outline; a dot is shorter
 MOST_SHAPES = 1000  # of a page; the largest are weighed
@@ -136,7 +136,7 @@ def attribute(questioned: Pieces, known: Sequence[Pieces], calibration: Calibrat
     count = IN_A_ROW * min(math.ceil(len(excess) / SHAPES_TO_A_ROW), MOST_ROWS)
     support = sorted((s for s in excess if s.weight > 0), key=lambda shape: -excess[shape])
     against = sorted((s for s in excess if s.weight < 0), key=lambda shape: shape.weight)
-    return Attribution(_with_counterparts(support, directions, count), _sides(against, IN_A_ROW))
+    return Attribution(_with_counterparts(support, directions, count), _sides(against, count))
 
 
 def shapes_of(outlines: Outlines) -> list[Indices]:
