@@ -2,11 +2,12 @@
 
 python -m bench.changes DATA [joined] [whole] [documents] [time]
 
-Each third of the writers is scored by weights that were fitted on the other two thirds. The sets
+No writer is scored by weights that saw them, and so two writers of a page are of one fold. The sets
 that take no part in fitting get the shipped weights.
 """
 
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 
@@ -15,14 +16,16 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
 
 import fwpy
+from bench.hands import held_out_methods
 from bench.tables import run_sections, table
 from fwpy.segment.page import PreparedPage
 from fwpy.writers.mixtures import HandDivider, alone, shipped_divider
 from scripts import corpus, train_changes
+from scripts.writers.texts import halves
 
 SETS = "ahawp", "csafe", "icdar2013", "pohdb", "coursework", "copiste"
 MANUSCRIPTS = "arabic_manuscripts", "latin_manuscripts"
-PAGES = {"ahawp": 120, "icdar2013": 90, "pohdb": 90}  # of each kind; other sets give 45
+PAGES = {"ahawp": 120, "icdar2013": 90, "pohdb": 90}  # of each kind; other sets give 48
 MOST_LINES, FOLDS = 10, 3
 LINE_HEIGHT = 50  # pixels, at most, in a joined page
 
@@ -37,21 +40,28 @@ def texts(data):
 
 @cache
 def held_out(data):
-    """Each fold's writers, and a divider that has seen none of them."""
+    """Each third of the writers, and weights that have seen none of them."""
     return [
-        (fold, HandDivider(train_changes.fit([t for t in texts(data) if t.writer not in fold])))
-        for fold in train_changes.folds_of(texts(data), FOLDS)
+        (third, train_changes.fit([text for text in texts(data) if text.writer not in third]))
+        for third in train_changes.folds_of(texts(data), FOLDS)
     ]
 
 
+@cache
 def folds(data, name):
+    """A set's pages in groups, each with a model and a divider that never saw its writers."""
     samples = corpus.hands(data / "handwriting", name)
     if name not in train_changes.TRIALS:
-        return [(samples, shipped_divider())]
-    return [
-        ([sample for sample in samples if f"{name}/{sample.label}" in writers], divider)
-        for writers, divider in held_out(data)
-    ]
+        return [(samples, fwpy.WriterIdentifier(), shipped_divider())]
+    found = []
+    for half, method in enumerate(held_out_methods(data, name)):
+        own = [
+            sample for sample, side in zip(samples, halves(samples), strict=True) if side == half
+        ]
+        for third, arrays in held_out(data):
+            unseen = [sample for sample in own if f"{name}/{sample.label}" in third]
+            found.append((unseen, fwpy.WriterIdentifier(method), HandDivider(arrays, method)))
+    return found
 
 
 def find_hands(pixels, divider):
@@ -109,8 +119,8 @@ def joined(data):
     rows, rng = [], np.random.default_rng(0)
     for name in (*SETS, *MANUSCRIPTS):
         two, one, own = [], [], folds(data, name)
-        for samples, divider in own:
-            count = PAGES.get(name, 45) // len(own)
+        for samples, _, divider in own:
+            count = PAGES.get(name, 48) // len(own)
             for pair in pairs(name, samples, count, False, rng):
                 pixels, border = join(*pair)
                 found, mixed = find_hands(pixels, divider)
@@ -132,34 +142,38 @@ def whole(data):
             own = [text for text in texts(data) if text.source == name]
         else:
             own = train_changes.read_texts(data / "handwriting", name)
-        mixed = []
-        for text in own:
-            unseen = (divider for writers, divider in held_out(data) if text.writer in writers)
-            page = PreparedPage(None, text.lines, text.angle)
-            mixed.append(next(unseen, shipped_divider()).mixture(page) is not None)
+        dividers = {
+            f"{name}/{sample.label}": divider
+            for samples, _, divider in folds(data, name)
+            for sample in samples
+        }
+        mixed = [
+            dividers[text.writer].mixture(PreparedPage(None, text.lines, text.angle)) is not None
+            for text in own
+        ]
         rows.append([name, len(mixed), sum(mixed), np.mean(mixed)])
     table("Real pages that are called mixed", rows, ["Set", "Pages", "Mixed", "%"])
 
 
 def documents(data):
-    """Documents of all the pages of one to four writers, from sets that taught no encoder."""
+    """Documents of all the pages, in one script, of one to three writers."""
     rows, rng = [], np.random.default_rng(0)
-    for name in ("icdar2013", "pohdb", "coursework"):
-        counts, agreement = [], []
-        for samples, divider in folds(data, name):
-            finder = replace(fwpy.WriterIdentifier().hand_finder(len(samples)), divider=divider)
+    for name in SETS[:5]:
+        scores = []
+        for samples, model, divider in folds(data, name):
+            finder = replace(model.hand_finder(len(samples)), divider=divider)
             divide = cache(finder.divide)
-            writers = sorted({sample.label for sample in samples})[:8]
-            for size in [1, 2, 3, 4] * 5:
-                chosen = rng.choice(writers, size, replace=False)
-                pages = [
-                    s for s in samples if s.label in chosen and not train_changes.kind_of(name, s)
-                ]
-                found = finder.gather(pages, [*map(divide, pages)])
-                truth = [pages[line.page].label for line in found]
-                counts.append(len(found.hands) == size)
-                agreement.append(_share_right(truth, found))
-        rows.append([name, len(counts), np.mean(counts), np.mean(agreement)])
+            samples = [sample for sample in samples if not train_changes.kind_of(name, sample)]
+            counts = Counter(sample.label for sample in samples)
+            writers = [label for label, count in counts.items() if count > 1]
+            writers = writers[: 24 // len(folds(data, name))]
+            for size in [1, 2, 3] * (12 // len(folds(data, name))):
+                chosen = rng.permutation(writers)[:size]
+                if pages := [sample for sample in samples if sample.label in chosen]:
+                    found = finder.gather(pages, [*map(divide, pages)])
+                    truth = [pages[line.page].label for line in found]
+                    scores.append((len(found.hands) == len(chosen), _share_right(truth, found)))
+        rows.append([name, len(scores), *np.mean(scores, 0)])
     table("Documents", rows, ["Set", "Documents", "Number of hands right", "Lines right"])
 
 

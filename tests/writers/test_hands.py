@@ -8,6 +8,9 @@ from PIL import Image
 
 import fwpy
 from fwpy.segment.regions import region_mask
+from fwpy.weights import load_weights
+from fwpy.writers.default import shipped_method
+from fwpy.writers.mixtures import HandDivider
 
 PITCH, MARGIN = 150, 60  # of the example pages' lines
 
@@ -121,6 +124,19 @@ def test_a_mixed_page_is_given_to_no_writer(writers, page_of):
     assert (result.status, result.label) == ("mixed", None)
     assert "2 hands" in result.reason
     assert writers.identify(page, region=(0, 0, 1500, MARGIN + 6 * PITCH)).label == "hand-a"
+
+
+def test_a_short_note_does_not_change_whose_page_it_is(writers, page_of):
+    page = page_of(*["a1"] * 4, *["a2"] * 4, "b1")
+    assert hands_of(page) == [0] * 8 + [1]
+    assert writers.identify(page).label == "hand-a"
+
+
+def test_parts_that_match_well_are_joined_again(page_of):
+    weights = dict(load_weights("changes"))
+    weights["judge_output"] = np.append(0 * weights["judge_output"][:-1], 1)  # it always splits
+    page = fwpy.find_handwriting(page_of(*["a1"] * 4, *["a2"] * 4))
+    assert len(HandDivider(weights, shipped_method()).divide(page)) == 1
 
 
 def test_verify_says_which_sample_is_mixed(page_of):

@@ -71,7 +71,8 @@ def _among_pairs(value: float, calibration: Calibration) -> str:
     if not (len(calibration.same) and len(calibration.different)):
         return f"<p>{population} It keeps no record of its pairs' ratios.</p>"
     same, different = (
-        np.clip(own, *calibration.bounds) for own in (calibration.same, calibration.different)
+        np.clip(own, calibration.bounds[0], calibration.bounds[1])
+        for own in (calibration.same, calibration.different)
     )
     return (
         f"<figure>{_chart(value, same, different, calibration.bounds)}<figcaption class=note>"
@@ -97,7 +98,7 @@ def _chart(value: float, same: Values, different: Values, bounds: Sequence[float
         return round(MARGIN + (ratio - first) / (last - first) * (WIDTH - 2 * MARGIN), 1)
 
     edges = np.linspace(first, last, (last - first) * BINS_A_DECADE + 1)
-    shares = [_shares(quantiles, edges) for quantiles in (different, same)]
+    shares = np.array([_shares(quantiles, edges) for quantiles in (different, same)])
     # The pairs that pile up at a bound would flatten all the others on a linear scale.
     heights = np.sqrt(shares / np.max(shares)) * (AXIS - TOP)
     parts = []

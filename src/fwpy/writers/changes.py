@@ -139,7 +139,7 @@ def _along_main_axis(products: Values, weights: Values) -> Flags:
 
 def _divided(lines: HandLines, judge: ChangeJudge) -> list[Indices]:
     waiting = [np.flatnonzero(lines.amounts >= SHORTEST_LINE)]
-    groups = []
+    groups: list[Indices] = []
     while waiting:
         rows = waiting.pop()
         side = best_split(lines[rows])
@@ -194,7 +194,7 @@ def _cheapest_labels(costs: Values, children: Indices, parents: Indices, links: 
     steps = list(zip(children.tolist(), parents.tolist(), links.tolist(), strict=True))
     for child, parent, link in reversed(steps):
         totals[parent] += np.minimum(totals[child], totals[child].min() + link)
-    labels = totals.argmin(1)
+    labels: Indices = totals.argmin(1)
     for child, parent, link in steps:
         if totals[child, labels[parent]] <= totals[child].min() + link:
             labels[child] = labels[parent]

@@ -5,28 +5,39 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import cast
 
 import numpy as np
 
-from fwpy.arrays import Arrays
+from fwpy.arrays import Arrays, Indices
 from fwpy.encode.hand_lines import LineEncoder
 from fwpy.labels import Label
+from fwpy.learn.clusters import link_clusters
+from fwpy.method import Method
 from fwpy.segment.page import Line, PreparedPage, usual_angle
 from fwpy.weights import load_weights
 from fwpy.writers.changes import LEAST_HAND, ChangeJudge, label_lines
-from fwpy.writers.default import shortcoming
+from fwpy.writers.default import shipped_method, shortcoming
+from fwpy.writers.evidence import HandVectors, pair_measures
+from fwpy.writers.matcher import MetricHead
+from fwpy.writers.roster import Matcher
 
 Chances = Mapping[Label, float]  # of the likeliest enrolled writers
 Namer = Callable[[PreparedPage], Chances]
 
-MIXED_SHARE = 0.1  # of a page's ink; a lesser note does not change whose page it is
+REJOINED = 0.5  # log₁₀ LR, which few pairs by two writers reach
+MIXED_SHARE = 0.15  # of a page's ink; a lesser note does not change whose page it is
 DOUBTFUL = 0.35  # the probability of someone else from which no writer is named
 
 
 class HandDivider:
-    """Divides a page's lines among its hands, with the arrays of ``scripts.train_changes``."""
+    """Divides a page's lines among its hands, with the arrays of ``scripts.train_changes``.
 
-    def __init__(self, arrays: Arrays) -> None:
+    The ``method`` gives a second opinion on the few pages that are divided.
+    """
+
+    def __init__(self, arrays: Arrays, method: Method[Matcher]) -> None:
+        self._method = method
         self._encoder = LineEncoder(arrays)
         self._judge = ChangeJudge.from_arrays(arrays)
 
@@ -42,7 +53,20 @@ class HandDivider:
             return []
         labels = label_lines(lines[rows], self._judge)
         groups = [rows[labels == label] for label in dict.fromkeys(labels.tolist())]
+        if len(groups) > 1:
+            groups = self._rejoined(page, groups)
         return [([page.lines[row] for row in own], lines.amounts[own].sum()) for own in groups]
+
+    def _rejoined(self, page: PreparedPage, groups: list[Indices]) -> list[Indices]:
+        """Parts that ``verify`` would take for one writer's are one hand after all."""
+        parts = [alone(page, [page.lines[row] for row in own]) for own in groups]
+        hands = HandVectors.of([self._method.encoder.encode(part) for part in parts])
+        calibration = cast(MetricHead, self._method.head).calibration
+        joined = link_clusters(calibration.log10_lr(pair_measures(hands, hands)), REJOINED)
+        return [
+            np.sort(np.concatenate([groups[part] for part in np.flatnonzero(joined == hand)]))
+            for hand in range(joined.max() + 1)
+        ]
 
     def mixture(self, page: PreparedPage, namer: Namer | None = None) -> str | None:
         """Why the page is not one writer's, or None if it may be."""
@@ -64,7 +88,7 @@ class HandDivider:
 
 @cache
 def shipped_divider() -> HandDivider:
-    return HandDivider(load_weights("changes"))
+    return HandDivider(load_weights("changes"), shipped_method())
 
 
 def _runs_along(line: Line, angle: float) -> bool:
