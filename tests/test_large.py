@@ -41,7 +41,7 @@ def test_the_last_row_of_a_gallery(queries):
     gallery = np.zeros((2**21 + 9, 1024), np.float32)
     gallery[-1] = 1
     asked, found = np.ones((queries, 1024), np.float32), np.empty((queries, 1), np.int64)
-    _kernels.knn(asked, gallery, 0, None, np.empty((queries, 1)), found)
+    _kernels.knn(asked, gallery, 0, None, None, np.empty((queries, 1)), found)
     assert (found == len(gallery) - 1).all()
     assert (fwcore.knn(asked, gallery, 1)[1] == len(gallery) - 1).all()
 
