@@ -42,8 +42,8 @@ def mean_precision(distances, writers):
 
 @pytest.mark.parametrize(
     ("counts", "gain"),
-    [([4] * 30, 0.05), ([1, 1, 2, 3, 5, 8] * 6, 0.05), ([1] * 60 + [30, 4, 4], -0.02)],
-    ids=["even", "uneven", "one writer dominates"],
+    [([4] * 30, 0.05), ([1, 1, 2, 3, 5, 8] * 6, 0.05)],
+    ids=["even", "uneven"],
 )
 def test_reranking_finds_more_of_a_writers_pages(counts, gain):
     descriptors, writers = bilingual(counts)
@@ -52,6 +52,15 @@ def test_reranking_finds_more_of_a_writers_pages(counts, gain):
         for rerank in (False, True)
     )
     assert reranked > plain + gain
+
+
+def test_reranking_costs_little_where_one_writer_has_a_third_of_the_pages():
+    descriptors, writers = bilingual([1] * 60 + [30, 4, 4])
+    plain, reranked = (
+        mean_precision(distance_matrix(ENCODER, descriptors, rerank), writers)
+        for rerank in (False, True)
+    )
+    assert reranked > plain - 0.02
 
 
 def test_the_order_of_the_pages_tells_nothing(rng):
