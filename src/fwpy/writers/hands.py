@@ -24,11 +24,9 @@ from fwpy.segment.prepare import prepare_page
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.default import shortcoming
 from fwpy.writers.evidence import HandVectors, pair_measures
-from fwpy.writers.mixtures import Chances, HandDivider, Namer, alone, best_name
+from fwpy.writers.mixtures import ONE_HAND, Chances, HandDivider, Namer, alone, best_name
 
-# These are log₁₀ likelihood ratios of two parts.
-LINKED = -0.5  # the pages of a document are more often by one hand than not
-PARTED = -2.0  # for two parts of one page, which have been found to differ
+PARTED = -2.0  # the log₁₀ LR of two parts of one page, which have been found to differ
 ROWS_AT_A_TIME = 256
 
 
@@ -121,7 +119,7 @@ class HandFinder:
             rows = slice(start, start + ROWS_AT_A_TIME)
             ratios = self.calibration.log10_lr(pair_measures(hands[rows], hands))
             evidence[rows] = np.where(pages[rows, None] == pages, PARTED, ratios)
-        return link_clusters(evidence, LINKED)
+        return link_clusters(evidence, ONE_HAND)
 
 
 def all_handwriting(sample: Sample, keep_print: bool) -> PreparedPage:

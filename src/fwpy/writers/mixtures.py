@@ -25,7 +25,7 @@ from fwpy.writers.roster import Matcher
 Chances = Mapping[Label, float]  # of the likeliest enrolled writers
 Namer = Callable[[PreparedPage], Chances]
 
-REJOINED = 0.5  # log₁₀ LR, which few pairs by two writers reach
+ONE_HAND = 0.5  # the log₁₀ LR from which two parts are one hand; few pairs by two writers reach it
 MIXED_SHARE = 0.15  # of a page's ink; a lesser note does not change whose page it is
 DOUBTFUL = 0.35  # the probability of someone else from which no writer is named
 
@@ -62,7 +62,7 @@ class HandDivider:
         parts = [alone(page, [page.lines[row] for row in own]) for own in groups]
         hands = HandVectors.of([self._method.encoder.encode(part) for part in parts])
         calibration = cast(MetricHead, self._method.head).calibration
-        joined = link_clusters(calibration.log10_lr(pair_measures(hands, hands)), REJOINED)
+        joined = link_clusters(calibration.log10_lr(pair_measures(hands, hands)), ONE_HAND)
         return [
             np.sort(np.concatenate([groups[part] for part in np.flatnonzero(joined == hand)]))
             for hand in range(joined.max() + 1)
