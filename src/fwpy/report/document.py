@@ -70,22 +70,32 @@ HANDWRITING = '<section class="handwriting">'  # opens a section that makes its 
 
 
 class Report:
-    """An open report. Sections are written as they come, so a long one takes no more memory.
+    """An open report, from ``open_report``.
 
-    >>> from fwpy.report import font_section
-    >>> with open_report(tmp_path / "fonts.html", "Fonts") as report:
-    ...     page = fwpy.read_page("examples/page.png")
-    ...     report.add(font_section(page, fonts.analyze(page)))
+    Sections are written as they come, so a long report takes no more memory than a short one.
+
+    Parameters
+    ----------
+    file : text file
+        The draft that the sections are written to.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> with fwpy.report.open_report(fwpy.examples.scratch("notes.html"), "Notes") as report:
+    ...     report.add("<p>Box 12</p>")
     """
 
     def __init__(self, file: IO[str]) -> None:
         self._file = file
 
     def add(self, section: str) -> None:
-        """Append the result of ``font_section`` or ``writer_section``, or any HTML.
+        """Append a section.
 
-        >>> with open_report(tmp_path / "notes.html", "Notes") as report:
-        ...     report.add("<p>Box 12</p>")
+        Parameters
+        ----------
+        section : str
+            The result of one of the ``..._section`` functions, or any HTML. It is not escaped.
         """
         if HANDWRITING in section:
             Path(self._file.name).chmod(file_mode(private=True))
@@ -98,10 +108,31 @@ def open_report(
 ) -> Iterator[Report]:
     """Write one HTML file that needs no other. It replaces no file but an earlier report.
 
-    ``private`` makes it readable by its owner alone, as a ``writer_section`` in it also does.
+    Parameters
+    ----------
+    path : str or path
+        Where to write it. The file appears only when it is whole.
+    title : str
+        Its heading, as plain text.
+    private : bool, default False
+        Let only its owner read it. A section that shows handwriting does so too.
 
-    >>> with open_report(tmp_path / "empty.html", "Nothing yet"):
-    ...     pass
+    Yields
+    ------
+    Report
+        The open report, to which sections are added.
+
+    Raises
+    ------
+    InputError
+        If the path holds some other file.
+
+    Examples
+    --------
+    >>> import fwpy
+    >>> found = fwpy.WriterIdentifier().find_hands(fwpy.examples.path("two-hands.png"))
+    >>> with fwpy.report.open_report(fwpy.examples.scratch("hands.html"), "Hands") as report:
+    ...     report.add(fwpy.report.hands_section(found))
     """
     check_report(path)
     with (

@@ -47,8 +47,10 @@ def verification_section(
     ----------
     writers : WriterIdentifier
         The model that gave the result.
-    questioned, known
-        The images, as ``verify`` was given them.
+    questioned : path, bytes, PIL image, array, Page or Sample
+        The questioned page, as ``verify`` was given it.
+    known : image or sequence of images
+        The known pages, in the same order.
     result : Verification
         What it answered.
     region : box, polygon, mask or Zones, optional
