@@ -8,6 +8,7 @@ folder, the slow steps are kept for the next run and for the benchmarks.
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,27 +22,28 @@ from fwpy.writers.calibrating import Population, fit_calibration, ratio_bounds
 from fwpy.writers.calibration import Calibration
 from scripts import corpus
 from scripts.writers.space import Described, fit_shapes, fit_space
-from scripts.writers.texts import CALIBRATING, FITTED, Text, gather
+from scripts.writers.texts import CALIBRATING, FITTED, Text, by_script, gather
 
-TRIALS = 40
-# How much each population counts in the calibration. Real pages from several sittings count most.
+TRIALS = 50
+# How much each population counts, for pairs and for galleries. For pairs, real pages from several
+# sittings count most. For galleries the hard case does: the query in another language.
 WEIGHTS = {
-    "coursework": {"scan": 2.5},
-    "icdar2013": {"scan": 0.6, "language": 0.5},
-    "latin_manuscripts": {"scan": 1.2, "unmet scan": 0.3},
+    "coursework": {"scan": (2.5, 1.5), "by script": (0.7, 0.2), "among others": (0, 0.3)},
+    "icdar2013": {"scan": (0.6, 0.6), "language": (0.5, 4)},
+    "latin_manuscripts": {"scan": (1.2, 0.6), "unmet scan": (0.3, 0.15)},
     "ahawp": {
-        "scan": 0.5,
-        "capture": 0.5,
-        "sideways": 0.15,
-        "unmet scan": 0.5,
-        "unmet capture": 0.2,
+        "scan": (0.5, 1),
+        "capture": (0.5, 0.5),
+        "sideways": (0.15, 0.15),
+        "unmet scan": (0.5, 1),
+        "unmet capture": (0.2, 0.2),
     },
     "csafe": {
-        "scan": 0.4,
-        "capture": 0.3,
-        "sideways": 0.1,
-        "unmet scan": 0.2,
-        "unmet capture": 0.1,
+        "scan": (0.4, 0.4),
+        "capture": (0.3, 0.3),
+        "sideways": (0.1, 0.1),
+        "unmet scan": (0.2, 0.2),
+        "unmet capture": (0.1, 0.1),
     },
 }
 
@@ -85,18 +87,13 @@ def fit_encoders(texts: Sequence[Text]) -> Encoders:
 
 def calibrate(seen: Sequence[Seen], without: int | None = None) -> Calibration:
     """The calibration on all the writers, or ``without`` one half of each set's."""
-    kept = [(own, own.population[own.half != without]) for own in seen]
-    kept = [(own, population) for own, population in kept if len(population.page)]
-    totals = {(own.source, own.sort): 0 for own, _ in kept}
-    for own, population in kept:
-        totals[own.source, own.sort] += len(population.page)
-    populations = [
-        replace(
-            rows,
-            weight=WEIGHTS[own.source][own.sort] * len(rows.page) / totals[own.source, own.sort],
-        )
-        for own, rows in kept
-    ]
+    kept = [(own, own.population[own.half != without]) for own in [*seen, _among_others(seen)]]
+    kept = [(own, rows) for own, rows in kept if len(rows.page)]
+    parts = Counter((own.source, own.sort) for own, _ in kept)
+    populations = []
+    for own, rows in kept:
+        pairs, galleries = np.divide(WEIGHTS[own.source][own.sort], parts[own.source, own.sort])
+        populations.append(replace(rows, weight=pairs, gallery_weight=galleries))
     scans = [rows[rows.whole] for own, rows in kept if own.sort == "scan"]
     pages = sum(len(rows.page) for rows in scans)
     documents = np.concatenate([rows.document_counts for rows in scans])
@@ -107,7 +104,24 @@ def calibrate(seen: Sequence[Seen], without: int | None = None) -> Calibration:
 def cached_encoders(data: Path, cache: str | None) -> Encoders:
     keep = Memory(cache, verbose=0).cache
     found: Encoders = keep(_encoders, ignore=["texts"])(data, lambda: keep(gather)(data))
-    return found
+    shapes = HandShapes.from_arrays(found.shipped)
+    parts = [(text, shapes.describe(text.ink)) for text in by_script(data, shapes)]
+    return replace(found, seen=[*found.seen, *_populations("coursework", found.shipped, parts)])
+
+
+def _among_others(seen: Sequence[Seen]) -> Seen:
+    """A few homework writers among many others, where sharing a script makes one stand out."""
+    few, many = (next(own for own in seen if own.source == source) for source in CALIBRATING)
+    chosen = [few.population.writer < 8, many.population.writer < 40]
+    first, second = few.population[chosen[0]], many.population[chosen[1]]
+    columns = (
+        np.append(getattr(first, name), getattr(second, name) + len(few.half))
+        for name in ("writer", "document", "page")
+    )
+    both = Population(np.append(first.rows, second.rows), *columns)
+    return Seen(
+        few.source, "among others", both, np.append(few.half[chosen[0]], many.half[chosen[1]])
+    )
 
 
 def _encoders(data: Path, texts: Callable[[], list[Text]]) -> Encoders:
@@ -137,12 +151,14 @@ def _populations(
             continue
         form = sort.removeprefix(prefix)
         chosen = [pair for pair in described if pair[0].source == source and _is_in(pair[0], form)]
+        if not chosen:
+            continue
         texts = [text for text, _ in chosen]
         documents = [_language(text) if form == "language" else text.document for text in texts]
         names = [text.writer for text in texts], documents, [text.page for text in texts]
         codes = (np.unique(column, return_inverse=True)[1] for column in names)
         # Only real scans set the floor, and ICDAR's writers wrote all four texts in one go.
-        one_sitting = sort != "scan" or source == "icdar2013"
+        one_sitting = sort not in ("scan", "by script") or source == "icdar2013"
         rows = encoder.finish(*(hand for _, hand in chosen))
         population = replace(Population(rows, *codes), one_sitting=one_sitting)
         found.append(Seen(source, sort, population, np.array([text.half for text in texts])))

@@ -8,7 +8,9 @@ from typing import Literal
 import numpy as np
 
 from fwpy.encode.hand_ink import StandardInk
+from fwpy.encode.handwriting import HandShapes
 from fwpy.read.samples import Sample
+from fwpy.segment.curves import select_curves
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.prepare import find_handwriting, prepare_page
 from fwpy.writers.default import LEAST_AMOUNT
@@ -19,7 +21,7 @@ from scripts.writers.imitations import TURNS, hurried, imitations, turned
 FITTED = ("ahawp", "csafe", "latin_manuscripts")  # the sets whose terms allow shipped weights
 CALIBRATING = ("coursework", "icdar2013")  # these allow only a calibration's few numbers
 CAPTURES = 2
-Form = Literal["scan", "capture", "bent", "sideways"]
+Form = Literal["scan", "capture", "bent", "sideways", "by script"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,20 @@ def gather(data: Path) -> list[Text]:
         if arabic:
             texts.append(Text("fonts", "bent", hurried(ink, rng), arabic=True))
     return texts
+
+
+def by_script(data: Path, shapes: HandShapes) -> Iterator[Text]:
+    """The prose of each homework page, and its formulas, as pages of their own."""
+    samples = corpus.hands(data / "handwriting", "coursework")
+    for sample, half in zip(samples, halves(samples), strict=True):
+        ink = StandardInk.of(find_handwriting(sample))
+        for script, curves in enumerate(map(np.concatenate, shapes.parts(ink))):
+            if len(curves):
+                outlines = select_curves(ink.outlines, curves)
+                area = ink.area * len(outlines.points) / len(ink.outlines.points)
+                part = StandardInk(outlines, ink.matrix, area, ink.lines[curves])
+                names = document_of(sample), f"{sample.image}/{script}"
+                yield Text("coursework", "by script", part, str(sample.label), half, *names)
 
 
 def _texts(source: str, sample: Sample, half: int, rng: np.random.Generator) -> Iterator[Text]:

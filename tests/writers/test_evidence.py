@@ -14,6 +14,7 @@ from fwpy.store.contents import Change
 from fwpy.synth.degrade import warp
 from fwpy.writers.calibrating import Population, fit_calibration
 from fwpy.writers.evidence import CONDITIONS, SHARING, HandVectors, pair_measures
+from scripts.writers.texts import by_script
 
 MODEL = fwpy.WriterIdentifier()
 # What version 0.1 stored after it was calibrated on twelve pages of imitation handwriting.
@@ -106,12 +107,26 @@ def typical(calibration, likeness, **conditions):
     return calibration.log10_lr(np.array([likeness, *usual.values()]))
 
 
+def test_prose_against_formulas_is_no_evidence_of_two_writers(data):
+    """The two parts of each homework page, as verify would weigh them."""
+    encoder = MODEL.steps.encoder
+    parts = {}
+    for text in by_script(data, encoder.shapes):
+        row = encoder.finish(encoder.shapes.describe(text.ink))
+        parts.setdefault(text.page[:-2], []).append(HandVectors.of([row]))
+
+    pairs = [pair_measures(*both) for both in parts.values() if len(both) == 2]
+    ratios = MODEL.calibration_.log10_lr(np.vstack(pairs))
+
+    assert np.median(ratios) > 0
+    assert ratios.min() > -1
+
+
 @pytest.mark.parametrize("likeness", [0.0, 0.6])
-@pytest.mark.parametrize("condition", [{"script gap": 1.0}, {"pixel": 4.0}])
-def test_the_ratio_shrinks_for_other_scripts_and_unmet_material(likeness, condition):
+def test_the_ratio_shrinks_for_unmet_material(likeness):
     whole = typical(MODEL.calibration_, likeness)
     assert abs(whole) > 1
-    assert abs(typical(MODEL.calibration_, likeness, **condition)) < abs(whole)
+    assert abs(typical(MODEL.calibration_, likeness, pixel=4.0)) < abs(whole) / 2
 
 
 @pytest.mark.parametrize("hand", ["a", "b"])

@@ -9,6 +9,7 @@ from fwpy.encode.quantized import stacked, vectors_of
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Change, Contents, Entry
 from fwpy.writers import matcher
+from fwpy.writers.mixtures import DOUBTFUL
 
 HEAD = fwpy.WriterIdentifier().steps.head
 LENGTH = 600
@@ -83,3 +84,18 @@ def test_a_gallery_that_grew_is_fitted_as_one_that_was_enrolled_at_once(monkeypa
     grown = HEAD.fit(*enrolled(by_writer), earlier)
 
     assert all(np.array_equal(grown[name], at_once[name]) for name in at_once)
+
+
+def test_the_only_writer_of_a_script_is_not_named_for_that_alone(rng):
+    """Persian writers share what an English gallery has not seen."""
+    hands, texts, halves = (rng.normal(size=(n, LENGTH)) / 85 for n in (61, 121, 121))
+    writer = np.arange(121) // 2
+    persian = writer >= 40
+    vectors = hands[writer] + texts + persian[:, None] * rng.normal(size=LENGTH) / 95
+    rows = hand_rows(vectors, halves, arabic=persian, familiarity=0.3)[:, None]
+    gallery = fitted(rows[:82].reshape(41, 2, 1))
+
+    strangers = [gallery.rank(row, 1, HEAD.calibration) for row in rows[82:]]
+
+    assert np.mean([ranking.writers[0] == 40 for ranking in strangers]) > 0.9
+    assert np.mean([ranking.unknown < DOUBTFUL for ranking in strangers]) < 0.1

@@ -18,8 +18,8 @@ MOST_PAIRED, MOST_PAIRS, LARGEST_TRIAL = 1200, 2000, 100
 WHOLE_SHARE = 0.55  # of the weight, for the pairs of two whole pages
 RANGE = (0.001, 0.999)  # the quantiles of a condition that count as met
 # How hard the weights are held to their start. The user's pull is shared among their writers.
-PULLS = np.repeat([5e-4, 3e-3, 2e-4], [TERMS, TERMS, 4])
-GALLERY_PULL, USER_PULL = 3e-4, 0.05
+PULLS = np.repeat([3e-4, 1e-2, 2e-3], [TERMS, TERMS, 4])
+GALLERY_PULL, USER_PULL = 5e-5, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,8 @@ class Population:
     writer: Indices
     document: Indices
     page: Indices
-    weight: float = 1.0
+    weight: float = 1.0  # of its pairs
+    gallery_weight: float = 1.0
     one_sitting: bool = False  # as in ``Odds``
 
     @property
@@ -44,8 +45,8 @@ class Population:
         return np.asarray(np.unique(self.writer[firsts], return_counts=True)[1])
 
     def __getitem__(self, chosen: Flags | Indices) -> "Population":
-        columns = self.rows, self.writer, self.document, self.page
-        return Population(*(column[chosen] for column in columns), self.weight, self.one_sitting)
+        names = "rows", "writer", "document", "page"
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
 
 class Pairs(NamedTuple):
@@ -70,7 +71,7 @@ def fit_calibration(
 ) -> Calibration:
     """A small population moves the weights from ``start`` only as far as it has evidence."""
     rng = np.random.default_rng(0)
-    drawn = [pairs for population in populations for pairs in _pairs(population, rng)]
+    drawn = [pairs for own in populations if own.weight for pairs in _pairs(own, rng)]
     pairs = Pairs(*map(np.concatenate, zip(*drawn, strict=True)))
     pairs = pairs._replace(shares=pairs.shares / pairs.shares.sum())
     documents = np.concatenate([population.document_counts for population in populations])
@@ -109,7 +110,7 @@ def ratio_bounds(documents: Indices) -> tuple[float, float]:
 def _blank(lowest: Values, highest: Values) -> Calibration:
     weights = np.zeros(2 * TERMS + 4)
     weights[[0, TERMS]] = 1, 1
-    weights[-4:] = -3.3, -2, -2, 8
+    weights[-4:] = -3, -2, -2, 8
     gallery = (1.0,) + (0.0,) * (COHORT_MEASURES - 1)
     return Calibration(tuple(weights), gallery, tuple(lowest), tuple(highest), (), (), (), "")
 
@@ -174,7 +175,7 @@ def _trials(population: Population, count: int, rng: np.random.Generator) -> Ite
     writer, document, whole = population.writer, population.document, population.whole
     documents = [np.unique(document[writer == number]) for number in np.unique(writer)]
     for _ in range(count):
-        size = int(np.exp(rng.uniform(0, np.log(min(0.8 * len(documents) + 1, LARGEST_TRIAL)))))
+        size = int(min(0.8 * len(documents) + 1, LARGEST_TRIAL) ** (1 - rng.uniform() ** 1.5))
         # Every writer enrols the same documents, such as the first two, as in a real collection.
         turn, each = rng.integers(12), rng.integers(1, 4)
         chosen = [documents[number] for number in rng.permutation(len(documents))[:size]]
@@ -197,7 +198,7 @@ def _trial(gallery: Population, asked: Population) -> Trial:
     cosines = metric(queries.vectors) @ metric(templates.vectors).T
     matches = asked.writer[:, None] == writers
     truth = np.where(matches.any(1), matches.argmax(1), -1)
-    return Trial(pair_measures(queries, templates), cosines, truth, gallery.weight)
+    return Trial(pair_measures(queries, templates), cosines, truth, gallery.gallery_weight)
 
 
 def _gallery_loss(weights: Values, trials: Sequence[tuple[Values, Trial]]) -> tuple[float, Values]:

@@ -135,7 +135,7 @@ class Calibration:
 
     def gallery_measures(self, pairs: Values, cosines: Rows, cohort: int) -> Values:
         """What ``identification`` weighs, by query and candidate."""
-        return cohort_measures(pairs, self.log_odds(pairs), cosines, cohort)
+        return cohort_measures(self.terms(pairs), self.log_odds(pairs), cosines, cohort)
 
 
 def log_posteriors(evidence: Values, writers: int) -> Values:

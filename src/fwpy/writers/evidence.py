@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwcore._caching import cached_property
-from fwpy.arrays import Descriptor, Indices, Rows, Values
+from fwpy.arrays import Descriptor, Flags, Indices, Rows, Values
 from fwpy.encode.handwriting import NUMBERS
 from fwpy.encode.quantized import stacked, vectors_of
 from fwpy.vectors import group_means, row_dots, unit_rows
@@ -32,13 +32,15 @@ CONDITIONS = (
     "pen gap",
     "clean",  # whether both are fine scans of familiar material; this one stays last
 )
-COHORT_MEASURES = 11
+COHORT_MEASURES = 13
 FULL_AMOUNT = 12_000  # a sample of about four lines counts in full
 NOISE_SHARE = 0.7  # of the halves' difference that is also in the whole
 LEAST_SIGNAL = 0.15  # of a descriptor's squared length
 USUAL_SIGNAL = 0.16
 SHARING = 0.7  # how far each sample is moved towards the mix of scripts that both have
-SMALL_COHORT = 8.0
+SMALL_COHORT, NEAREST = 8.0, 5  # writers
+OTHER_SCRIPT = 0.5  # a gap between two samples' shares of Arabic script
+USUAL_SPREAD = 0.04  # of the cosines between writers
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,26 +153,29 @@ def distance_ratios(first: HandVectors, second: HandVectors) -> Values:
     return np.asarray(squares / (first.noise[:, None] + second.noise + 1e-9), float)
 
 
-def cohort_measures(pairs: Values, odds: Values, cosines: Rows, cohort: int) -> Values:
-    """Add what a gallery tells: how far each candidate stands out from the first ``cohort``.
+def cohort_measures(terms: Values, odds: Values, cosines: Rows, cohort: int) -> Values:
+    """How far each candidate stands out from the first ``cohort``, or else the pair's odds.
 
-    ``pairs``, their log ``odds`` and their ``cosines`` in the gallery's metric are indexed by query
-    and candidate.
+    The pairs' ``terms`` (a constant and their conditions), their log ``odds`` and their ``cosines``
+    in the gallery's metric are indexed by query and candidate.
     """
-    trust = (cohort - 1) / (cohort - 1 + SMALL_COHORT)
-    scarcity, ones = pairs[..., 1], np.ones_like(odds)
-    standing = _standing(cosines, cohort, 0.04)
-    gallery = [
-        odds,
-        ones,
-        scarcity,
-        10 * cosines,
-        standing,
-        standing * scarcity,
-        10 * cosines * scarcity,
-    ]
-    gallery += [_standing(pairs[..., 0], cohort, 0.08), np.log(cohort) * ones]
-    return np.concatenate([(1 - trust) * np.dstack([odds, ones]), trust * np.dstack(gallery)], -1)
+    conditions = dict(zip(CONDITIONS, np.moveaxis(terms[..., 1:], -1, 0), strict=True))
+    # The only Persian writer in an English gallery stands out for any Persian query.
+    gaps = conditions["script gap"]
+    best = np.take_along_axis(gaps, cosines.argmax(1)[:, None], 1)
+    rivals = gaps[:, :cohort] < best + OTHER_SCRIPT
+    count = np.maximum(rivals.sum(1, keepdims=True), 1)
+    trust = (count - 1) / (count - 1 + SMALL_COHORT)
+    standing, lead = _standing(cosines, rivals)
+    scarcity = conditions["scarcity"]
+    familiarity, shape_gap = (
+        (conditions[name][:, :cohort] * rivals).sum(1, keepdims=True) / count
+        for name in ("familiarity", "shape gap")
+    )
+    gallery = [1.0, standing, np.maximum(standing - 3, 0), lead, np.log(count), np.minimum(odds, 0)]
+    gallery += [scarcity, scarcity * standing, familiarity, shape_gap, shape_gap * standing]
+    measures = [(1 - trust) * odds, 1 - trust, *(trust * measure for measure in gallery)]
+    return np.stack(np.broadcast_arrays(*measures), -1)
 
 
 def _cleanness(hands: HandVectors) -> Rows:
@@ -202,9 +207,22 @@ def _thinness(amount: Rows, arabic: Values, move: Values) -> Values:
     return np.asarray((1 + move**2 / (arabic * (1 - arabic) + 1e-9)) / (amount + 1))
 
 
-def _standing(scores: NDArray[np.floating], cohort: int, usual_spread: float) -> Values:
-    """Standard scores against the cohort, less its best member, who may be the writer."""
-    others = np.sort(scores[:, :cohort], axis=1)[:, : max(cohort - 1, 1)]
-    count = others.shape[1]
-    spread = np.sqrt((count * others.var(1) + 4 * usual_spread**2) / (count + 4))
-    return np.asarray((scores - others.mean(1)[:, None]) / spread[:, None], float)
+def _standing(cosines: Rows, rivals: Flags) -> tuple[Values, Values]:
+    """Standard scores against the rivals, and against only the nearest few of them.
+
+    The best rival is left out of both, since that may be the writer.
+    """
+    others = -np.sort(np.where(rivals, -cosines[:, : rivals.shape[1]], 2), axis=1).astype(float)
+    ranks = np.arange(others.shape[1])
+    counted = (ranks > 0) & (ranks < rivals.sum(1, keepdims=True))
+
+    def total(values: Values, chosen: Flags) -> Values:
+        return np.asarray((values * chosen).sum(1, keepdims=True))
+
+    mean, nearest = (
+        total(others, chosen) / np.maximum(chosen.sum(1, keepdims=True), 1)
+        for chosen in (counted, counted & (ranks <= NEAREST))
+    )
+    squares = total((others - mean) ** 2, counted) + 4 * USUAL_SPREAD**2
+    spread = np.sqrt(squares / (counted.sum(1, keepdims=True) + 4))
+    return (cosines - mean) / spread, (cosines - nearest) / spread
