@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 import fwpy
-from fwpy.write.files import replacing, write_csv
+from fwpy.write.files import replacing
+from fwpy.write.tables import write_csv
 
 CLEAN = "path,label\na/1.png,علی\nb/1.png,007\n"
 

@@ -15,7 +15,8 @@ from fwpy.fonts.clustering import Impressions
 from fwpy.fonts.default import shape_steps, shipped_method
 from fwpy.fonts.model import FontModel
 from fwpy.model import existing
-from fwpy.read.samples import Sample, image_files, name_unread, name_unused
+from fwpy.read.folders import image_files, name_unread, name_unused
+from fwpy.read.samples import Sample
 from fwpy.report import font_overlay, font_section
 from fwpy.results import FontAnalysis, LineFont
 from fwpy.segment.prepare import prepare_page

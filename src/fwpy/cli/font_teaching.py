@@ -46,7 +46,7 @@ def add(
     from fwpy.fonts.model import FontModel
     from fwpy.model import existing
     from fwpy.read.dataset import files_of
-    from fwpy.read.samples import image_files, is_font_source, name_unused
+    from fwpy.read.folders import image_files, is_font_source, name_unused
     from fwpy.write.overwriting import check_output
 
     if not sources and (embedded or not unlabeled):
@@ -128,7 +128,7 @@ def cluster(
     from fwpy.fonts.model import FontModel
     from fwpy.parallel.batch import page_name
     from fwpy.read.dataset import files_of
-    from fwpy.read.samples import name_unused
+    from fwpy.read.folders import name_unused
     from fwpy.report.document import check_report
     from fwpy.report.typefaces import write_typefaces
     from fwpy.write.overwriting import check_folder

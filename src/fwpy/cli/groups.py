@@ -9,8 +9,9 @@ from pathlib import Path
 from fwpy.cli.printing import Columns, Printer, note
 from fwpy.cli.running import where
 from fwpy.read.samples import Sample
-from fwpy.write.files import path_from, write_csv
+from fwpy.write.files import path_from
 from fwpy.write.overwriting import check_folder, check_ours, check_output
+from fwpy.write.tables import write_csv
 
 _FIELDS = ["path", "page", "label", "region"]
 

@@ -17,8 +17,9 @@ from fwpy.errors import InputError
 from fwpy.method import Method
 from fwpy.read.dataset import dataset_files, files_of, read_dataset
 from fwpy.read.samples import Sample
-from fwpy.write.files import file_mode, replacing, write_csv
+from fwpy.write.files import file_mode, replacing
 from fwpy.write.overwriting import begins_with, check_folder, check_ours, check_output
+from fwpy.write.tables import write_csv
 
 _PAGE_FIELDS = {"row": 5, "page": 4, "file": 40}
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 import click
 
 from fwpy.errors import FileError, naming_file
-from fwpy.write.files import CsvWriter
+from fwpy.write.tables import CsvWriter
 
 Record = dict[str, Any]
 

@@ -30,7 +30,8 @@ from fwpy.fonts.runs import Runs
 from fwpy.labels import label_codes
 from fwpy.learn.svm import GaussianSVM
 from fwpy.parallel.batch import page_name, try_pages
-from fwpy.read.samples import Sample, name_unused
+from fwpy.read.folders import name_unused
+from fwpy.read.samples import Sample
 from fwpy.segment.selection import as_one_line
 from fwpy.store.contents import Entry
 

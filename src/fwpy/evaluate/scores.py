@@ -13,8 +13,8 @@ from fwpy.evaluate.estimates import Estimate, estimate
 from fwpy.evaluate.retrieval import Retrieval
 from fwpy.labels import Label
 from fwpy.read.samples import Sample
-from fwpy.write.files import write_csv
 from fwpy.write.overwriting import begins_with, check_ours, check_output
+from fwpy.write.tables import write_csv
 
 _FIELDS = ["method", "file", "page", "truth", "answer", "rank"]
 

@@ -23,8 +23,9 @@ from fwpy.labels import (
 )
 from fwpy.parallel.batch import page_name
 from fwpy.read.dataset import read_dataset
+from fwpy.read.folders import name_unused
 from fwpy.read.manifest import column_key
-from fwpy.read.samples import Sample, name_unused
+from fwpy.read.samples import Sample
 from fwpy.store.contents import Entry
 
 _log = logging.getLogger(__name__)

@@ -16,10 +16,10 @@ from fwpy.fonts.adding import Cut, Family
 from fwpy.fonts.names import design_name
 from fwpy.fonts.prototypes import BOLD, ITALIC
 from fwpy.fonts.resetting import LINE_LENGTH, Restyling, length_of, reset_lines
+from fwpy.read.folders import visible_files
 from fwpy.read.pages import file_format, file_head
 from fwpy.read.pdf.typefaces import Typeface
 from fwpy.read.pdf.words import TypesetDocument, Word
-from fwpy.read.samples import visible_files
 
 _log = logging.getLogger(__name__)
 

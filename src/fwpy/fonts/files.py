@@ -12,7 +12,7 @@ import numpy as np
 from fwpy.errors import FwpyError, InputError
 from fwpy.fonts.adding import Cut, Family
 from fwpy.fonts.specimens import Specimen, Variant, draw_specimen, variants
-from fwpy.read.samples import font_files
+from fwpy.read.folders import font_files
 from fwpy.synth import Face, load_faces, random_text
 from fwpy.synth.faces import PERSIAN_LETTERS
 

@@ -10,10 +10,10 @@ from fwpy.layout import alto, hocr, pagexml
 from fwpy.layout.areas import Area, LayoutPage
 from fwpy.layout.markup import Markup, local_name
 from fwpy.layout.placing import place
+from fwpy.read.folders import is_image
 from fwpy.read.pages import Page
 from fwpy.read.recent import RecentDocuments
 from fwpy.read.regions import Polygon
-from fwpy.read.samples import is_image
 
 _KIND_OF_ROOT = {"alto": "alto", "PcGts": "page"}
 _READERS = {"hocr": hocr.layout_pages, "alto": alto.layout_pages, "page": pagexml.layout_pages}

@@ -15,9 +15,9 @@ from fwpy.layout.areas import Area, LayoutPage
 from fwpy.layout.placing import place
 from fwpy.ocr import alto, hocr, pagexml
 from fwpy.ocr.styles import Mark, Note, marks, notes
+from fwpy.read.folders import image_files, visible_files
 from fwpy.read.pages import Page, Source, count_pages, read_pages
 from fwpy.read.regions import Polygon
-from fwpy.read.samples import image_files, visible_files
 from fwpy.results import FontAnalysis, LineFont
 from fwpy.write.files import replacing
 from fwpy.write.overwriting import check_output

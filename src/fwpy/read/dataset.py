@@ -8,17 +8,10 @@ from pathlib import Path
 
 from fwpy.errors import FwpyError, InputError
 from fwpy.labels import tidy_text
+from fwpy.read.folders import image_files, is_image, name_unread, name_unused, visible_entries
 from fwpy.read.manifest import read_manifest
 from fwpy.read.regions import Zones, parse_region
-from fwpy.read.samples import (
-    Sample,
-    each_page,
-    image_files,
-    is_image,
-    name_unread,
-    name_unused,
-    visible_entries,
-)
+from fwpy.read.samples import Sample, each_page
 
 _log = logging.getLogger(__name__)
 

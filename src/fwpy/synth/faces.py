@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fwpy.errors import InputError, naming_file, needs_extra
-from fwpy.read.samples import font_files
+from fwpy.read.folders import font_files
 from fwpy.synth.shaper import harfbuzz
 
 PERSIAN_LETTERS = "ابپتثجچحخدذرزژسشصضطظعغفقکگلمنوهی"

@@ -9,7 +9,7 @@ from typing import Literal
 from PIL import ExifTags, Image
 
 from fwpy.errors import InputError, naming_file
-from fwpy.read.samples import is_image
+from fwpy.read.folders import is_image
 from fwpy.write.files import file_mode, replacing
 
 PathLike = str | os.PathLike[str]

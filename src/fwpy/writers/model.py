@@ -14,7 +14,8 @@ from fwpy.labels import label_array
 from fwpy.method import Method
 from fwpy.model import Images, Model, asked_again, check_top, labelled_samples
 from fwpy.parallel.batch import grouped, map_pages, try_pages
-from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples, document_pages, name_unused
+from fwpy.read.folders import name_unused
+from fwpy.read.samples import ImageLike, Sample, as_sample, as_samples, document_pages
 from fwpy.read.subject import about
 from fwpy.results import Candidate, Hands, Identification, Match, Provenance, Verification
 from fwpy.segment.page import PreparedPage

@@ -12,7 +12,8 @@ from fwpy.errors import InputError
 from fwpy.labels import label_key
 from fwpy.method import Method
 from fwpy.parallel.batch import page_name, try_pages
-from fwpy.read.samples import Sample, name_unused
+from fwpy.read.folders import name_unused
+from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
 from fwpy.writers.calibrating import Population, fit_calibration
 from fwpy.writers.calibration import Calibration
