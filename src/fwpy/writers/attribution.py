@@ -28,7 +28,7 @@ from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.verification import as_one, match_score
 
 # A few shapes say little about a long text, so it gets more rows, both for and against.
-IN_A_ROW, SHAPES_TO_A_ROW, MOST_ROWS = 6, 200, 3
+IN_A_ROW, SHAPES_TO_A_ROW, MOST_ROWS = 6, 200, 5
 SMALLEST_SHAPE = 50  # standard units of outline; a dot is shorter
 MOST_SHAPES = 1000  # of a page; the largest are weighed
 COUNTERPARTS = 3  # times as many shapes as are shown, among which counterparts are sought
