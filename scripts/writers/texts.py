@@ -9,6 +9,7 @@ import numpy as np
 
 from fwpy.encode.hand_ink import StandardInk
 from fwpy.encode.handwriting import HandShapes
+from fwpy.read.dataset import named_document
 from fwpy.read.samples import Sample
 from fwpy.segment.curves import select_curves
 from fwpy.segment.page import PreparedPage
@@ -49,7 +50,7 @@ def halves(samples: list[Sample]) -> list[int]:
 
 
 def document_of(sample: Sample) -> str:
-    return sample.columns.get("doc") or f"{sample.label}/{Path(str(sample.image)).name}"
+    return named_document(sample) or f"{sample.label}/{Path(str(sample.image)).name}"
 
 
 def gather(data: Path) -> list[Text]:

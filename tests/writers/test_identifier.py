@@ -160,6 +160,20 @@ def test_calibration_needs_five_writers(sans):
         fwpy.WriterIdentifier().calibrate(pages, list("aabb"))
 
 
+def test_calibration_compares_only_different_documents(sans):
+    def pages(documents):
+        return [
+            fwpy.Sample(synth.scrawl(sans, page // 3, 2, page), page // 3, columns={"Doc": doc})
+            for page, doc in enumerate(documents * 5)
+        ]
+
+    calibration = fwpy.WriterIdentifier().calibrate(pages("aab")).calibration_
+
+    assert calibration.bounds[0] == pytest.approx(-np.log10(5 + 1))  # one pair of each writer's
+    with pytest.raises(fwpy.InputError, match="different documents"):
+        fwpy.WriterIdentifier().calibrate(pages("aaa"))
+
+
 def test_calibration_is_the_users_own_and_is_saved(sans, query, examples, tmp_path):
     pages = [synth.scrawl(sans, index // 2, 3, index) for index in range(12)]
 

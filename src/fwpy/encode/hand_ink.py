@@ -86,14 +86,16 @@ class HandWords:
 
     @classmethod
     def of(cls, ink: StandardInk) -> "HandWords":
-        starts, x = ink.standard.starts, ink.standard.points[:, 0]
+        starts = ink.standard.starts
+        x = ink.standard.points[:, 0]
         curves = np.flatnonzero(np.diff(starts))
         lefts, rights = (ends.reduceat(x, starts[curves]) for ends in (np.minimum, np.maximum))
         begins = sort_key(ink.lines[curves], lefts)
         order = np.argsort(begins, kind="stable")
         reached = np.maximum.accumulate(sort_key(ink.lines[curves], rights)[order])
         firsts = np.flatnonzero(begins[order] > np.append(-np.inf, reached[:-1]) + WORD_GAP)
-        bounds, drawn = np.append(firsts, len(curves)), ink.redrawn(curves[order])
+        bounds = np.append(firsts, len(curves))
+        drawn = ink.redrawn(curves[order])
         hinges = fwcore.hinge_histograms(drawn, WORD_LEGS, WORD_DIRECTIONS, groups=bounds)
         hinges = hinges.reshape(len(firsts), len(WORD_LEGS) * WORD_DIRECTIONS**2)
         lengths = np.diff(drawn.starts[bounds])

@@ -96,7 +96,8 @@ class RawHand:
     def of(cls, ink: StandardInk, counts: Rows) -> "RawHand":
         """From the counts of the ink's ``parts``."""
         scripts = counts.sum(1)
-        sizes, total = scripts[..., -1].sum((1, 2)), scripts.sum(0)
+        sizes = scripts[..., -1].sum((1, 2))
+        total = scripts.sum(0)
         left, right = _directions(counts.sum(0))
         whole = _directions(total)
         contrast = np.subtract(*_directions(scripts)) if sizes.all() else 0 * whole

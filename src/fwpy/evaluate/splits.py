@@ -22,7 +22,7 @@ from fwpy.labels import (
     tidy_text,
 )
 from fwpy.parallel.batch import page_name
-from fwpy.read.dataset import read_dataset
+from fwpy.read.dataset import cell_of, named_document, read_dataset
 from fwpy.read.folders import name_unused
 from fwpy.read.manifest import column_key
 from fwpy.read.samples import Sample
@@ -35,7 +35,6 @@ Dataset = str | os.PathLike[str] | Sequence[Sample]
 Split = str | Iterable[tuple[ArrayLike, ArrayLike]] | None
 
 FOLDS = 6
-_DOCUMENT_COLUMNS = ("doc", "document")
 _TEST_NAMES = "test,query"
 
 
@@ -136,7 +135,7 @@ class Table:
 
     def _matching(self, split: str) -> NDArray[np.bool_]:
         name, _, values = split.partition("=")
-        cells = [_column(sample, (column_key(name),)) for sample in self.samples]
+        cells = [cell_of(sample, (column_key(name),)) for sample in self.samples]
         if not any(cells):
             raise InputError(f"the dataset has no column {name!r} to split by")
         wanted = [tidy_text(value).casefold() for value in (values or _TEST_NAMES).split(",")]
@@ -198,11 +197,6 @@ def checked_vectors(vectors: ArrayLike, count: int, may_lack: bool = False) -> N
     return rows.astype(np.float32)
 
 
-def _column(sample: Sample, keys: Sequence[str]) -> str:
-    cells = (value for name, value in sample.columns.items() if column_key(name) in keys and value)
-    return tidy_text(next(cells, ""))
-
-
 def _documents(
     samples: Sequence[Sample], entries: Sequence[Entry | None], copies: Sequence[tuple[int, int]]
 ) -> Indices:
@@ -210,11 +204,11 @@ def _documents(
     firsts: dict[tuple[str, str], int] = {}
     edges = list(copies)
     for index, sample in enumerate(samples):
-        document = _column(sample, _DOCUMENT_COLUMNS)
+        document = named_document(sample)
         entry = entries[index] if entries else None
         keys = {
             "doc": document,
-            "page": "" if document else _column(sample, ("page",)),
+            "page": "" if document else cell_of(sample, ("page",)),
             "file": sample.path,
             "pixels": entry.sample.digest if entry else "",
         }

@@ -2,14 +2,14 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from fwpy.errors import FwpyError, InputError
 from fwpy.labels import tidy_text
 from fwpy.read.folders import image_files, is_image, name_unread, name_unused, visible_entries
-from fwpy.read.manifest import read_manifest
+from fwpy.read.manifest import column_key, read_manifest
 from fwpy.read.regions import Zones, parse_region
 from fwpy.read.samples import Sample, each_page
 
@@ -93,6 +93,17 @@ def dataset_files(dataset: Path, samples: Iterable[Sample]) -> list[Path | str]:
     """All that a dataset is read from, the manifest of a folder included."""
     manifest = _own_manifest(visible_entries(dataset)) if dataset.is_dir() else dataset
     return [manifest or dataset, *files_of(samples)]
+
+
+def cell_of(sample: Sample, keys: Sequence[str]) -> str:
+    """What the sample's manifest says in the first of these columns that is filled in."""
+    cells = (value for name, value in sample.columns.items() if column_key(name) in keys and value)
+    return tidy_text(next(cells, ""))
+
+
+def named_document(sample: Sample) -> str:
+    """The document that the sample's manifest puts it in, or "" if it names none."""
+    return cell_of(sample, ("doc", "document"))
 
 
 def _read_folder(folder: Path, label: str | None, labelled: bool) -> list[Sample]:

@@ -103,7 +103,8 @@ def fit_calibration(
 
 def ratio_bounds(documents: Indices) -> tuple[float, float]:
     """From each writer's number of documents. N pairs cannot justify odds beyond N to 1."""
-    same, different = (documents - 1).sum(), len(documents) * (len(documents) - 1) / 2
+    same = (documents - 1).sum()
+    different = len(documents) * (len(documents) - 1) / 2
     return -float(np.log10(same + 1)), float(np.log10(different + 1))
 
 
@@ -143,10 +144,12 @@ def _pairs(population: Population, rng: np.random.Generator) -> Iterator[Pairs]:
     """Samples of each sort of pair, weighted so that the sorts and the writers are in balance."""
     order = rng.permutation(population.writer.max() + 1)[population.writer]
     own = population[np.argsort(order, kind="stable")[:MOST_PAIRED]]
-    hands, whole = HandVectors.of([own.rows]), own.whole
+    hands = HandVectors.of([own.rows])
+    whole = own.whole
     measures = pair_measures(hands, hands)
     first, second = np.nonzero(own.document[:, None] < own.document)
-    same, wholes = own.writer[first] == own.writer[second], whole[first] & whole[second]
+    same = own.writer[first] == own.writer[second]
+    wholes = whole[first] & whole[second]
     sizes = np.bincount(own.writer)[own.writer]
     weights = np.where(same, sizes[first] ** -1.5, 1 / (sizes[first] * sizes[second]))
     for sort in np.unique(2 * wholes + same):
@@ -162,7 +165,8 @@ def _pair_loss(weights: Values, pairs: Pairs, terms: Values) -> tuple[float, Val
     odds = Odds.of(pairs.measures[:, 0], terms, weights, pairs.one_sitting)
     margins = pairs.signs * odds.levelled
     errors = -pairs.shares * pairs.signs * expit(-margins)
-    above_floor, at_ceiling = expit(odds.plain - odds.floor), expit(odds.plain - odds.ceiling)
+    above_floor = expit(odds.plain - odds.floor)
+    at_ceiling = expit(odds.plain - odds.ceiling)
     plain = errors * (above_floor - at_ceiling)
     floor = errors * (1 - above_floor)
     slopes = np.array([-plain * odds.slope, plain * odds.plain]) @ terms
@@ -172,12 +176,15 @@ def _pair_loss(weights: Values, pairs: Pairs, terms: Values) -> tuple[float, Val
 
 def _trials(population: Population, count: int, rng: np.random.Generator) -> Iterator[Trial]:
     """Galleries of random sizes, each asked by its own writers and by as many strangers."""
-    writer, document, whole = population.writer, population.document, population.whole
+    writer = population.writer
+    document = population.document
+    whole = population.whole
     documents = [np.unique(document[writer == number]) for number in np.unique(writer)]
     for _ in range(count):
         size = int(min(0.8 * len(documents) + 1, LARGEST_TRIAL) ** (1 - rng.uniform() ** 1.5))
         # Every writer enrols the same documents, such as the first two, as in a real collection.
-        turn, each = rng.integers(12), rng.integers(1, 4)
+        turn = rng.integers(12)
+        each = rng.integers(1, 4)
         chosen = [documents[number] for number in rng.permutation(len(documents))[:size]]
         taken = [np.roll(own, turn)[: max(1, min(each, len(own) - 1))] for own in chosen]
         enrolled = np.isin(document, np.concatenate(taken))
@@ -192,7 +199,8 @@ def _trials(population: Population, count: int, rng: np.random.Generator) -> Ite
 
 def _trial(gallery: Population, asked: Population) -> Trial:
     writers, groups = np.unique(gallery.writer, return_inverse=True)
-    hands, queries = HandVectors.of([gallery.rows]), HandVectors.of([asked.rows])
+    hands = HandVectors.of([gallery.rows])
+    queries = HandVectors.of([asked.rows])
     metric = LearnedMetric.fit(hands.vectors, differences_of(gallery.rows), groups)
     templates = hands.pooled(groups)
     cosines = metric(queries.vectors) @ metric(templates.vectors).T
@@ -202,7 +210,9 @@ def _trial(gallery: Population, asked: Population) -> Trial:
 
 
 def _gallery_loss(weights: Values, trials: Sequence[tuple[Values, Trial]]) -> tuple[float, Values]:
-    value, slope, total = 0.0, np.zeros_like(weights), 1e-9
+    value = 0.0
+    slope = np.zeros_like(weights)
+    total = 1e-9
     for measures, (_, _, truth, weight) in trials:
         share = weight * len(truth) ** -0.5
         logs = log_posteriors(measures @ weights, measures.shape[1])

@@ -48,7 +48,8 @@ class Strokes:
         outlines = ink.standard
         sizes = np.diff(outlines.starts)
         long = sizes >= SHORTEST_CURVE
-        points, sizes = _complex(outlines.points[long.repeat(sizes)]), sizes[long]
+        points = _complex(outlines.points[long.repeat(sizes)])
+        sizes = sizes[long]
         starts = sizes.cumsum() - sizes
 
         def means(values: Points) -> Points:
@@ -58,8 +59,11 @@ class Strokes:
         points -= centres.repeat(sizes)
         radii = np.sqrt(means(points * points.conj()).real)
         points /= radii.repeat(sizes)
-        squares, spread = points * points, points * points.conj()
-        second, lopsided, third = means(squares), means(points * spread), means(squares * points)
+        squares = points * points
+        spread = points * points.conj()
+        second = means(squares)
+        lopsided = means(points * spread)
+        third = means(squares * points)
         others = means(squares * spread), means(spread * spread), means(squares * squares)
         phase = third * lopsided.conj() * second.conj()
         shapes = [*np.abs([second, lopsided, third, *others]), np.log(sizes / radii)]
@@ -81,7 +85,8 @@ def share_ink(first: Strokes, second: Strokes) -> bool:
 
 def without_copies(strokes: Sequence[Strokes], vectors: Rows) -> list[int]:
     """Which samples to keep so that no ink counts twice. Of two copies the fuller one stays."""
-    directions, kept = unit_rows(vectors), list[int]()
+    directions = unit_rows(vectors)
+    kept = list[int]()
     for index in sorted(range(len(strokes)), key=lambda index: -len(strokes[index].points)):
         likeliest = np.argsort(directions[kept] @ -directions[index])[:LIKELIEST]
         if not any(share_ink(strokes[index], strokes[kept[place]]) for place in likeliest):
@@ -97,8 +102,10 @@ def _agreed_map(small: Strokes, large: Strokes) -> Values | None:
     count = min(PARTNERS, len(large.centres))
     distances, partners = fwcore.knn(small.shapes[chosen], large.shapes, count)
     likest = np.argsort(distances, axis=None)
-    own, other = chosen.repeat(count)[likest], partners.ravel()[likest]
-    sources, targets = small.centres[own], large.centres[other]
+    own = chosen.repeat(count)[likest]
+    other = partners.ravel()[likest]
+    sources = small.centres[own]
+    targets = large.centres[other]
     factors, anchors = _proposals(small, large, own, other)
     if not len(factors):
         return None
@@ -108,7 +115,8 @@ def _agreed_map(small: Strokes, large: Strokes) -> Values | None:
     # A map agrees with the two pairs that proposed it, which is all that a word or two can offer.
     if votes[best] < 3 and len(chosen) > FEW_CURVES:
         return None
-    factor, places = factors[best], moved[best]
+    factor = factors[best]
+    places = moved[best]
     linear = np.array([[factor.real, factor.imag], [-factor.imag, factor.real]])
     for reach in (2 * SAME_PLACE, SAME_PLACE, SAME_PLACE / 2):
         if (agreed := np.abs(places - targets) < reach).any():
@@ -124,7 +132,8 @@ def _proposals(
     ratios = np.log(large.radii[other] / small.radii[own])
     second, first = np.nonzero(np.tril(np.abs(ratios[:, None] - ratios) < SAME_SCALE, -1))
     apart = (own[first] != own[second]) & (other[first] != other[second])
-    first, second = first[apart], second[apart]
+    first = first[apart]
+    second = second[apart]
     spans = small.centres[own[first]] - small.centres[own[second]] + 1e-9
     factors = (large.centres[other[first]] - large.centres[other[second]] + 1e-9) / spans
     good = np.abs(np.log(np.abs(factors)) - ratios[first]) < SAME_SCALE
@@ -136,7 +145,8 @@ def _proposals(
 
 def _refitted(sources: Values, targets: Values, linear: Values) -> Values:
     """Least squares, held to ``linear`` where the points say nothing, as across a single line."""
-    centred, hold = sources - sources.mean(0), 400.0
+    centred = sources - sources.mean(0)
+    hold = 400.0
     moments = centred.T @ (targets - targets.mean(0)) + hold * linear
     fitted = np.linalg.solve(centred.T @ centred + hold * np.eye(2), moments)
     return np.vstack([fitted, targets.mean(0) - sources.mean(0) @ fitted])

@@ -106,16 +106,20 @@ class HandVectors:
 
     def _contrast(self, shares: Rows) -> Rows:
         """All the samples' Arabic script less all their other writing."""
-        arabic, other = shares * self.arabic, shares * (1 - self.arabic)
-        arabic, other = arabic / (arabic.sum() + 1e-12), other / (other.sum() + 1e-12)
+        arabic = shares * self.arabic
+        other = shares * (1 - self.arabic)
+        arabic = arabic / (arabic.sum() + 1e-12)
+        other = other / (other.sum() + 1e-12)
         moves = arabic * (1 - self.arabic) + other * self.arabic
         return np.asarray((arabic - other) @ self.vectors + moves @ self.contrasts)
 
 
 def pair_measures(first: HandVectors, second: HandVectors) -> Values:
     """For each pair its likeness, and then its ``CONDITIONS``: (first, second, 14)."""
-    a, b = first.arabic[:, None].astype(float), second.arabic.astype(float)
-    arabic, other = np.minimum(a, b), np.minimum(1 - a, 1 - b)
+    a = first.arabic[:, None].astype(float)
+    b = second.arabic.astype(float)
+    arabic = np.minimum(a, b)
+    other = np.minimum(1 - a, 1 - b)
     moves = [
         SHARING * (arabic * (1 - own) - other * own) / (arabic + other + 1e-9) for own in (a, b)
     ]
@@ -193,8 +197,10 @@ def _signals(hands: HandVectors) -> Rows:
 def _shared_dots(first: HandVectors, second: HandVectors, moves: list[Values]) -> Values:
     """Dot products, once each side has been moved along its contrast by so much."""
     dots = (first.vectors @ second.vectors.T).astype(float)
-    rows, columns = first.mixed, second.mixed
-    own, others = first.contrasts[rows], second.contrasts[columns]
+    rows = first.mixed
+    columns = second.mixed
+    own = first.contrasts[rows]
+    others = second.contrasts[columns]
     dots[rows] += moves[0][rows] * (own @ second.vectors.T)
     dots[:, columns] += moves[1][:, columns] * (first.vectors @ others.T)
     both = np.ix_(rows, columns)

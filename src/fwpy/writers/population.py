@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fwpy.errors import InputError
 from fwpy.labels import label_key
 from fwpy.method import Method
 from fwpy.parallel.batch import page_name, try_pages
+from fwpy.read.dataset import named_document
 from fwpy.read.folders import name_unused
 from fwpy.read.samples import Sample
 from fwpy.segment.page import PreparedPage
@@ -22,7 +24,14 @@ from fwpy.writers.roster import Matcher
 
 FEWEST_WRITERS = 5
 TRIALS = 80
-Described = tuple[str, Sequence[Descriptor]]  # a page's writer, and its excerpts' descriptors
+
+
+class Described(NamedTuple):
+    """A page, with the descriptors of its excerpts."""
+
+    writer: str
+    document: str
+    parts: Sequence[Descriptor]
 
 
 def excerpts(page: PreparedPage) -> list[PreparedPage]:
@@ -34,10 +43,11 @@ def excerpts(page: PreparedPage) -> list[PreparedPage]:
 
 
 def population_of(pages: Sequence[Described]) -> Population:
-    descriptors = [descriptor for _, parts in pages for descriptor in parts]
-    page = np.repeat(np.arange(len(pages)), [len(parts) for _, parts in pages])
-    writers = np.unique([writer for writer, _ in pages], return_inverse=True)[1]
-    return Population(stacked(descriptors), writers[page], page, page)
+    descriptors = [descriptor for page in pages for descriptor in page.parts]
+    owners = np.repeat(np.arange(len(pages)), [len(page.parts) for page in pages])
+    names = [page.writer for page in pages], [f"{page.writer}\n{page.document}" for page in pages]
+    writers, documents = (np.unique(own, return_inverse=True)[1][owners] for own in names)
+    return Population(stacked(descriptors), writers, documents, owners)
 
 
 def calibrate_on(
@@ -51,14 +61,17 @@ def calibrate_on(
             by_writer[label_key(sample.label)].append(sample)
     pages: dict[str, Described] = {}
     for writer, own in by_writer.items():
-        for digest, parts in _distinct_pages(method, own, n_jobs).items():
-            if pages.setdefault(digest, (writer, parts))[0] != writer:
-                raise InputError(f"one page is labelled both {pages[digest][0]!r} and {writer!r}")
-    counts = np.unique([writer for writer, _ in pages.values()], return_counts=True)[1]
+        for sample, digest, parts in _distinct_pages(method, own, n_jobs):
+            page = Described(writer, named_document(sample) or digest, parts)
+            if (other := pages.setdefault(digest, page).writer) != writer:
+                raise InputError(f"one page is labelled both {other!r} and {writer!r}")
+    documents = {(page.writer, page.document) for page in pages.values()}
+    counts = np.unique([writer for writer, _ in documents], return_counts=True)[1]
     if (counts > 1).sum() < FEWEST_WRITERS:
         raise InputError(
-            f"calibration needs {FEWEST_WRITERS} writers with two or more different pages each, "
-            f"and these have {(counts > 1).sum()}"
+            f"calibration needs {FEWEST_WRITERS} writers with two or more different pages each "
+            f"(from different documents, if a doc column names them), and these have "
+            f"{(counts > 1).sum()}"
         )
     mark = hashlib.sha256("".join(sorted(pages)).encode()).hexdigest()[:10]
     name = f"the user's {len(counts)} writers, {len(pages)} pages ({mark})"
@@ -67,8 +80,8 @@ def calibrate_on(
 
 def _distinct_pages(
     method: Method[Matcher], samples: list[Sample], n_jobs: int | None
-) -> dict[str, list[Descriptor]]:
-    """One writer's pages by their digests. A copy would teach that a writer never varies."""
+) -> list[tuple[Sample, str, list[Descriptor]]]:
+    """One writer's pages, with their digests. A copy would teach that a writer never varies."""
 
     def describe(sample: Sample) -> tuple[Sample, str, Strokes, list[Descriptor]]:
         page = method.segmenter(sample).require_ink()
@@ -80,4 +93,4 @@ def _distinct_pages(
     kept = without_copies([strokes for _, _, strokes, _ in found], vectors) if found else []
     copies = (page_name(page[0]) for index, page in enumerate(found) if index not in kept)
     name_unused(copies, "it is the same ink as another page")
-    return {found[index][1]: found[index][3] for index in kept}
+    return [(*found[index][:2], found[index][3]) for index in kept]
