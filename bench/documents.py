@@ -1,6 +1,6 @@
 """The fonts of whole pages of real PDFs, for docs/accuracy-fonts.md.
 
-python -m bench.documents DATA [pages] [two-fonts] [left-out] [photos]
+python -m bench.documents DATA [pages] [two-fonts] [left-out] [photos] [groups] [scans]
 
 Each fold of documents is read by a model that was fitted without it. Set FWPY_CACHE to the training
 script's cache. Shares are of the Persian letters, unless they are of lines or words.
@@ -11,16 +11,19 @@ import zlib
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
+from itertools import cycle
 
 import numpy as np
 from PIL import Image, ImageFilter
 
 import fwpy
 from bench.tables import balanced, run_sections, table
+from fwpy.cli.font_pages import embed_lines
 from fwpy.fonts.default import font_method
+from fwpy.fonts.grouping import NamedImpressions, group_typefaces
 from fwpy.synth.degrade import compress
 from scripts import train_fonts
-from scripts.fonts.documents import FOLDS, Capture, drawn, mapped, read_documents
+from scripts.fonts.documents import FOLDS, Capture, drawn, mapped, matching_words, read_documents
 from scripts.fonts.gather import gather
 from scripts.fonts.space import Statistics
 from scripts.fonts.words import fit_words
@@ -278,5 +281,38 @@ def photos(data):
     table("Persian text named Nazanin", rows)
 
 
+def groups(data):
+    """The lines of eight documents in Nazanin, which take the three captures in turn."""
+
+    def share(page):
+        return np.mean((page.column("design") == "Nazanin") & (page.column("script") == "arabic"))
+
+    best = {page.name: page for page in sorted(documents(data), key=share)}
+    chosen, found, inside = sorted(best.values(), key=share)[-8:], [], []
+    for page, name in zip(chosen, cycle(CAPTURES)):
+        capture = CAPTURES[name](page)
+        lines, impressions = embed_lines(fwpy.Sample(capture.pixels))
+        boxes = capture.in_points(np.array([line.region for line in lines]))
+        shared = matching_words(page.boxes, boxes)
+        own = (page.column("design") == "Nazanin") & (page.column("script") == "arabic")
+        inside += (own @ shared > shared.sum(0) / 2).tolist()
+        found.append(impressions)
+    sizes = np.bincount(group_typefaces(NamedImpressions.joined(found))[inside])
+    row = [sizes.sum(), np.count_nonzero(sizes), sizes.max() / sizes.sum()]
+    table("Eight documents in Nazanin", [row], ["Lines", "Groups", "In the largest"])
+
+
+def scans(data):
+    """What the shipped model says of real scans, whose fonts nobody has recorded."""
+    model, rows = fwpy.FontRecognizer.pretrained(), []
+    for path in sorted((data / "pages").iterdir()):
+        if path.suffix not in (".xml", ".hocr"):
+            page = fwpy.read_page(path, page=10 if "100pages" in path.name else 0)
+            analysis = model.analyze(page)
+            rows.append([path.name, analysis.family, 1.0 - analysis.summary.get(None, 0)])
+    table("Real scans", rows, ["Page", "Commonest font", "Text named"])
+
+
 if __name__ == "__main__":
-    run_sections({"pages": pages, "two-fonts": two_fonts, "left-out": left_out, "photos": photos})
+    by_folds = {"pages": pages, "two-fonts": two_fonts, "left-out": left_out}
+    run_sections(by_folds | {"photos": photos, "groups": groups, "scans": scans})

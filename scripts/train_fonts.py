@@ -2,9 +2,9 @@
 
 python -m scripts.train_fonts DATA [CACHE]
 
-DATA holds fonts/, text/ and printed/pdf_pages/. CACHE is a folder that keeps the descriptors (1.5
-GB) for the next run. The patch codebook is kept from the shipped weights, since a new one would
-change every descriptor that users have stored. Delete fonts.npz to fit that anew as well.
+DATA holds fonts/, text/, printed/pdf_pages/ and handwriting/ahawp/. CACHE is a folder that keeps
+the descriptors (2 GB) for the next run. The patch codebook is kept from the shipped weights, since
+a new one would change every descriptor that users have stored. Delete fonts.npz to fit that too.
 """
 
 import sys
@@ -73,7 +73,7 @@ def fit_odds(
         "refusal": np.array(calibration.refusal),
         **context.pairs.arrays("pair"),
         "page_mixing": context.mixing,
-        "page_doubt": context.doubt,
+        **context.doubt.arrays("doubt"),
         **context.styles.arrays("style"),
         "page_refusal": np.array(context.refusal),
         "population": np.array(f"{pages} real and composed pages, in simulated captures"),

@@ -9,25 +9,38 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
-from fwpy.fonts.calibration import FontCalibration, doubt_terms
+from fwpy.fonts.calibration import FontCalibration, coarseness, doubt_terms, measure_misfits
 from fwpy.fonts.classifier import PrototypeClassifier
-from fwpy.fonts.context import Evidence, PageContext, gather, mixed, pair_terms, style_rows
-from fwpy.fonts.prototypes import BOLD, ITALIC, Prototypes
+from fwpy.fonts.context import Evidence, PageContext, gather, mixed
+from fwpy.fonts.prototypes import BOLD, ITALIC, TINY_EM, Prototypes
 from fwpy.fonts.scores import LineScores
+from fwpy.fonts.seen import Seen
 from fwpy.fonts.space import FULL_AMOUNT, Embedded, FontSpace
+from fwpy.fonts.terms import BLUR, BULK, CONTRAST, DISCORD, LIKENESS, POORNESS, WEIGHT, pair_terms
+from fwpy.learn.perceptron import Perceptron
+from fwpy.vectors import unit_rows
 from scripts.fonts.documents import FOLDS
-from scripts.fonts.space import Basis, Statistics
-from scripts.fonts.tables import RENDERED
+from scripts.fonts.space import CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR, Basis, Statistics
+from scripts.fonts.tables import HANDWRITING, RENDERED
 from scripts.fonts.words import fit_perceptron
 
 DESIGN_FOLDS = 5  # left out in turn to play the unknown
+HANDWRITING_WEIGHT = 3.0  # it is commoner on real pages than among these
 UNKNOWN_PRIOR, REFUSED = 0.1, 0.04
 REFUSAL = -0.85  # log odds
 COMPOSED, LONE = 130, 130  # pages for each trial
-PAIRS_A_PAGE, STYLE_ROWS = 40, 150_000
-STYLED_STRANGER = 0.4  # its weight
+PAIRS_A_PAGE, MEMBERS, MEMBER_ROWS = 40, 4, 80_000
+OFTENER, BOLD_ODDS = 4.0, 0.5
+MISSED_WHEN_POOR = 2.0  # a missed bold's cost in a poor capture, over that in a sharp one
+STYLED_STRANGER = 0.2  # its weight
 MISSED_STYLE, MISSED_STRANGER = 2.0, 0.8  # its cost, over that of a false one
+SWELLING = 0.45  # the most that a poor capture adds to the boldness of all its text
+FALSE_POOLING = 3.0  # the cost of pooling two fonts, over that of parting one
+STANDING_OUT, THROUGHOUT = 5.0, 0.3  # what such bold lines gain in weight, and keep of it
+OUTVOTING = 12  # how much more a pair counts if pooling it would outvote a line that is right
+BOLD_MARGIN = 0.3  # log odds; regular words are far commoner
 PLAINLY_BOLD = 0.7
+STRAYED, STRAYING = 0.45, (0.1, 0.48)  # the share of the scans, and shares of their points' length
 WORN = 0.5  # the share of the pages whose weights are shifted and drawn together
 
 
@@ -37,8 +50,7 @@ class Page:
 
     runs: Any
     lines: Embedded
-    boxes: Any
-    line: Any
+    seen: Seen
     log_sizes: Any  # the true ones
 
 
@@ -50,7 +62,6 @@ class Trial:
     prototypes: Prototypes
     labels: Any
     styles: Any
-    blur: Any
     pages: list[Page]
 
     @property
@@ -83,7 +94,7 @@ def _trial(basis: Basis, taught: Any, chosen: Any, rng: np.random.Generator) -> 
     sizes = np.log(runs.size[rows])
 
     def page_of(own: Any) -> Page:
-        return Page(own, lines[own], runs.boxes[rows[own]], runs.line[rows[own]], sizes[own])
+        return Page(own, lines[own], runs.seen(rows[own]), sizes[own])
 
     kept = np.flatnonzero(~alone)
     whole = [
@@ -103,14 +114,28 @@ def _trial(basis: Basis, taught: Any, chosen: Any, rng: np.random.Generator) -> 
     strange = ~np.isin(labels, prototypes.families)
     pages = [_worn(p, strange[p.runs], rng) if rng.random() < WORN else p for p in pages]
     pages += [page_of(own) for own in rng.integers(len(rows), size=(LONE, 1))]
+    pages = [_strayed(p, prototypes, rng) if rng.random() < STRAYED else p for p in pages]
     return Trial(
         lines,
         prototypes,
         labels,
         statistics.styles[codes],
-        runs.blur[rows],
         pages,
     )
+
+
+def _strayed(page: Page, prototypes: Prototypes, rng: np.random.Generator) -> Page:
+    """A real printer and scanner move all of a page's text further than the simulated ones do."""
+    if page.seen.pristine.mean() > 0.5:
+        return page
+    points = page.lines.points
+    way = unit_rows(rng.normal(size=len(prototypes.labels)) @ prototypes.directions)
+    far = rng.uniform(*STRAYING)
+    points = points + (far * np.median(np.linalg.norm(points, axis=1)) * way).astype(np.float32)
+    heavy = rng.uniform(0, 1.5 * far) * (len(points) > 4)  # a heavy impression is also uneven
+    inked = rng.normal(heavy, heavy / 3, len(points)).astype(np.float32)
+    lines = replace(page.lines, points=points, boldness=page.lines.boldness + inked)
+    return replace(page, lines=lines)
 
 
 def _worn(page: Page, strange: Any, rng: np.random.Generator) -> Page:
@@ -118,10 +143,16 @@ def _worn(page: Page, strange: Any, rng: np.random.Generator) -> Page:
     if len(page.runs) < 5:
         return page
     boldness, body = page.lines.boldness, np.quantile(page.lines.boldness, 0.25)
-    boldness = body + rng.normal(0, 0.08) + rng.uniform(0.3, 0.7) * (boldness - body)
+    boldness = body + rng.normal(0, 0.08) + rng.uniform(0.25, 0.65) * (boldness - body)
+    poor = max(coarseness(page.lines).mean() - 0.4, page.seen.blur.mean() - 0.3, 0)
+    boldness += min(poor, 1) * rng.uniform(0, SWELLING)
     heavy = rng.uniform(0.1, 0.6) * strange.all()
     boldness += rng.normal(heavy, 0.06 + heavy / 3, len(boldness))
-    return replace(page, lines=replace(page.lines, boldness=boldness.astype(np.float32)))
+    lines = replace(page.lines, boldness=boldness.astype(np.float32))
+    # Ink spreads, and the strokes of a turned or light text are not measured at all.
+    spread = rng.normal(heavy / 2, 0.07) if rng.random() < 0.8 else np.nan
+    strokes = page.seen.strokes + np.array([spread, 0])
+    return replace(page, lines=lines, seen=replace(page.seen, strokes=strokes))
 
 
 def _composed(pages: list[Page], rng: np.random.Generator) -> Page:
@@ -130,25 +161,26 @@ def _composed(pages: list[Page], rng: np.random.Generator) -> Page:
     size = np.median(pages[0].log_sizes)
     for page in pages:
         own = slice(start := rng.integers(len(page.runs)), start + rng.choice([1, 1, 2, 5, 15]))
-        shift = np.float32((size - np.median(page.log_sizes[own])) * (rng.random() < 0.7))
+        shift = np.float32(size - np.median(page.log_sizes[own]))
+        shift *= rng.random() < 0.7 and min(size, size - shift) > np.log(TINY_EM)
         lines = page.lines[own]
         lines = replace(lines, log_size=lines.log_size + shift, log_height=lines.log_height + shift)
-        boxes = (page.boxes[own] - np.tile(page.boxes[own, :2].min(0), 2)) * np.exp(shift) + [
-            0,
-            top,
-            0,
-            top,
-        ]
-        line = page.line[own] - page.line[own][0] + first_line
-        parts.append(Page(page.runs[own], lines, boxes, line, page.log_sizes[own] + shift))
+        seen = page.seen[own]
+        boxes = (seen.boxes - np.tile(seen.boxes[:, :2].min(0), 2)) * np.exp(shift)
+        boxes[:, 1::2] += top
+        line = seen.line - seen.line[0] + first_line
+        strokes = seen.strokes + np.array([shift, 0])
+        seen = replace(seen, boxes=boxes, line=line, strokes=strokes)
+        parts.append(Page(page.runs[own], lines, seen, page.log_sizes[own] + shift))
         beside = rng.random() < 0.25
         top = boxes[-1, 1] if beside else boxes[:, 3].max() + rng.uniform(0.2, 1.5) * np.exp(size)
         first_line = line[-1] + (not beside)
-    runs, boxes, line, sizes = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("runs", "boxes", "line", "log_sizes")
+    return Page(
+        np.concatenate([part.runs for part in parts]),
+        Embedded.joined([part.lines for part in parts]),
+        Seen.joined([part.seen for part in parts]),
+        np.concatenate([part.log_sizes for part in parts]),
     )
-    return Page(runs, Embedded.joined([part.lines for part in parts]), boxes, line, sizes)
 
 
 def fit_calibration(found: list[Trial]) -> FontCalibration:
@@ -158,12 +190,12 @@ def fit_calibration(found: list[Trial]) -> FontCalibration:
         some = np.arange(0, len(trial.labels), 3)
         lines, prototypes, is_known = trial.lines[some], trial.prototypes, trial.known[some]
         cosines = prototypes.cosines(lines)
-        terms.append(doubt_terms(prototypes, cosines, lines))
+        terms.append(doubt_terms(measure_misfits(prototypes, cosines), lines))
         unknown.append(~is_known)
         long.append(lines.amount > FULL_AMOUNT / 2)
         few = np.flatnonzero(is_known)[::10]
         truth = np.searchsorted(prototypes.families, trial.labels[some][few])
-        known.append((prototypes, cosines[few], lines.amount[few], truth))
+        known.append((prototypes, cosines[few], lines[few], truth))
     table, truth = np.vstack(terms), np.concatenate(unknown)
     doubt = _logistic(table, truth, _with_prior(truth, np.ones(len(truth))))
     refusal = float(np.quantile(table[np.concatenate(long) & ~truth] @ doubt, 1 - REFUSED))
@@ -176,7 +208,9 @@ def fit_calibration(found: list[Trial]) -> FontCalibration:
         )
         return float(-np.logaddexp(np.concatenate(list(logs)), -9).mean())
 
-    sharpness = minimize(loss, [2.5, 0, -0.5], method="Nelder-Mead", options={"xatol": 0.02}).x
+    sharpness = minimize(
+        loss, [3, -0.1, -0.5, -1.5], method="Nelder-Mead", options={"xatol": 0.02}
+    ).x
     return FontCalibration(sharpness, doubt, refusal, "")
 
 
@@ -187,8 +221,8 @@ def fit_context(found: list[Trial], calibration: FontCalibration) -> PageContext
         for own, trial in zip(classifiers, found, strict=True)
     ]
     pairs = _fit_pairs(found, scores)
-    context = PageContext(pairs, np.zeros(0), np.zeros(0), pairs, REFUSAL)  # only pools so far
-    evidence, truths, styles, rarities = [], [], [], []
+    context = PageContext(pairs, np.zeros(0), pairs, pairs, REFUSAL)  # only pools so far
+    evidence, truths, styles, shares, rarities = [], [], [], [], []
     for trial, classifier, own in zip(found, classifiers, scores, strict=True):
         runs = np.concatenate([page.runs for page in trial.pages])
         evidence.append(_evidence(trial, context, classifier, own))
@@ -196,6 +230,9 @@ def fit_context(found: list[Trial], calibration: FontCalibration) -> PageContext
         known = trial.known
         truths.append(np.where(known[runs], places, -1))
         styles.append(trial.styles[runs])
+        calligraphic = np.isin(trial.labels[runs], CALLIGRAPHIC)
+        by_hand = trial.labels[runs] == HANDWRITING
+        shares.append(np.exp(CALLIGRAPHIC_LOG_PRIOR * calligraphic) * HANDWRITING_WEIGHT**by_hand)
         rarities += [
             _rarity(page, trial.styles[page.runs], known[page.runs]) for page in trial.pages
         ]
@@ -209,14 +246,52 @@ def fit_context(found: list[Trial], calibration: FontCalibration) -> PageContext
     unknown = np.concatenate([truth < 0 for truth in truths])
     weights = np.sqrt(np.concatenate([own.amount for own in evidence]).clip(0, FULL_AMOUNT))
     table = np.vstack([own.doubt_terms for own in evidence])
-    doubt = _logistic(table, unknown, _with_prior(unknown, weights))
-    rows = style_rows(np.vstack([own.style_terms for own in evidence]), table @ doubt)
+    doubt = _fit_doubt(table, unknown, _with_prior(unknown, weights * np.concatenate(shares)))
+    rows = np.vstack([own.style_terms for own in evidence])
     targets = np.concatenate(styles)[:, None] & [BOLD, ITALIC] > 0
     missed = np.where(unknown, MISSED_STRANGER, MISSED_STYLE)
     weights = weights * np.concatenate(rarities) * np.where(targets.any(1), missed, 1)
-    some = np.random.default_rng(0).choice(len(rows), STYLE_ROWS, p=weights / weights.sum())
-    network = fit_perceptron(rows[some], targets[some], 24, 12, 0.03)
+    weights = _evened(rows, targets[:, 0], ~unknown, weights)
+    weights *= MISSED_WHEN_POOR ** (targets[:, 0] * rows[:, POORNESS])
+    # Many of these pages are bold throughout. In documents, bold mostly stands out from a body.
+    standing_out = np.where(
+        (rows[:, CONTRAST] > 0.5) & ~unknown, 1 + STANDING_OUT * rows[:, WEIGHT], 1
+    )
+    throughout = np.where((rows[:, CONTRAST] < 0.2) & (rows[:, BULK] > 0.85), THROUGHOUT, 1)
+    weights *= np.where(targets[:, 0], standing_out * throughout ** (1 - rows[:, POORNESS]), 1)
+    network = _committee(rows, targets, weights, 12)
+    network.output[-1, 0] -= BOLD_MARGIN
     return replace(context, mixing=mixing, doubt=doubt, styles=network)
+
+
+def _fit_doubt(terms: Any, unknown: Any, weights: Any) -> Perceptron:
+    """The few unknown runs are drawn more often, and the odds are then put back."""
+    scales = terms.std(0) + 1e-6
+    scaled = (terms / scales).astype(np.float32)
+    network = _committee(scaled, unknown, weights * np.where(unknown, OFTENER, 1), 8)
+    network.hidden[:-1] /= scales[:, None]
+    network.output[-1] -= np.log(OFTENER)
+    return network
+
+
+def _evened(rows: Any, bold: Any, known: Any, weights: Any) -> Any:
+    """Weights under which known fonts are as often bold on a blurred page as on a blurred line."""
+    blur, bulk = rows[:, BLUR], rows[:, BULK]
+    strata = 3 * np.digitize(blur, [0.6, 1.1]) + np.digitize(bulk, [0.5, 0.85])
+    light, heavy = (np.bincount(strata, weights * known * flags) + 1 for flags in (~bold, bold))
+    evened = bold & known & (blur > 0.6)
+    return weights * np.where(evened, BOLD_ODDS * (light / heavy)[strata], 1) * (1 + (blur > 0.6))
+
+
+def _committee(rows: Any, targets: Any, weights: Any, passes: int) -> Perceptron:
+    """The mean of several networks, as one. Each alone is erratic on what is unlike its rows."""
+    members = []
+    for seed in range(MEMBERS):
+        some = np.random.default_rng(seed).choice(len(rows), MEMBER_ROWS, p=weights / weights.sum())
+        members.append(fit_perceptron(rows[some], targets[some], 16, passes, 0.03, seed))
+    offsets = sum(member.output[-1] for member in members)
+    output = np.vstack([*(member.output[:-1] for member in members), offsets]) / MEMBERS
+    return Perceptron(np.hstack([member.hidden for member in members]), output)
 
 
 def _rarity(page: Page, styles: Any, known: Any) -> Any:
@@ -240,9 +315,15 @@ def _fit_pairs(found: list[Trial], scores: list[list[LineScores]]) -> Any:
             labels, styles = trial.labels[page.runs], trial.styles[page.runs]
             same = (labels[first] == labels[second]) & (styles[first] == styles[second])
             same_size = np.abs(page.log_sizes[first] - page.log_sizes[second]) < 0.03
-            terms.append(pair_terms(own, page.boxes, page.line)[first, second])
+            terms.append(pair_terms(own, page.seen)[first, second])
             targets.append(np.column_stack([same, same & same_size]))
-    return fit_perceptron(np.vstack(terms), np.vstack(targets), 24, 20, 0.01)
+    rows, truths = np.vstack(terms), np.vstack(targets)
+    # The worst mistake is to outvote a line that is rightly sure of another font.
+    outvoted = ~truths[:, 0] & (rows[:, DISCORD] < -0.7) & (rows[:, LIKENESS] > 0.55)
+    some = np.repeat(np.arange(len(rows)), np.where(outvoted, OUTVOTING, 1))
+    network = fit_perceptron(rows[some], truths[some], 24, 14, 0.01)
+    network.output[-1] -= np.log(FALSE_POOLING)
+    return network
 
 
 def _classifier(trial: Trial, calibration: FontCalibration) -> PrototypeClassifier:
@@ -260,14 +341,11 @@ def _evidence(
     trial: Trial, context: PageContext, classifier: PrototypeClassifier, scores: list[LineScores]
 ) -> Evidence:
     pages = list(zip(trial.pages, scores, strict=True))
-    pools = [context.pools(own, page.boxes, page.line) for page, own in pages]
+    pools = [context.pools(own, page.seen) for page, own in pages]
     mixtures = [own.lines.mixed(pool[0], pool[2]) for own, pool in zip(scores, pools, strict=True)]
     parts = zip(pages, _scored(classifier, mixtures), pools, strict=True)
     return Evidence.joined(
-        [
-            gather(own, pooled, *pool[:2], page.line, trial.blur[page.runs])
-            for (page, own), pooled, pool in parts
-        ]
+        [gather(own, pooled, *pool[:2], page.seen) for (page, own), pooled, pool in parts]
     )
 
 

@@ -5,8 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +17,14 @@ from scipy import ndimage
 import fwpy
 from fwpy.encode.lines import LineEncoder
 from fwpy.encode.words import Words, find_words
-from fwpy.fonts.prototypes import BOLD, ITALIC
+from fwpy.fonts.prototypes import BOLD, ITALIC, TINY_EM
 from fwpy.fonts.runs import Runs
 from fwpy.fonts.words import ARABIC, LATIN, OTHER
 from fwpy.synth import degrade
+from fwpy.synth.degrade import rule
 from scripts.fonts.designs import cut
 from scripts.fonts.rendered import Tables
-from scripts.fonts.tables import UNLABELLED, Cut, RunTable, WordTable
+from scripts.fonts.tables import TINY, UNLABELLED, Cut, RunTable, WordTable, runs_of_words
 
 FOLDS = 4
 POINTS_AN_INCH = 72
@@ -142,43 +142,62 @@ def document_tables(document: Document, encoder: LineEncoder, number: int) -> Ta
         found, page = find_words(lines, whole.shapes), FIRST_PAGE + 10 * number + index
         scripts, styles, cuts, sizes = _labels(document, capture, found, signs)
         words.append(WordTable.of(found, scripts, styles, cuts, page, document.fold))
-        parts = list(_runs(found, cuts, sizes, rng))
-        for alone in (False, True):
-            own, run_of_word = [part for part in parts if part[3] == alone], np.full(len(cuts), -1)
-            for run, part in enumerate(own):
-                run_of_word[part[0]] = run
-            parted = whole.parted(found, run_of_word, found.line[[part[0][0] for part in own]])
-            truths = [part[1:] for part in own]
+        for parted, truths in runs_of_words(whole, found, cuts, sizes, rng):
             runs.append(RunTable.of(encoder, capture.pixels, parted, truths, page, document.fold))
     return runs, words
 
 
 def _captures(document: Document, rng: np.random.Generator) -> Iterator[Capture]:
-    yield drawn(document, 300)
+    sharp = drawn(document, 300)
+    yield sharp
     yield drawn(document, 96 if rng.random() < 0.6 else rng.uniform(85, 170))
     fine = drawn(document, 200)
     turn = rng.normal(0, 0.02)
     turned = mapped(fine, np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]))
     yield _through(turned, "phone", rng.uniform(0.55, 0.9), rng)
     soft = ndimage.gaussian_filter(fine.pixels, rng.uniform(0.5, 1.5))  # out of focus
-    yield _through(Capture(soft, fine.to_points), None, rng.uniform(0.6, 1), rng)
+    pale = 255 - (~soft * np.float32(rng.uniform(0.5, 1))).astype(np.uint8)
+    yield _through(replace(fine, pixels=pale), None, rng.uniform(0.6, 1), rng)
     device = rng.choice(["scanner", "fax"], p=(0.7, 0.3))
-    yield _through(fine, device, rng.uniform(0.9 if device == "fax" else 0.5, 1), rng)
+    ruled = rule(fine.pixels, rng.integers(35, 70), 1) if rng.random() < 0.25 else fine.pixels
+    scale = rng.uniform(0.9 if device == "fax" else 0.5, 1)
+    yield _through(replace(fine, pixels=ruled), device, scale, rng)
     # As a word processor fakes them, for the designs whose real bold or italic is not to be had.
-    style = rng.choice([BOLD, ITALIC, BOLD + ITALIC], p=(0.5, 0.35, 0.15))
-    pixels = ndimage.minimum_filter(fine.pixels, 2) if style & BOLD else fine.pixels
-    faked = Capture(pixels, fine.to_points, int(style))
-    if style & ITALIC:
-        faked = mapped(faked, np.array([[1, 0], [rng.uniform(0.17, 0.36), 1]]))
-    yield _through(faked, rng.choice([None, None, "scanner"]), rng.uniform(0.5, 1), rng)
+    bold = Capture(_thickened(sharp.pixels, rng.choice([1, 2, 2, 3])), sharp.to_points, BOLD)
+    yield _through(bold, None, 1 if rng.random() < 0.5 else rng.uniform(0.35, 0.7), rng)
+    if rng.random() < 0.5:
+        bold = Capture(_thickened(fine.pixels, 1), fine.to_points, BOLD + ITALIC)
+        upright = bold if rng.random() < 0.3 else replace(fine, faked=ITALIC)
+        slanted = mapped(upright, np.array([[1, 0], [rng.uniform(0.17, 0.36), 1]]))
+        yield _through(slanted, rng.choice([None, None, "scanner"]), rng.uniform(0.5, 1), rng)
+    small = _through(fine, rng.choice([None, "scanner"]), 0.55, rng)
+    yield _through(small, None, rng.uniform(0.4, 0.58), rng, Image.Resampling.LANCZOS)  # 50 dpi
+    yield _blurred_bold(sharp, rng)
 
 
-def _through(capture: Capture, device: Any, scale: float, rng: np.random.Generator) -> Capture:
+def _blurred_bold(sharp: Capture, rng: np.random.Generator) -> Capture:
+    """Without these, the model would learn that a blurred page is never all bold."""
+    bold = Capture(_thickened(sharp.pixels, rng.choice([1, 2, 2])), sharp.to_points, BOLD)
+    return _through(_through(bold, None, 2 / 3, rng), "phone", rng.uniform(0.55, 0.9), rng)
+
+
+def _thickened(pixels: Any, extra: int) -> Any:
+    """With strokes ``extra`` pixels wider."""
+    return ndimage.minimum_filter(pixels, extra + 1)
+
+
+def _through(
+    capture: Capture,
+    device: Any,
+    scale: float,
+    rng: np.random.Generator,
+    resampling: Image.Resampling = Image.Resampling.BOX,
+) -> Capture:
     if device:
         pixels = degrade(capture.pixels, device, rng, scale=scale)
     else:
         size = [round(side * scale) for side in capture.pixels.shape[::-1]]
-        pixels = np.asarray(Image.fromarray(capture.pixels).resize(size, Image.Resampling.BOX))
+        pixels = np.asarray(Image.fromarray(capture.pixels).resize(size, resampling))
     return Capture(pixels, capture.to_points / [[scale], [scale], [1]], capture.faked)
 
 
@@ -227,30 +246,11 @@ def _labels(
     )
     styles = np.where(known, styles[best] | capture.faked, -1)
     labels = document.column("design")[best]
+    sizes = document.column("size_pt").astype(float)[best] / capture.points_a_pixel
     cuts = [
-        Cut(str(label), cut(font), int(style)) if script == ARABIC else None
-        for label, font, style, script in zip(labels, fonts[best], styles, scripts, strict=True)
+        Cut(str(label), cut(font) + TINY * bool(size < TINY_EM), int(style)) if own else None
+        for label, font, style, size, own in zip(
+            labels, fonts[best], styles, sizes, scripts == ARABIC, strict=True
+        )
     ]
-    return (
-        scripts,
-        styles,
-        cuts,
-        document.column("size_pt").astype(float)[best] / capture.points_a_pixel,
-    )
-
-
-def _runs(
-    found: Words, cuts: list[Cut | None], sizes: Any, rng: np.random.Generator
-) -> Iterator[tuple[list[int], Cut, float, bool]]:
-    """Each line's words by font, some cut in two as a false alarm would, and a few words alone."""
-    for first, stop in pairwise(found.starts):
-        by_font = defaultdict(list)
-        for word in range(first, stop):
-            if cuts[word]:
-                by_font[cuts[word], round(sizes[word], 1)].append(word)
-        for (own, size), words in by_font.items():
-            start = rng.integers(len(words))
-            parts = [words[:start], words[start:]] if start and rng.random() < 0.1 else [words]
-            yield from ((part, own, size, False) for part in parts)
-            if len(words) > 4 and rng.random() < 0.35:
-                yield words[start : start + rng.integers(1, 4)], own, size, True
+    return scripts, styles, cuts, sizes

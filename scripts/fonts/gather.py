@@ -1,13 +1,15 @@
-"""Both tables, from font files and from real pages."""
+"""Both tables, from font files, real pages and handwriting."""
 
 from pathlib import Path
 
 from joblib import Parallel, delayed, dump, load
 
+import fwpy
 from fwpy.arrays import Arrays
 from fwpy.encode.lines import LineEncoder
 from scripts import corpus
 from scripts.fonts.documents import document_tables, read_documents
+from scripts.fonts.handwritten import handwriting_tables
 from scripts.fonts.rendered import Printer, all_variants
 from scripts.fonts.tables import RunTable, WordTable
 
@@ -24,6 +26,8 @@ def gather(data: Path, patches: Arrays, cache: Path | str | None) -> tuple[RunTa
     documents = read_documents(data / "printed/pdf_pages")
     tasks = [delayed(document_tables)(page, encoder, n) for n, page in enumerate(documents)]
     tasks += [delayed(printer.tables)(variant, n) for n, variant in enumerate(all_variants(faces))]
+    hands = fwpy.read_dataset(data / "handwriting/ahawp")[::4]
+    tasks += [delayed(handwriting_tables)(page, encoder, n) for n, page in enumerate(hands)]
     runs, words = zip(*Parallel(-1, verbose=5)(tasks), strict=True)
     tables = (
         RunTable.joined([table for own in runs for table in own]),

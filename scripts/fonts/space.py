@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from fwpy.fonts.prototypes import AMOUNT_EXPONENT, BOLD, ITALIC, USUAL_LOOSENESS, Prototypes
+from fwpy.fonts.prototypes import (
+    AMOUNT_EXPONENT,
+    BOLD,
+    ITALIC,
+    LEAST_CLEAR,
+    USUAL_LOOSENESS,
+    Prototypes,
+)
 from fwpy.fonts.space import FULL_AMOUNT, TRAITS, Embedded, line_weights
 from fwpy.vectors import group_means, row_dots, unit_rows
 from scripts.fonts.designs import DESIGNS
 from scripts.fonts.documents import FIRST_PAGE, FOLDS
-from scripts.fonts.tables import RENDERED, RunTable, parsed
+from scripts.fonts.tables import HANDWRITING, RENDERED, TINY, RunTable, parsed
 
 COMMON_PRIOR = 3.0  # how much likelier one of DESIGNS is than another font
 ITALIC_LOG_PRIOR = -1.5
@@ -26,21 +33,28 @@ X_SERIES = ("XB", "XM", "XP")
 BLOCK = 6000
 
 
+def text_of(page: Any) -> Any:
+    """A number that all the captures of a real page share."""
+    return np.where(page >= FIRST_PAGE, page // 10, page % 1000)
+
+
 def is_held(page: Any) -> Any:
-    """All the captures of a real page go together."""
-    return np.where(page >= FIRST_PAGE, page // 10, page % 1000) % HELD_OUT == 1
+    return text_of(page) % HELD_OUT == 1
 
 
 class Statistics:
     """Each cut's sums, and the scatter within cuts, for the rendered runs and for each fold."""
 
     def __init__(self, runs: RunTable) -> None:
-        self.runs, self.held = runs, is_held(runs.page)
+        self.runs = runs
         names, self.codes = np.unique(runs.cut, return_inverse=True)
         self.labels, self.sources, self.styles = map(
             np.array, zip(*map(parsed, names), strict=True)
         )
-        self.rendered = np.bincount(self.codes, runs.fold == RENDERED) > 0
+        by_hand = self.labels == HANDWRITING
+        self.held = is_held(runs.page) | by_hand[self.codes]
+        self.rendered = (np.bincount(self.codes, runs.fold == RENDERED) > 0) & ~by_hand
+        self.tiny = np.char.endswith(self.sources, TINY)
         self.shipped = np.isin(self.labels, [*DESIGNS, *self.labels[self.rendered]])
         self.parts = {fold: self._part(fold) for fold in (RENDERED, *range(FOLDS))}
         self.basis = cache(self._basis)
@@ -84,9 +98,23 @@ class Statistics:
         dots = [(self.runs.vectors[block].astype(np.float32) - centre) @ solved for block in blocks]
         fitting = ~np.isin(self.runs.fold[rows], list(without))
         gram = (targets.T[:-1] @ solved).astype(float)
-        return Basis(
-            self, totals, means[:, -1], centre, solved, gram, rows, np.vstack(dots), fitting
+        by_cut = totals, means[:, -1], *self._tallies(without)
+        return Basis(self, *by_cut, centre, solved, gram, rows, np.vstack(dots), fitting)
+
+    def _tallies(self, without: frozenset[int]) -> tuple[Any, Any]:
+        """By cut: the mean log of its strokes' ink in units, and how often its text recurs."""
+        runs, count = self.runs, len(self.labels)
+        used = ~self.held & ~np.isin(runs.fold, list(without))
+        codes, pages = self.codes[used], runs.page[used]
+        logs = runs.strokes[used, 0] - np.log(runs.unit[used])
+        weights = line_weights(runs.amount[used]) * ~np.isnan(logs)
+        totals = np.bincount(codes, weights, count)
+        strokes = np.bincount(codes, weights * np.nan_to_num(logs), count) / totals.clip(1e-9)
+        captures, texts = (
+            np.bincount(np.unique([codes, numbers], axis=1)[0], minlength=count).clip(1)
+            for numbers in (pages, text_of(pages))
         )
+        return strokes, captures / texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +128,8 @@ class Basis:
     statistics: Statistics
     totals: Any
     mean_sizes: Any
+    mean_strokes: Any
+    repeats: Any
     centre: Any
     solved: Any
     gram: Any
@@ -142,14 +172,36 @@ class Basis:
             projected, statistics.runs.amount[self.rows], statistics.runs.unit[self.rows]
         )
         means = self.gram @ matrix + offsets
-        directions = unit_rows(means[:, :-TRAITS].astype(np.float32))
-        labels, styles = statistics.labels[taught], statistics.styles[taught]
+        points = means[:, :-TRAITS].astype(np.float32)
+        clear = np.sqrt(self._clear_shares(lines, points, taught)).astype(np.float32)
+        directions = unit_rows(points) / clear[:, None]
+        labels = statistics.labels
         priors = np.log(COMMON_PRIOR) * np.isin(labels, list(DESIGNS))
         priors += CALLIGRAPHIC_LOG_PRIOR * np.isin(labels, CALLIGRAPHIC)
-        priors += ITALIC_LOG_PRIOR * (styles & ITALIC)
-        sizes = self.mean_sizes - means[:, -1] + self._clone_offsets(taught)
-        columns = directions[taught], self._looseness(lines, directions)[taught], styles
-        return lines, Prototypes(labels.astype(object), *columns, sizes[taught], priors)
+        priors += ITALIC_LOG_PRIOR * (statistics.styles & ITALIC)
+        prototypes = Prototypes(
+            labels.astype(object),
+            directions,
+            self._looseness(lines, directions),
+            statistics.styles,
+            self.mean_sizes - means[:, -1] + self._clone_offsets(taught),
+            priors,
+            self.mean_strokes - means[:, -1],
+            statistics.tiny,
+        )
+        return lines, prototypes[taught]
+
+    def _clear_shares(self, lines: Embedded, means: Any, taught: Any) -> Any:
+        """The share of each mean's squared length that is its font's, and not its few lines' text.
+
+        Runs that did not fit show how much the text adds, which falls as a cut's text grows.
+        """
+        lines, codes = lines[self.fitting], self.statistics.codes[self.rows[self.fitting]]
+        squares, text = row_dots(means, means), self.totals.clip(1) / np.sqrt(self.repeats)
+        seen = np.bincount(codes, lines.weights, len(means))
+        dots = np.bincount(codes, lines.weights * row_dots(lines.points, means[codes]), len(means))
+        added = np.median(((squares - dots / seen.clip(1e-9)) * text)[taught & (seen > 2)])
+        return (1 - added / text / squares).clip(LEAST_CLEAR, 1)
 
     def projection(self, taught: Any) -> dict[str, Any]:
         matrix, offsets = self.coefficients(taught)
@@ -163,9 +215,8 @@ class Basis:
         codes = statistics.codes[self.rows[self.fitting]]
         distances = np.maximum(1 - row_dots(unit_rows(lines.points), directions[codes]), 1e-3)
         logs = np.log(distances * (lines.amount / FULL_AMOUNT).clip(0, 1.5) ** AMOUNT_EXPONENT)
-        keys = np.unique(
-            np.char.add(statistics.labels, statistics.styles.astype(str)), return_inverse=True
-        )[1]
+        kinds = (statistics.styles + 4 * statistics.tiny).astype(str)
+        keys = np.unique(np.char.add(statistics.labels, kinds), return_inverse=True)[1]
         total = np.bincount(keys[codes], lines.weights * logs, len(keys)) + np.log(USUAL_LOOSENESS)
         return np.exp(total / (np.bincount(keys[codes], lines.weights, len(keys)) + 1))[keys]
 

@@ -22,16 +22,19 @@ from fwpy.fonts.words import (
 from fwpy.learn.perceptron import Perceptron
 from fwpy.vectors import group_means
 from scripts.fonts.space import is_held
-from scripts.fonts.tables import RENDERED, UNLABELLED, WordTable
+from scripts.fonts.tables import RENDERED, TINY, UNLABELLED, WordTable
 
 MOST_ARABIC, MOST_OTHERS = 50_000, 45_000
 SCRIPT_WEIGHTS = {LATIN: 1.6}  # a lone letter taken for a sign is the worse mistake
-DIMENSIONS, SHRINKAGE = 40, 0.05
+DIMENSIONS, SHRINKAGE, MOST_PLACED = 48, 0.05, 150_000
+STRESS = 0.15  # the power of its variance between fonts by which an axis is lengthened
 FALSE_ALARMS = 0.35  # of the lines in one font
 FALSE_EMPHASES = 0.002  # of their words
 
 
-def fit_perceptron(rows: Any, targets: Any, units: int, passes: int, penalty: float) -> Perceptron:
+def fit_perceptron(
+    rows: Any, targets: Any, units: int, passes: int, penalty: float, seed: int = 0
+) -> Perceptron:
     mean, scale = rows.mean(0), rows.std()
     network = MLPClassifier(
         (units,),
@@ -39,7 +42,7 @@ def fit_perceptron(rows: Any, targets: Any, units: int, passes: int, penalty: fl
         batch_size=256,
         max_iter=passes,
         learning_rate_init=0.002,
-        random_state=0,
+        random_state=seed,
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the passes are few on purpose
@@ -52,6 +55,8 @@ def fit_perceptron(rows: Any, targets: Any, units: int, passes: int, penalty: fl
 def fit_words(words: WordTable, without: frozenset[int]) -> dict[str, Any]:
     rng = np.random.default_rng(0)
     allowed, held = ~np.isin(words.fold, list(without)), is_held(words.page)
+
+    legible = np.array([TINY not in cut for cut in words.cut])
 
     def some(chosen: Any, most: int) -> Any:
         return rng.permutation(np.flatnonzero(allowed & ~held & chosen))[:most]
@@ -66,7 +71,8 @@ def fit_words(words: WordTable, without: frozenset[int]) -> dict[str, Any]:
     lines = np.unique(np.column_stack([real.page, real.line]), axis=0, return_inverse=True)[
         1
     ].ravel()
-    space = np.hstack([_font_space(words[arabic]), _styles(words[arabic])[:, :1]])
+    placed = some((words.script == ARABIC) & legible, MOST_PLACED)
+    space = np.hstack([_font_space(words[placed]), _styles(words[arabic])[:, :1]])
     return {
         **{name: matrix.astype(np.float16) for name, matrix in script.arrays("word").items()},
         "word_neighbours": _neighbours(script, real, lines),
@@ -91,25 +97,28 @@ def _styles(words: WordTable) -> Any:
 
 
 def _font_space(words: WordTable) -> Any:
-    """A linear discriminant of the cuts, in which a full word strays by 1 along each axis."""
+    """A linear discriminant of the cuts, which stresses the axes that part the common ones."""
     rows, cuts = words.features.astype(np.float32), np.unique(words.cut, return_inverse=True)[1]
     weights = np.minimum(words.amount, FULL_WORD) / FULL_WORD
     means = group_means(rows, cuts, weights)
     deviations = (rows - means[cuts]) * np.sqrt(weights)[:, None]
     within = (deviations.T @ deviations / len(rows)).astype(float)
     within[np.diag_indices_from(within)] += SHRINKAGE * np.trace(within) / len(within)
-    between = np.cov(means.T, aweights=np.sqrt(np.bincount(cuts, weights)))
-    axes = linalg.eigh(between, within)[1][:, -DIMENSIONS:]
+    between = np.cov(means.T, aweights=np.bincount(cuts, weights))
+    variances, axes = linalg.eigh(between, within)
+    axes = axes[:, -DIMENSIONS:] * variances[-DIMENSIONS:] ** STRESS
     return np.vstack([axes, -rows.mean(0) @ axes]).astype(np.float32)
 
 
 def _limits(space: Any, words: WordTable, lines: Any) -> dict[str, Any]:
-    places, gains, extras = word_places(words.features.astype(np.float32), space), [], []
+    places = word_places(words.features.astype(np.float32), space)
     arabic = np.flatnonzero(words.script == ARABIC)
-    for own in np.split(arabic, np.flatnonzero(np.diff(lines[arabic])) + 1):
-        if len(own) > 1 and len(set(words.cut[own])) == 1:
-            gains.append(odd_stretches(places[own], words.amount[own], 0 * own)[1][0])
-            extras += extra_weights(places[own], words.amount[own], 0 * own).tolist()
+    by_line = np.split(arabic, np.flatnonzero(np.diff(lines[arabic])) + 1)
+    plain = [own for own in by_line if len(own) > 1 and len(set(words.cut[own])) == 1]
+    plain = [own for own in plain if TINY not in words.cut[own[0]]]
+    chosen, firsts = np.concatenate(plain), np.cumsum([0, *map(len, plain[:-1])])
+    gains = odd_stretches(places[chosen], words.amount[chosen], lines[chosen])[1][firsts]
+    extras = extra_weights(places[chosen], words.amount[chosen], lines[chosen])
     return {
         "word_change": np.quantile(gains, 1 - FALSE_ALARMS),
         "word_emphasis": np.quantile(extras, 1 - FALSE_EMPHASES),

@@ -88,12 +88,12 @@ def test_unlabelled_scans_raise_the_confidence_in_others(fonts, sans, mono, rng,
     assert sum(1 - c.probability for c in after) < 0.8 * sum(1 - c.probability for c in before)
 
 
-def test_scans_in_an_unknown_font_teach_nothing(without_mono, mono, rng):
+def test_scans_in_an_unknown_font_teach_nothing(without_dejavu, mono, rng):
     scans = scans_of(mono, 12, rng)
 
-    model = fwpy.FontRecognizer.pretrained(without_mono).enroll(scans)
+    model = fwpy.FontRecognizer.pretrained(without_dejavu).enroll(scans)
 
     assert len(model.fitted()[1].prototypes.labels) == len(
-        without_mono.head.shipped.prototypes.labels
+        without_dejavu.head.shipped.prototypes.labels
     )
     assert {model.identify(line).status for line in scans[:4]} == {"unknown"}

@@ -8,9 +8,6 @@ from fontTools.ttLib import TTFont
 
 import fwpy
 from fwpy import synth
-from fwpy.fonts.default import font_method
-from fwpy.fonts.prototypes import Prototypes
-from fwpy.weights import load_weights
 
 START_METHODS = sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
 
@@ -143,11 +140,9 @@ def test_a_copy_of_a_known_font_becomes_its_alias(fonts, mono, own_fonts, tmp_pa
     assert "Mine" not in fonts.classes_
 
 
-def test_a_new_font_becomes_a_class(fonts, mono, own_fonts, tmp_path):
+def test_a_new_font_becomes_a_class(fonts, without_dejavu, mono, own_fonts, tmp_path):
     (line,) = lines(mono, 1)
-    weights = load_weights("fonts")
-    others = {n: weights[n][weights["labels"] != "DejaVu Sans Mono"] for n in Prototypes.names()}
-    model = fwpy.FontRecognizer.pretrained(font_method(weights | others))
+    model = fwpy.FontRecognizer.pretrained(without_dejavu)
     assert model.identify(line).status == "unknown"
 
     (added,) = model.add_fonts(own_fonts).added_fonts_

@@ -13,6 +13,7 @@ from PIL import Image
 import fwpy
 from fwpy import synth
 from fwpy.cli import program
+from fwpy.fonts.words import odd_stretches
 from fwpy.ocr import annotate
 from fwpy.report import font_section
 from fwpy.synth.render import rasterize
@@ -148,3 +149,17 @@ def test_page(mixed, tmp_path):
     assert [word.get("custom") for word in words] == [f"fwpy {{script:{s};}}" for s in SCRIPTS]
     start = r"readingOrder {index:0;} fwpy {kind:print; font1:DejaVu\u0020Sans; probability1:"
     assert line.get("custom").startswith(start)
+
+
+def test_the_odd_stretch_of_each_line_is_found(rng):
+    lines = ["aaabbb", "a", "aabbaaaaa", "ab", "bbaaaaa"]
+    letters = np.array(list("".join(lines))) == "b"
+    line = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    places = (letters[:, None] + rng.normal(0, 0.1, (len(line), 8))).astype(np.float32)
+
+    inside, gains = odd_stretches(places, np.full(len(line), 500, np.float32), line)
+
+    for number in (0, 2, 3, 4):  # either part may be called the odd one
+        assert len(set((inside ^ letters)[line == number])) == 1
+    assert gains[line == 1] == 0
+    assert gains[0] == pytest.approx(8 * 3 * 3 / 6, rel=0.2)

@@ -11,8 +11,8 @@ from fwpy.cli.printing import Columns, Record, fail
 from fwpy.cli.running import where
 from fwpy.errors import FileError, InputError
 from fwpy.fonts.answers import LEAST_AMOUNT
-from fwpy.fonts.clustering import Impressions
-from fwpy.fonts.default import shape_steps, shipped_method
+from fwpy.fonts.default import shipped_method
+from fwpy.fonts.grouping import NamedImpressions
 from fwpy.fonts.model import FontModel
 from fwpy.model import existing
 from fwpy.read.folders import image_files, name_unread, name_unused
@@ -117,11 +117,10 @@ LINE_COLUMNS = Columns(
 )
 
 
-def embed_lines(sample: Sample) -> tuple[list[Sample], Impressions]:
+def embed_lines(sample: Sample) -> tuple[list[Sample], NamedImpressions]:
     """The page's lines that have text enough: each as a region, and their places."""
     page = prepare_page(sample)
-    encoder, head = shape_steps(shipped_method())
-    lines = Impressions.of(encoder, head.space, page)
+    lines = NamedImpressions.of_page(shipped_method(), page)
     enough = lines.amount >= LEAST_AMOUNT
     boxes = np.array([line.box for line in page.lines], int).reshape(-1, 4)[enough]
     boxes = np.maximum(boxes + BOX_MARGIN * np.array([-1, -1, 1, 1]), 0)

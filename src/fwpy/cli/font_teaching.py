@@ -124,7 +124,7 @@ def cluster(
     from fwpy.cli.font_pages import embed_lines
     from fwpy.cli.groups import Groups
     from fwpy.cli.running import each_result, pages_of
-    from fwpy.fonts.clustering import Impressions, cluster_lines
+    from fwpy.fonts.grouping import NamedImpressions, group_typefaces
     from fwpy.fonts.model import FontModel
     from fwpy.parallel.batch import page_name
     from fwpy.read.dataset import files_of
@@ -148,8 +148,8 @@ def cluster(
     if not samples:
         fail("no line could be used")
         return
-    lines = Impressions.joined([lines for _, lines in found.values()])
-    numbers = cluster_lines(lines).tolist()
+    lines = NamedImpressions.joined([lines for _, lines in found.values()])
+    numbers = group_typefaces(lines).tolist()
     groups.write(samples, numbers)
     if report:
         write_typefaces(report, groups.by_label(samples, numbers), FontModel.pretrained())

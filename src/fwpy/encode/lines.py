@@ -47,7 +47,8 @@ class LineEncoder(Encoder):
 
     def encode_sample(self, page: PreparedPage) -> Descriptor:
         shapes = [standard_line(line) for line in page.lines]
-        rows, sides = self.encode_shapes(shapes), self.encode_halves(shapes)
+        rows = self.encode_shapes(shapes)
+        sides = self.encode_halves(shapes)
         differences = (sides[:, 0] - sides[:, 1]) / 2
         return quantize(rows["vector"], differences, amount=rows["amount"], unit=rows["unit"])
 

@@ -53,16 +53,19 @@ def find_words(lines: Sequence[Line], shapes: Sequence[LineShape]) -> Words:
     counts = [len(shape.outlines) for shape in shapes]
     curves = np.flatnonzero(np.diff(standard.starts))
     if not len(curves):
-        none, no_features = np.zeros(0, np.intp), np.zeros((0, LENGTH), np.float32)
+        none = np.zeros(0, np.intp)
+        no_features = np.zeros((0, LENGTH), np.float32)
         specks: list[Indices] = [np.full(count, -1) for count in counts]
         starts = np.zeros(len(lines) + 1, np.intp)
         return Words(none, starts, none.reshape(0, 4), no_features[:, 0], no_features, specks)
     line = np.repeat(np.arange(len(shapes)), counts)[curves]
-    low, high = _extents(standard, curves)
-    order = np.argsort(sort_key(line, low[:, 0]), kind="stable")
-    curves, line, low, high = curves[order], line[order], low[order], high[order]
-    reached = np.maximum.accumulate(sort_key(line, high[:, 0]))
-    gaps = sort_key(line, low[:, 0]) - np.append(-np.inf, reached[:-1])
+    measures = standard.measures()
+    order = np.argsort(sort_key(line, measures[curves, 0]), kind="stable")
+    curves = curves[order]
+    line = line[order]
+    measures = measures[curves]
+    reached = np.maximum.accumulate(sort_key(line, measures[:, 2]))
+    gaps = sort_key(line, measures[:, 0]) - np.append(-np.inf, reached[:-1])
     opens = gaps > _least_spaces(gaps, line, len(shapes))[line]
     firsts = np.flatnonzero(opens)
 
@@ -70,14 +73,12 @@ def find_words(lines: Sequence[Line], shapes: Sequence[LineShape]) -> Words:
     word_of_curve[curves] = np.cumsum(opens) - 1
     ordered = select_curves(standard, curves)
     bounds = np.append(firsts, len(curves))
-    corners = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
-    features = _features(ordered, bounds, line[firsts], *corners, gaps[firsts])
-    on_page = _extents(_end_to_end([own.outlines for own in lines]), curves)
-    boxes = np.minimum.reduceat(on_page[0], firsts), np.maximum.reduceat(on_page[1], firsts)
+    features = _features(ordered, bounds, line[firsts], _by_word(measures, firsts), gaps[firsts])
+    on_page = np.vstack([own.outlines.measures() for own in lines])[curves]
     return Words(
         line[firsts],
         np.searchsorted(line[firsts], np.arange(len(lines) + 1)),
-        np.rint(np.hstack(boxes)).astype(int),
+        np.rint(_by_word(on_page, firsts)[:, :4]).astype(int),
         np.diff(ordered.starts[bounds]).astype(np.float32),
         features,
         np.split(word_of_curve, np.cumsum(counts)[:-1]),
@@ -89,15 +90,10 @@ def _end_to_end(parts: Sequence[Outlines]) -> Outlines:
     return Outlines(points, np.concatenate([[0], *(np.diff(p.starts) for p in parts)]).cumsum())
 
 
-def _extents(outlines: Outlines, curves: Indices) -> tuple[Values, Values]:
-    """The least and the greatest (x, y) of each of these curves, which must have points."""
-    filled = np.flatnonzero(np.diff(outlines.starts))
-    places, columns = np.searchsorted(filled, curves), outlines.points.T.copy()
-    low, high = (
-        pick.reduceat(columns, outlines.starts[filled], 1).T[places].astype(float)
-        for pick in (np.minimum, np.maximum)
-    )
-    return low, high
+def _by_word(measures: Values, firsts: Indices) -> Values:
+    """The measures of words from those of their curves: a box, an area and a sum of heights."""
+    picks = (np.minimum, slice(2)), (np.maximum, slice(2, 4)), (np.add, slice(4, 6))
+    return np.hstack([pick.reduceat(measures[:, columns], firsts) for pick, columns in picks])
 
 
 def _least_spaces(gaps: Values, line: Indices, count: int) -> Values:
@@ -109,30 +105,25 @@ def _least_spaces(gaps: Values, line: Indices, count: int) -> Values:
 
 
 def _features(
-    outlines: Outlines, bounds: Indices, line: Indices, low: Values, high: Values, gaps: Values
+    outlines: Outlines, bounds: Indices, line: Indices, measured: Values, gaps: Values
 ) -> Rows:
-    starts = outlines.starts[bounds]
-    amounts = np.diff(starts)
+    amounts = np.diff(outlines.starts[bounds])
     hinges = fwcore.hinge_histograms(outlines, LEGS, DIRECTIONS, groups=bounds)
     features = np.empty((len(amounts), LENGTH), np.float32)
     shares = features[:, :-MEASURES]
     np.divide(hinges.reshape(shares.shape), amounts[:, None].astype(np.float32), out=shares)
     np.sqrt(shares, out=shares)
 
-    x, y = outlines.points.T.astype(float)
-    following = np.arange(1, len(x) + 1)
-    following[outlines.starts[1:] - 1] = outlines.starts[:-1]
-    areas = np.abs(np.add.reduceat((x + x[following]) * (y[following] - y), starts[:-1])) / 2
-    heights = np.add.reduceat(y, starts[:-1])
+    left, top, right, bottom, areas, heights = measured.T
     middles = (np.bincount(line, heights) / np.maximum(np.bincount(line, amounts), 1))[line]
     spaces = np.log(gaps.clip(1, 2 * EM) / 10)
     measures = (
         np.log(amounts / 300),
-        np.log((high[:, 0] - low[:, 0] + 1) / EM),
+        np.log((right - left + 1) / EM),
         np.log(np.diff(bounds)),
-        np.log(areas / amounts + 0.1) * 2,
-        (low[:, 1] - middles) / 18,
-        (high[:, 1] - middles) / 18,
+        np.log(np.abs(areas) / amounts + 0.1) * 2,
+        (top - middles) / 18,
+        (bottom - middles) / 18,
         (heights / amounts - middles) / 6,
         spaces,
         np.roll(spaces, -1),

@@ -64,7 +64,8 @@ class Trainer:
         return cls(model, Table.of(samples, entries), entries, queries)
 
     def scores(self, labelled: Indices, test: Indices, unlabelled: Iterable[int] = ()) -> Values:
-        scores, answered = self.table.unanswered(len(test)), self._usable(test)
+        scores = self.table.unanswered(len(test))
+        answered = self._usable(test)
         taught = [entry for index in labelled if (entry := self.entries[index])]
         if not (answered.any() and any(entry.sample.label is not None for entry in taught)):
             return scores
@@ -82,7 +83,8 @@ class Trainer:
 
     def accuracies(self, fold: Fold, count: int, seed: int) -> list[float]:
         """With ``count`` labels a class: without the other training rows, then with them."""
-        (train, test), codes = fold, self.table.codes
+        train, test = fold
+        codes = self.table.codes
         train = train[self._usable(train)]
         order = np.random.default_rng(seed).permutation(train)
         labelled = np.hstack(
@@ -110,18 +112,41 @@ def evaluate_fonts(
 
     Parameters
     ----------
-    dataset : a folder, a manifest, or samples. Unlabelled ones join the training.
-    methods : names of methods, or recognisers by name. "pretrained", like a recogniser that is
-        already fitted, is scored as it is, on each test image in a font that it knows.
-    vectors : your own features by name, a row for each sample, classified by a Gaussian SVM.
-    split : by default six folds by document; otherwise as for ``evaluate_writers``. "paper" deals
+    dataset : path or sequence of Sample
+        A folder, a manifest, or samples. Unlabelled ones join the training.
+    methods : sequence of str, or mapping of str to FontRecognizer, default ("auto",)
+        Names of methods, or recognisers by name. "pretrained", like a recogniser that is already
+        fitted, is scored as it is, on each test image in a font that it knows.
+    vectors : mapping of str to array, optional
+        Your own features by name, a row for each sample, classified by a Gaussian SVM.
+    split : str, splitter or list of index pairs, optional
+        By default six folds by document; otherwise as for ``evaluate_writers``. "paper" deals
         out images with no regard to their documents, as Imani et al. do.
+    n_jobs : int or None, default 1
+        Threads that describe the images.
 
-    >>> evaluate_fonts("examples/fonts", ["pretrained"])["pretrained"].top(1).value
+    Returns
+    -------
+    dict of str to Scores
+        The scores of each method and of each set of vectors.
+
+    Raises
+    ------
+    InputError
+        If the dataset cannot be split, or two methods have one name.
+
+    Examples
+    --------
+    >>> import fwpy.evaluate
+    >>> scores = fwpy.evaluate.evaluate_fonts(fwpy.examples.path("fonts"), ["pretrained"])
+    >>> scores["pretrained"].top(1).value
     1.0
     """
-    samples, results, table = dataset_samples(dataset), {}, None
-    models, split = named_models(methods), reusable(split)
+    samples = dataset_samples(dataset)
+    results = {}
+    table = None
+    models = named_models(methods)
+    split = reusable(split)
     check_names(models, vectors)
     if is_papers(split) and not (vectors or trainable(models)):
         raise InputError("the paper's split needs a method to train, and not only fitted models")
@@ -133,7 +158,8 @@ def evaluate_fonts(
         table = trainer.table
         results[name] = _cross_validated(table, split, trainer.scores)
     for name, given in (vectors or {}).items():
-        table, rows = table or Table.of(samples), checked_vectors(given, len(samples))
+        table = table or Table.of(samples)
+        rows = checked_vectors(given, len(samples))
         results[name] = _cross_validated(table, split, partial(_svm_scores, table, rows))
     return results
 
@@ -147,19 +173,45 @@ def font_learning_curves(
     seeds: int = 5,
     n_jobs: int | None = 1,
 ) -> dict[str, Values]:
-    """Top-1 by seed (rows) and labels a class (columns), with and without the rest as unlabelled.
+    """Top-1 accuracy as the labels grow, with and without the other images as unlabelled ones.
 
-    >>> curves = font_learning_curves("examples/fonts", [1, 2], seeds=2)
+    Parameters
+    ----------
+    dataset : path or sequence of Sample
+        A folder, a manifest, or samples.
+    counts : sequence of int
+        The numbers of labelled images for each font to try.
+    methods : sequence of str, or mapping of str to FontRecognizer, default ("auto",)
+        Names of methods, or unfitted recognisers by name.
+    split : str, splitter or list of index pairs, optional
+        As for ``evaluate_fonts``. The seeds take its folds in turn.
+    seeds : int, default 5
+        How many times the labelled images are drawn.
+    n_jobs : int or None, default 1
+        Threads that describe the images.
+
+    Returns
+    -------
+    dict of str to ndarray of shape (seeds, counts)
+        Shares from 0 to 1, under "NAME, supervised" and "NAME, semi-supervised".
+
+    Examples
+    --------
+    >>> import fwpy.evaluate
+    >>> curves = fwpy.evaluate.font_learning_curves(fwpy.examples.path("fonts"), [1, 2], seeds=2)
     >>> list(curves), curves["auto, supervised"].shape
     (['auto, supervised', 'auto, semi-supervised'], (2, 2))
     """
-    samples, curves = dataset_samples(dataset), {}
-    models, split = named_models(methods), reusable(split)
+    samples = dataset_samples(dataset)
+    curves = {}
+    models = named_models(methods)
+    split = reusable(split)
     check_curve(counts, models, seeds)
     for name in sorted(models.keys() - trainable(models).keys()):
         _log.warning("%s: is fitted already, so it has no learning curve", name)
     for name, model in trainable(models).items():
-        trainer, shares = Trainer.of(model, samples, n_jobs), np.empty((2, seeds, len(counts)))
+        trainer = Trainer.of(model, samples, n_jobs)
+        shares = np.empty((2, seeds, len(counts)))
         folds = _folds(trainer.table, split)
         most = max(np.bincount(trainer.table.codes[train] + 1)[1:].max() for train, _ in folds)
         if max(counts) > most:
@@ -212,7 +264,9 @@ def _svm_scores(table: Table, rows: Rows, train: Indices, test: Indices) -> Valu
 def _score_fitted(
     model: FontModel, samples: Sequence[Sample], split: Split, n_jobs: int | None
 ) -> Scores:
-    (contents, classifier), method, names = model.fitted(), model.steps, model.names()
+    contents, classifier = model.fitted()
+    method = model.steps
+    names = model.names()
     known = []
     for row in Table.of(samples).tested(split):
         sample = samples[row]
@@ -235,10 +289,12 @@ def _score_fitted(
 
 
 def _scored(table: Table, asked: Indices, scores: Values) -> Scores:
-    truth, precisions = table.codes[asked], np.empty(len(asked))
+    truth = table.codes[asked]
+    precisions = np.empty(len(asked))
     # A font's average precision is the mean, over its images, of the precision down to each.
     for code in np.unique(truth):
-        column, own = -scores[:, code], truth == code
+        column = -scores[:, code]
+        own = truth == code
         hits = np.searchsorted(np.sort(column[own]), column[own], "right")
         precisions[own] = hits / np.searchsorted(np.sort(column), column[own], "right")
     precisions[np.isneginf(scores[np.arange(len(asked)), truth])] = 0

@@ -41,13 +41,15 @@ def shifted(prototypes: Prototypes, shifts: Rows) -> Prototypes:
 
 def scanner_shifts(classifier: PrototypeClassifier, rows: Descriptor) -> Rows:
     """A row for each of the classifier's families, which is zero if the lines teach it nothing."""
-    prototypes, space = classifier.prototypes, classifier.space
+    prototypes = classifier.prototypes
+    space = classifier.space
     shifts = np.zeros((len(prototypes.families), prototypes.directions.shape[1]), np.float32)
     long = np.flatnonzero(line_weights(rows["amount"]) >= SHORTEST)
     rows = rows[long[:: len(long) // MOST_LINES + 1]]
     if len(rows) < FEWEST:
         return shifts
-    lines, halves = space.embed(rows), space.step(differences_of(rows))
+    lines = space.embed(rows)
+    halves = space.step(differences_of(rows))
     sides = np.stack([lines.points + halves, lines.points - halves], 1)
     groups = cluster_lines(Impressions(lines.points, sides, lines.amount))
     known = classifier.unknown_odds(prototypes, lines) + MARGIN < classifier.calibration.refusal
@@ -77,7 +79,7 @@ def _confirmed(lines: Embedded, groups: Indices, nearest: Indices, known: Flags)
 
 def _shifts(prototypes: Prototypes, lines: Embedded, families: Indices) -> Rows:
     cosines = prototypes.cosines(lines)
-    own = prototypes.best_of_family(cosines, families)
+    own = prototypes.in_family(cosines, families).argmax(1)
     # A line's text shortens its share of the prototype, which this undoes.
     along = np.maximum(cosines[np.arange(len(lines)), own], LEAST_COSINE)
     offsets = unit_rows(lines.points) / along[:, None] - prototypes.directions[own]

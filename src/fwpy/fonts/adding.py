@@ -66,7 +66,8 @@ class Learner(Protocol):
 
 def teach(model: Learner, families: Iterable[Family]) -> list[AddedFont]:
     """Add all the families or none. Each may duplicate a known font, or one before it."""
-    method, names = model.steps, model.names()
+    method = model.steps
+    names = model.names()
     classifier = model.fitted()[1] if names.labels else None
     known = classifier.prototypes if isinstance(classifier, PrototypeClassifier) else None
     space = method.head.space if isinstance(method.head, PrototypeHead) else None

@@ -16,7 +16,7 @@ from fwpy.read.regions import polygon_of
 from fwpy.results import Box, LineFont, WordStyle
 from fwpy.segment.page import Line
 
-LEAST_AMOUNT = 150  # outline points: about three letters
+LEAST_AMOUNT = 120  # outline points: about three letters
 LEAST_LATIN = 240  # less may be a page number that was misread
 POINTS_A_LETTER = 60
 POINTS_AN_INCH = 72
@@ -54,8 +54,7 @@ def line_answers(
     """A line has the answer of its longest run, and a word that of its own."""
     words = found.words
     runs = run_answers(fonts, list(map(tuple, found.runs.boxes.tolist())), dpi, CANDIDATES)
-    by_amount = np.lexsort([fonts.amount, found.runs.line])
-    longest = by_amount[np.bincount(found.runs.line).cumsum() - 1]
+    longest = found.runs.longest()
     amounts = np.bincount(words.line, words.amount, len(lines))
     enough = amounts >= LEAST_AMOUNT
     line_styles, word_styles = _styles(found, fonts, model, longest, enough)
@@ -89,7 +88,8 @@ def in_given_boxes(line: LineFont, shapes: Sequence[Any]) -> LineFont:
     amounts = np.array([word.amount for word in line.words])
     words = []
     for polygon in map(polygon_of, shapes):
-        low, high = np.floor(polygon.min(0)), np.ceil(polygon.max(0))
+        low = np.floor(polygon.min(0))
+        high = np.ceil(polygon.max(0))
         shared = np.prod((np.minimum(ours[:, 2:], high) - np.maximum(ours[:, :2], low)).clip(0), 1)
         blank = WordStyle(bool(line.bold), bool(line.italic))
         word = line.words[shared.argmax()] if shared.any() else blank
@@ -102,10 +102,13 @@ def _styles(
     found: WordRuns, fonts: RunFonts, model: WordModel, longest: Indices, enough: Flags
 ) -> tuple[Flags, Flags]:
     """Whether each line is bold and whether it is italic, and the same for each word."""
-    words, latin = found.words, found.scripts == LATIN
-    by_run, as_latin = np.column_stack([fonts.bold, fonts.italic]), np.zeros((len(latin), 2), bool)
+    words = found.words
+    latin = found.scripts == LATIN
+    by_run = np.column_stack([fonts.bold, fonts.italic])
+    as_latin = np.zeros((len(latin), 2), bool)
     as_latin[latin] = model.latin_styles(words.features[latin])
-    by_line, usual = by_run[longest], _mostly(by_run, fonts.amount * ~found.runs.foreign)
+    by_line = by_run[longest]
+    usual = _mostly(by_run, fonts.amount * ~found.runs.foreign)
     # A run's style is judged on Arabic letters. Digits tell none, so they follow the page.
     for line in np.flatnonzero(found.runs.foreign[longest]):
         own = slice(words.starts[line], words.starts[line + 1])

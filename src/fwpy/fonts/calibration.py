@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
-from fwpy.arrays import Rows, Values
+from fwpy.arrays import Flags, Rows, Values
 from fwpy.fonts.prototypes import USUAL_LOOSENESS, Prototypes
 from fwpy.fonts.space import FULL_AMOUNT, Embedded
+from fwpy.probabilities import log_softmax
 
 SHARP_EM = 50.0  # pixels; smaller type strays further from its font
+MISFITS = DISTANCE, PULL, LOOSENESS, PRIOR = range(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,42 +25,47 @@ class FontCalibration:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "FontCalibration":
-        refusal, population = arrays["refusal"].item(), arrays["population"].item()
+        refusal = arrays["refusal"].item()
+        population = arrays["population"].item()
         return cls(arrays["sharpness"], arrays["doubt"], refusal, population)
 
-    def log_probabilities(self, prototypes: Prototypes, cosines: Rows, amounts: Rows) -> Values:
+    def log_probabilities(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
         """Of each family, given that it is one of them."""
+        # Tiny type is near its prototype, but also near every other font's.
+        tiny = (coarseness(lines) - 1.2).clip(0)
         terms = np.column_stack(
-            [np.ones(len(cosines)), _log_amounts(amounts), _log_distance(cosines)]
+            [np.ones(len(cosines)), _log_amounts(lines.amount), _log_distance(cosines), tiny]
         )
         scores = np.exp(terms @ self.sharpness)[:, None] * cosines + prototypes.log_priors
         return np.asarray(log_softmax(prototypes.by_family(scores), 1))
 
-    def unknown_odds(self, prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
+    def unknown_odds(self, misfits: Values, lines: Embedded) -> Values:
         """The log odds of a font that was not taught, which are lower beside a common font."""
-        priors = prototypes.family_log_priors[prototypes.family_of[cosines.argmax(1)]]
-        return np.asarray(doubt_terms(prototypes, cosines, lines) @ self.doubt - priors)
+        return np.asarray(doubt_terms(misfits, lines) @ self.doubt - misfits[:, PRIOR])
 
 
-def doubt_terms(prototypes: Prototypes, cosines: Rows, lines: Embedded) -> Values:
-    distance, amount = _log_distance(cosines), _log_amounts(lines.amount)
-    # However loose a font is, it does not reach to what looks like no type at all.
-    looseness = np.log(np.minimum(prototypes.looseness[cosines.argmax(1)], 3 * USUAL_LOOSENESS))
-    coarse = coarseness(lines)
-    terms = (
-        distance,
-        looseness,
-        amount,
-        distance * amount,
-        looseness * amount,
-        coarse,
-        coarse * distance,
+def measure_misfits(prototypes: Prototypes, cosines: Rows, chosen: Flags | None = None) -> Values:
+    """How ill each line fits the nearest chosen prototype, and what to expect of that one."""
+    allowed = cosines if chosen is None else np.where(chosen, cosines, np.float32(-1))
+    nearest = allowed.argmax(1)
+    measures = (
+        _log_distance(allowed),
+        4 * prototypes.pulls(cosines, nearest),
+        # However loose a font is, it does not reach to what looks like no type at all.
+        np.log(np.minimum(prototypes.looseness[nearest], 3 * USUAL_LOOSENESS)),
+        prototypes.family_log_priors[prototypes.family_of[nearest]],
     )
-    return np.column_stack([np.ones_like(distance), *terms]).astype(float)
+    return np.column_stack(measures).astype(float)
+
+
+def doubt_terms(misfits: Values, lines: Embedded) -> Values:
+    measures = np.column_stack([np.ones(len(lines)), misfits[:, :PRIOR]])
+    amount = _log_amounts(lines.amount)[:, None]
+    return np.hstack([measures, amount * measures, coarseness(lines)[:, None] * measures])
 
 
 def coarseness(lines: Embedded) -> Rows:
-    return np.asarray(np.clip(np.log(SHARP_EM) - lines.log_size, 0, 1.4))
+    return np.asarray(np.clip(np.log(SHARP_EM) - lines.log_size, 0, 2))
 
 
 def _log_distance(cosines: Rows) -> Rows:

@@ -4,16 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
 
 from fwpy.arrays import Descriptor, Values
 from fwpy.encode.quantized import vectors_of
-from fwpy.fonts.calibration import FontCalibration
+from fwpy.fonts.calibration import FontCalibration, measure_misfits
 from fwpy.fonts.learned import LearnedClassifier
 from fwpy.fonts.prototypes import NO_STYLE, Prototypes
 from fwpy.fonts.scores import LineScores
 from fwpy.fonts.space import Embedded, FontSpace
 from fwpy.labels import Label
+from fwpy.probabilities import log_softmax
 
 
 @dataclass(eq=False)
@@ -45,18 +45,34 @@ class PrototypeClassifier:
         """Only a learned classifier needs the lines' ``rows``."""
         prototypes = self.prototypes
         chosen = np.array([family in among for family in self.families])[prototypes.family_of]
-        prototypes = prototypes if chosen.all() else prototypes[chosen]
         cosines = prototypes.cosines(lines)
-        odds = self.calibration.unknown_odds(prototypes, cosines, lines)
+        misfits = measure_misfits(prototypes, cosines, chosen)
+        if not chosen.all():
+            prototypes = prototypes[chosen]
+            cosines = cosines[:, chosen]
+        odds = self.calibration.unknown_odds(misfits, lines)
         if self.learned is None or self.labelled is None or rows is None or not len(rows):
-            logs = self.calibration.log_probabilities(prototypes, cosines, lines.amount)
+            logs = self.calibration.log_probabilities(prototypes, cosines, lines)
         else:
             scores = self.learned.scores(vectors_of(rows), chosen, cosines)
             logs = log_softmax(prototypes.by_family(scores), 1)
-            odds = np.minimum(odds, self.unknown_odds(self.labelled[chosen], lines))
-        nearest = prototypes.best_of_family(cosines, logs.argmax(1))
-        traits = prototypes.styles[nearest], prototypes.size_offsets[nearest]
-        return LineScores(prototypes.families, lines, logs, odds, *traits)
+            others = measure_misfits(self.labelled, self.labelled.cosines(lines), chosen)
+            lower = self.calibration.unknown_odds(others, lines) < odds
+            misfits[lower] = others[lower]
+            odds = self.calibration.unknown_odds(misfits, lines)
+        in_family = prototypes.in_family(cosines, logs.argmax(1))
+        nearest = in_family.argmax(1)
+        return LineScores(
+            prototypes.families,
+            lines,
+            logs,
+            odds,
+            misfits,
+            prototypes.styles[nearest],
+            prototypes.size_offsets[nearest],
+            prototypes.nearest_strokes(in_family),
+        )
 
     def unknown_odds(self, prototypes: Prototypes, lines: Embedded) -> Values:
-        return self.calibration.unknown_odds(prototypes, prototypes.cosines(lines), lines)
+        misfits = measure_misfits(prototypes, prototypes.cosines(lines))
+        return self.calibration.unknown_odds(misfits, lines)

@@ -51,7 +51,8 @@ def cluster_lines(lines: Impressions) -> Indices:
     """Groups numbered from 0, the one with the most lines first."""
     if not len(lines.points):
         return np.zeros(0, np.intp)
-    weights, directions = line_weights(lines.amount), unit_rows(lines.points)
+    weights = line_weights(lines.amount)
+    directions = unit_rows(lines.points)
     linked = np.flatnonzero(weights >= min(LONG_ENOUGH, float(np.median(weights))))
     linked = linked[np.linspace(0, len(linked) - 1, min(len(linked), MOST_LINKED)).astype(int)]
     own = row_dots(*unit_rows(lines.halves[linked]).swapaxes(0, 1))
@@ -66,17 +67,23 @@ def cluster_lines(lines: Impressions) -> Indices:
     # What varies most within the groups is the inking and the text, so it has no say.
     nearest = (directions[linked] @ unit_rows(centres).T).argmax(1)
     axes = principal_axes(directions[linked] - centres[nearest], NUISANCES)[1]
-    groups = renumbered((directions @ unit_rows(centres - centres @ axes.T @ axes).T).argmax(1))
+    return largest_first((directions @ unit_rows(centres - centres @ axes.T @ axes).T).argmax(1))
+
+
+def largest_first(groups: Indices) -> Indices:
+    groups = renumbered(groups)
     return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
 
 
 def _parts(members: Rows) -> list[Rows]:
-    count, centred = len(members), members - members.mean(0)
+    count = len(members)
+    centred = members - members.mean(0)
     axes = principal_axes(centred, 1)[1]
     if count < 4 * FEWEST or not len(axes):
         return [members]
     places = centred @ axes[0]
-    order, sizes = np.argsort(places), np.arange(FEWEST, count - FEWEST + 1)
+    order = np.argsort(places)
+    sizes = np.arange(FEWEST, count - FEWEST + 1)
     between = places[order].cumsum()[sizes - 1] ** 2 * count / (sizes * (count - sizes))
     # A few lines can look like two modes by chance.
     if between.max() < max(TWO_MODES, 0.64 + count**-0.5) * (places @ places):

@@ -30,7 +30,8 @@ def read_families(
     """
     families: dict[str, list[Face]] = defaultdict(list)
     for path in map(Path, paths):
-        files, errors = font_files(path) if path.is_dir() else [path], []
+        files = font_files(path) if path.is_dir() else [path]
+        errors = []
         for file in files:
             try:
                 for face in _persian_faces(file):

@@ -31,7 +31,7 @@ SCATTER = "fwpy:scatter"
 IN_USE = "fwpy:in-use"  # marks a sample that was drawn from one of the user's PDFs
 # A typeface from the user's scans or PDFs is likelier than others. PDFs teach more lines and
 # styles, so their fonts need less help, and more would make them claim untaught fonts.
-SCANNED_PRIOR, IN_USE_PRIOR = 8.0, 3.0
+SCANNED_PRIOR, IN_USE_PRIOR = 24.0, 3.0
 FOREIGN = 2.0  # log odds past refusal from which an unlabelled line cannot gain a label
 
 
@@ -49,9 +49,9 @@ class PrototypeHead(Head[FontClassifier]):
         self.words = WordModel.from_arrays(weights)
         self.context = PageContext.from_arrays(weights)
         self.aliases: dict[str, Label] = dict(weights["aliases"].tolist())
-        parts = ("directions", "looseness", "size_offsets", "log_priors", "doubt", "page_doubt")
+        parts = ("directions", "looseness", "size_offsets", "log_priors", "doubt", "doubt_hidden")
         checksum = zlib.crc32(b"".join(weights[name].tobytes() for name in parts))
-        self.version = f"prototypes-2-{checksum:08x}"
+        self.version = f"prototypes-3-{checksum:08x}"
 
     def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
         if not (contents.labels or (contents.extends and contents.samples)):
@@ -133,7 +133,8 @@ class TaughtLines:
 
     def prototypes(self, groups: Indices) -> Prototypes:
         known = groups >= 0
-        lines, sizes = self.lines[known], self._sizes[known]
+        lines = self.lines[known]
+        sizes = self._sizes[known]
         fitted = Prototypes.fit(lines, groups[known], self._labels, self._styles, sizes)
         for group, (length, looseness) in self._scatters.items():
             fitted.directions[group] *= length / np.linalg.norm(fitted.directions[group])

@@ -34,7 +34,8 @@ LEAST_OF_PAGE = 0.25  # of a page's lines must pass; a few that do are its headi
 def possible_groups(space: FontSpace, rows: Descriptor, owners: Indices, groups: Indices) -> Flags:
     """By line and group: whether an unlabelled line may join that group of labelled ones."""
     possible = np.zeros((len(rows), groups.max() + 1), bool)
-    labelled, others = np.flatnonzero(groups >= 0), np.flatnonzero(groups < 0)
+    labelled = np.flatnonzero(groups >= 0)
+    others = np.flatnonzero(groups < 0)
     if not len(others):
         return possible
     lines = space.embed(rows)
@@ -55,7 +56,8 @@ def possible_groups(space: FontSpace, rows: Descriptor, owners: Indices, groups:
     # Of many clusters one will suit some odd line, so the rest of its group must be at home too.
     at_home = np.bincount(groups[labelled], witnesses[kin].any(0)) / np.bincount(groups[labelled])
     kin &= (witnesses & (at_home[groups[labelled]] > AT_HOME)).any(1)
-    weights, pages = lines.weights[others], owners[others]
+    weights = lines.weights[others]
+    pages = owners[others]
     shares = np.bincount(pages, weights * kin[clusters])[pages] / np.bincount(pages, weights)[pages]
     related = np.zeros((possible.shape[1], len(sizes)), bool)
     np.logical_or.at(related, groups[labelled], likeness.T > RELATED)
@@ -67,7 +69,8 @@ def _typefaces(lines: Embedded, halves: Rows, groups: Indices) -> Values:
     """Each group's mean direction, lengthened as if its lines' text had not blurred it."""
     weights = lines.weights
     means = group_means(unit_rows(lines.points), groups, weights)
-    totals, own = np.bincount(groups, weights), np.bincount(groups, weights**2)
+    totals = np.bincount(groups, weights)
+    own = np.bincount(groups, weights**2)
     # What different lines share is the typeface's. A few lines tell it only through their halves.
     by_pairs = (row_dots(means, means) * totals**2 - own) / np.maximum(totals**2 - own, 1e-6)
     noise = row_dots(halves, halves) / (row_dots(lines.points, lines.points) + 1e-9)

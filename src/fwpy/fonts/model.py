@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from fwpy.arrays import Values
 from fwpy.errors import InputError
 from fwpy.fonts.answers import LEAST_AMOUNT, in_given_boxes, line_answers, run_answers
-from fwpy.fonts.clustering import Impressions, cluster_lines
 from fwpy.fonts.context import RunFonts
 from fwpy.fonts.default import shape_steps, shipped_method
+from fwpy.fonts.grouping import NamedImpressions, group_typefaces
 from fwpy.fonts.names import FontNames, drawn_from
 from fwpy.fonts.pooling import EncodedRuns, image_font
 from fwpy.fonts.runs import WordRuns
@@ -60,8 +60,19 @@ class FontModel(Model[FontClassifier]):
     def pretrained(cls: type[Self], method: Method[FontClassifier] | None = None) -> Self:
         """A new model that knows the shipped fonts. What you add to it changes no other.
 
-        ``method`` is the default one with other weights, from ``fwpy.fonts.default.font_method``.
+        Parameters
+        ----------
+        method : Method, optional
+            The default one with other weights, from ``fwpy.fonts.default.font_method``.
 
+        Returns
+        -------
+        FontRecognizer
+            The model, ready to be asked or extended.
+
+        Examples
+        --------
+        >>> import fwpy
         >>> len(fwpy.FontRecognizer.pretrained().classes_)
         70
         """
@@ -78,20 +89,46 @@ class FontModel(Model[FontClassifier]):
     ) -> FontAnalysis:
         """Each line's family, style and size, and each of its words' script, family and style.
 
-        ``boxes`` are your own lines, as (x0, y0, x1, y1) or polygons in the page's pixels, and
-        ``words`` a list of your own word boxes for each. ``among`` narrows the candidates.
+        Parameters
+        ----------
+        page : path, bytes, image, array, Page or Sample
+            The page to read.
+        boxes : iterable of boxes or polygons, optional
+            Your own lines, as (x0, y0, x1, y1) or rows of (x, y), in the page's pixels.
+        words : iterable of lists of boxes or polygons, optional
+            Your own words, a list for each of ``boxes``.
+        among : iterable of str, optional
+            Names of the only fonts to consider.
 
-        >>> line = fonts.analyze("examples/page.png", [(460, 120, 1555, 225)]).lines[0]
+        Returns
+        -------
+        FontAnalysis
+            The lines in reading order, or in the order of ``boxes``.
+
+        Raises
+        ------
+        InputError
+            If a box lies outside the page, or ``words`` does not match ``boxes``.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fonts = fwpy.FontRecognizer.pretrained()
+        >>> page = fwpy.examples.path("page.png")
+        >>> line = fonts.analyze(page, [(460, 120, 1555, 225)]).lines[0]
         >>> line.family, line.bold, line.italic
         ('Titr', True, False)
         """
         if boxes is None and words is not None:
             raise InputError("word boxes need the boxes of their lines")
-        method, (_, classifier, chosen) = self.steps, self._fitted_among(among)
+        method = self.steps
+        _, classifier, chosen = self._fitted_among(among)
         sample = as_sample(page)
         prepared = method.segmenter(sample)
         prepared = prepared if boxes is None else select_lines(prepared, boxes)
-        head, dpi, answers = shape_steps(method)[1], prepared.page.dpi, []
+        head = shape_steps(method)[1]
+        dpi = prepared.page.dpi
+        answers = []
         if prepared.lines:
             found = WordRuns.of(prepared.lines, head.words, parted=head is method.head)
             fonts = EncodedRuns.of(method, prepared, found.runs).fonts(classifier, chosen)
@@ -107,14 +144,39 @@ class FontModel(Model[FontClassifier]):
     def identify(
         self, image: ImageLike, top: int = 5, *, among: Among = None
     ) -> FontIdentification:
-        """The ``top`` likeliest fonts of most of the image's text, or an abstention.
+        """The likeliest fonts of most of the image's text, or an abstention.
 
-        >>> result = fonts.identify("examples/fonts/Zar/1.png", among=["B Zar", "B Lotus"])
+        Parameters
+        ----------
+        image : path, bytes, image, array, Page or Sample
+            A word, a line or a page.
+        top : int, default 5
+            How many candidates to give.
+        among : iterable of str, optional
+            Names of the only fonts to consider.
+
+        Returns
+        -------
+        FontIdentification
+            The status and the candidates, with the style and size of the text.
+
+        Raises
+        ------
+        InputError
+            If ``among`` names a font that the model does not know.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fonts = fwpy.FontRecognizer.pretrained()
+        >>> line = fwpy.examples.path("fonts/Zar/1.png")
+        >>> result = fonts.identify(line, among=["B Zar", "B Lotus"])
         >>> [candidate.label for candidate in result.candidates]
         ['Zar', 'Lotus']
         """
         check_top(top)
-        method, (contents, classifier, chosen) = self.steps, self._fitted_among(among)
+        method = self.steps
+        contents, classifier, chosen = self._fitted_among(among)
         sample = as_sample(image)
         page = method.segmenter(sample)
         narrowed = {} if among is None else {"among": tuple(distinct_labels(chosen))}
@@ -135,7 +197,28 @@ class FontModel(Model[FontClassifier]):
     def predict(self, X: Images, *, among: Among = None) -> NDArray[Any]:
         """The best font for each image, however doubtful.
 
-        >>> fonts.predict(["examples/fonts/Homa/1.png"]).tolist()
+        Parameters
+        ----------
+        X : iterable of images
+            Paths, bytes, images, arrays, pages or samples.
+        among : iterable of str, optional
+            Names of the only fonts to consider.
+
+        Returns
+        -------
+        ndarray of shape (images,)
+            The labels.
+
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fonts = fwpy.FontRecognizer.pretrained()
+        >>> fonts.predict([fwpy.examples.path("fonts/Homa/1.png")]).tolist()
         ['Homa']
         """
         scores = self._image_scores(X, among)[1]
@@ -144,17 +227,30 @@ class FontModel(Model[FontClassifier]):
     def predict_proba(self, X: Images, *, among: Among = None) -> Values:
         """Each font's probability for each image, given that the model knows the font.
 
+        Only ``identify`` and ``analyze`` also weigh the chance of another font.
+
         Parameters
         ----------
-        X : the images.
-        among : names of the fonts to consider. The others get 0.
+        X : iterable of images
+            Paths, bytes, images, arrays, pages or samples.
+        among : iterable of str, optional
+            Names of the only fonts to consider. The others get 0.
 
         Returns
         -------
-        A row for each image, which sums to 1, and a column for each of ``classes_``. Only
-        ``identify`` and ``analyze`` also weigh the chance of another font.
+        ndarray of shape (images, classes)
+            Each row sums to 1, and the columns follow ``classes_``.
 
-        >>> table = fonts.predict_proba(["examples/fonts/Homa/1.png"])
+        Raises
+        ------
+        NoInkError
+            If an image has no text.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fonts = fwpy.FontRecognizer.pretrained()
+        >>> table = fonts.predict_proba([fwpy.examples.path("fonts/Homa/1.png")])
         >>> str(fonts.classes_[table.argmax()]), round(float(table.sum()), 6)
         ('Homa', 1.0)
         """
@@ -165,31 +261,61 @@ class FontModel(Model[FontClassifier]):
         return table
 
     def cluster(self, images: Images) -> NDArray[np.intp]:
-        """Group images, usually single lines, by typeface. The largest group is number 0.
+        """Group images, usually single lines, by typeface.
 
-        An image that cannot be read, or has no text, is logged as an error and gets −1.
+        Parameters
+        ----------
+        images : iterable of images
+            Paths, bytes, images, arrays, pages or samples.
 
+        Returns
+        -------
+        ndarray of shape (images,)
+            Each image's group. The largest is number 0. An image that cannot be read, or has no
+            text, is logged as an error and gets −1.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fonts = fwpy.FontRecognizer.pretrained()
         >>> names = ["Zar/1", "Homa/1", "Zar/2"]
-        >>> fonts.cluster([f"examples/fonts/{name}.png" for name in names]).tolist()
+        >>> fonts.cluster([fwpy.examples.path(f"fonts/{name}.png") for name in names]).tolist()
         [0, 1, 0]
         """
         method = self.steps
-        encoder, head = shape_steps(method)
 
-        def embed(sample: Sample) -> Impressions:
+        def embed(sample: Sample) -> NamedImpressions:
             page = as_one_line(method.segmenter(sample).require_ink())
-            return Impressions.of(encoder, head.space, page).pooled()
+            return NamedImpressions.of_page(method, page).pooled()
 
         described = try_pages(embed, as_samples(images), self.n_jobs)
-        return grouped(described, lambda found: cluster_lines(Impressions.joined(found)))
+        return grouped(described, lambda found: group_typefaces(NamedImpressions.joined(found)))
 
     def add_fonts(self: Self, paths: FontPath | Iterable[FontPath]) -> Self:
-        """Teach the fonts in TTF, OTF, TTC, WOFF or WOFF2 files or folders, by their family names.
+        """Teach the fonts in some files, by their family names.
 
-        A font that cannot be told from a known design becomes another name of it. ``added_fonts_``
-        then says what became of each family. A folder's fonts that lack Persian are passed over.
+        A font that cannot be told from a known design becomes another name of it.
 
-        >>> fwpy.FontRecognizer().add_fonts(font_file).classes_.tolist()
+        Parameters
+        ----------
+        paths : path or iterable of paths
+            TTF, OTF, TTC, WOFF or WOFF2 files, or folders of them. A folder's fonts that lack
+            Persian are passed over.
+
+        Returns
+        -------
+        FontRecognizer
+            The model itself. ``added_fonts_`` says what became of each family.
+
+        Raises
+        ------
+        InputError
+            If a file is not a font, or lacks Persian. Nothing is then added.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fwpy.FontRecognizer().add_fonts(fwpy.examples.font_file()).classes_.tolist()
         ['DejaVu Sans']
         """
         from fwpy.fonts.adding import teach  # they need an extra
@@ -204,15 +330,20 @@ class FontModel(Model[FontClassifier]):
 
         Parameters
         ----------
-        paths : PDFs, or folders of them.
+        paths : path or iterable of paths
+            PDFs, or folders of them.
 
         Returns
         -------
-        The model itself. ``added_fonts_`` says what became of each family, as after ``add_fonts``.
-        ``skipped_fonts_`` lists those that could not be taught, such as a font whose name is
-        hidden, each with its ``family``, ``source``, ``page`` (from 0) and ``reason``.
+        FontRecognizer
+            The model itself. ``added_fonts_`` says what became of each family. ``skipped_fonts_``
+            lists those that could not be taught, such as a font whose name is hidden, each with its
+            ``family``, ``source``, ``page`` (from 0) and ``reason``.
 
-        >>> model = fwpy.FontRecognizer.pretrained().add_documents(pdf_file)
+        Examples
+        --------
+        >>> import fwpy
+        >>> model = fwpy.FontRecognizer.pretrained().add_documents(fwpy.examples.pdf_file())
         >>> [(font.family, font.label) for font in model.added_fonts_]
         [('DejaVuSans', 'DejaVu Sans')]
         """
@@ -229,7 +360,10 @@ class FontModel(Model[FontClassifier]):
     def aliases_(self) -> dict[Label, tuple[str, ...]]:
         """The other names that each font is known by.
 
-        >>> "B Nazanin" in fonts.aliases_["Nazanin"]
+        Examples
+        --------
+        >>> import fwpy
+        >>> "B Nazanin" in fwpy.FontRecognizer.pretrained().aliases_["Nazanin"]
         True
         """
         names = self.names()
@@ -238,7 +372,20 @@ class FontModel(Model[FontClassifier]):
     def names(self, contents: Contents | None = None) -> FontNames:
         """What resolves any of a font's names to its label.
 
-        >>> fonts.names().find("b nazanin")
+        Parameters
+        ----------
+        contents : Contents, optional
+            The samples whose names count; by default the model's own.
+
+        Returns
+        -------
+        FontNames
+            Its ``find`` gives the label for a name, or None.
+
+        Examples
+        --------
+        >>> import fwpy
+        >>> fwpy.FontRecognizer.pretrained().names().find("b nazanin")
         'Nazanin'
         """
         head = shape_steps(self.steps)[1]
@@ -268,7 +415,8 @@ class FontModel(Model[FontClassifier]):
     def _image_scores(
         self, images: Images, among: Among
     ) -> tuple[builtins.list[Label], builtins.list[RunFonts]]:
-        method, (contents, classifier, chosen) = self.steps, self._fitted_among(among)
+        method = self.steps
+        contents, classifier, chosen = self._fitted_among(among)
 
         def score(sample: Sample) -> RunFonts:
             page = method.segmenter(sample).require_ink()

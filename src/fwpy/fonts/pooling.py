@@ -4,28 +4,24 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
 
-from fwpy.arrays import Descriptor, Flags, Indices, Rows
-from fwpy.encode.softness import softness
+from fwpy.arrays import Descriptor, Flags, Rows
 from fwpy.errors import InputError
 from fwpy.fonts.classifier import PrototypeClassifier
 from fwpy.fonts.context import PageContext, RunFonts
 from fwpy.fonts.default import shape_steps
-from fwpy.fonts.prototypes import NO_STYLE
 from fwpy.fonts.runs import Runs, WordRuns
-from fwpy.fonts.scores import FontClassifier, LineScores
+from fwpy.fonts.scores import CERTAINLY_KNOWN, FontClassifier, LineScores
+from fwpy.fonts.seen import Seen
 from fwpy.fonts.space import Embedded
 from fwpy.labels import Label
 from fwpy.method import Method
+from fwpy.probabilities import expit, log_softmax, softmax
 from fwpy.results import Candidate
 from fwpy.segment.page import PreparedPage
 from fwpy.segment.selection import as_one_line
 from fwpy.store.contents import Contents
 from fwpy.vectors import weighted_quantile
-
-CERTAINLY_KNOWN = -30.0  # log odds
-BY_HAND = 4.0  # log odds against any font, for what the segmenter takes for handwriting
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,25 +30,21 @@ class EncodedRuns:
 
     rows: Descriptor
     styles: Embedded | None
-    boxes: Indices
-    line: Indices
-    blur: Rows
+    seen: Seen
     foreign: Flags
-    by_hand: Flags
     context: PageContext
 
     @classmethod
     def of(cls, method: Method[FontClassifier], page: PreparedPage, runs: Runs) -> "EncodedRuns":
         encoder, head = shape_steps(method)
-        rows, styles = encoder.encode_shapes(runs.shapes), None
+        rows = encoder.encode_shapes(runs.shapes)
+        styles = None
         if head is not method.head:
             styles = head.space.embed(rows)
             rows = np.asarray(method.encoder.encode(page.with_lines(runs.lines)))
             if len(rows) != len(runs.line):
                 raise InputError(f"{method.encoder.version} must give one row for each line")
-        by_hand = np.array([line.kind == "handwriting" for line in runs.lines], bool)[runs.line]
-        blur = softness(page.page.pixels, runs.lines)[runs.line]
-        return cls(rows, styles, runs.boxes, runs.line, blur, runs.foreign, by_hand, head.context)
+        return cls(rows, styles, Seen.of(page.page.pixels, runs), runs.foreign, head.context)
 
     def fonts(self, classifier: FontClassifier, among: Collection[Label]) -> RunFonts:
         scores = _scores(classifier, among, self.rows, self.styles)
@@ -65,16 +57,11 @@ class EncodedRuns:
             rows = _mixed(self.rows[some], shares, amounts) if classifier.learned else None
             return classifier.score_lines(lines, among, rows)
 
-        fonts = self.context.read(scores, self.boxes, self.line, self.blur, rescore)
-        # The shipped fonts are known by their printed Arabic letters alone. A user's own scans may
-        # be in any script, or in old type that passes for handwriting.
+        fonts = self.context.read(scores, self.seen, rescore)
+        # The shipped fonts are known by their Arabic letters. A user's scans may be in any script.
         taught = np.array([family in classifier.from_scans for family in fonts.families])
-        shipped = ~taught[fonts.log_probabilities.argmax(1)]
-        odds, unnamed = (
-            fonts.unknown_odds + BY_HAND * (self.by_hand & shipped),
-            self.foreign & shipped,
-        )
-        return replace(fonts, unknown_odds=np.where(unnamed, -CERTAINLY_KNOWN, odds))
+        unnamed = self.foreign & ~taught[fonts.log_probabilities.argmax(1)]
+        return replace(fonts, unknown_odds=np.where(unnamed, -CERTAINLY_KNOWN, fonts.unknown_odds))
 
 
 def image_font(
@@ -136,8 +123,7 @@ def _scores(
     if styles is None:
         raise InputError("a head for the default encoder must give LineScores")
     families = [family for family in classifier.families if family in among]
-    blanks = np.full(len(found), NO_STYLE), np.full(len(found), np.nan)
-    return LineScores(families, styles, found, np.full(len(found), CERTAINLY_KNOWN), *blanks, False)
+    return LineScores.bare(families, styles, found)
 
 
 def _mixed(rows: Descriptor, shares: Rows, amounts: Rows) -> Descriptor:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwcore._caching import cached_property
-from fwpy.arrays import Indices, Rows, Values
+from fwpy.arrays import Flags, Indices, Rows, Values
 from fwpy.fonts.space import FULL_AMOUNT, Columns, Embedded
 from fwpy.labels import Label, distinct_labels, label_codes
 from fwpy.vectors import group_means, row_dots, unit_rows
@@ -16,6 +16,7 @@ from fwpy.vectors import group_means, row_dots, unit_rows
 AMOUNT_EXPONENT = 0.6  # how a line's distance from its font grows as its text shrinks
 USUAL_LOOSENESS = 0.12  # of a font that the projection has not seen
 LEAST_CLEAR = 0.65  # the share of one line's squared length that is its font's
+TINY_EM = 11.0  # pixels; smaller type has prototypes of its own
 NO_STYLE, ITALIC, BOLD = -1, 1, 2  # a style is a sum of the last two
 
 
@@ -27,6 +28,8 @@ class Prototypes(Columns):
     styles: Indices
     size_offsets: Values  # from a line's log_height to the log of its em, or NaN
     log_priors: Values
+    strokes: Values  # from a line's log_height to the log of its strokes' ink, or NaN
+    tiny: Flags  # whether it stands only for type under TINY_EM
 
     @classmethod
     def fit(
@@ -48,14 +51,9 @@ class Prototypes(Columns):
             np.array(styles, np.intp),
             np.bincount(groups, lines.weights * (log_sizes - lines.log_height)) / totals,
             np.zeros(len(totals)),
+            np.full(len(totals), np.nan),
+            np.zeros(len(totals), bool),
         )
-
-    @classmethod
-    def blank(cls, labels: Sequence[Label], dimensions: int) -> "Prototypes":
-        """For a classifier that has no use for the space: names, with no style or size."""
-        zeros, directions = np.zeros(len(labels)), np.zeros((len(labels), dimensions), np.float32)
-        styles = np.full(len(labels), NO_STYLE)
-        return cls(np.array(labels, object), directions, zeros + 1, styles, zeros + np.nan, zeros)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Prototypes":
@@ -74,7 +72,23 @@ class Prototypes(Columns):
 
     def cosines(self, lines: Embedded) -> Rows:
         cosines = unit_rows(lines.points) @ self.directions.T
+        cosines[np.ix_(lines.log_size > np.log(TINY_EM), self.tiny)] = -1
         return np.asarray(np.minimum(cosines, np.float32(0.995)))
+
+    def pulls(self, cosines: Rows, nearest: Indices) -> Rows:
+        """How much nearer each line is to some other family than its nearest prototype explains.
+
+        A line's text moves it in no font's direction, but an untaught font lies between others.
+        """
+        excess = cosines - np.take_along_axis(cosines, nearest[:, None], 1) * self._likenesses(
+            nearest
+        )
+        others = self.family_of != self.family_of[nearest, None]
+        return np.asarray(excess.max(1, where=others, initial=0))
+
+    def _likenesses(self, some: Indices) -> Rows:
+        distinct, places = np.unique(some, return_inverse=True)
+        return np.asarray(self.directions[distinct] @ self.directions.T)[places]
 
     @cached_property
     def family_log_priors(self) -> Values:
@@ -85,9 +99,18 @@ class Prototypes(Columns):
         order, starts = self._in_families
         return np.maximum.reduceat(values.take(order, 1), starts, 1).astype(float)
 
-    def best_of_family(self, values: NDArray[np.floating], families: Indices) -> Indices:
-        """Each row's greatest column among those of the family that is given for it."""
-        return np.asarray(np.where(self.family_of == families[:, None], values, -np.inf).argmax(1))
+    def in_family(self, cosines: Rows, families: Indices) -> Rows:
+        """Each row with −2 in the columns that are not of the family given for it."""
+        return np.where(self.family_of == families[:, None], cosines, np.float32(-2))
+
+    def nearest_strokes(self, in_family: Rows) -> Values:
+        """The ``strokes`` of each line's nearest regular and nearest bold prototype, or NaN."""
+        strokes = []
+        for weight in (0, BOLD):
+            fitting = (self.styles != NO_STYLE) & (self.styles & BOLD == weight)
+            own = np.where(fitting, in_family, np.float32(-2))
+            strokes.append(np.where(own.max(1) > -1, self.strokes[own.argmax(1)], np.nan))
+        return np.column_stack(strokes)
 
     @cached_property
     def _in_families(self) -> tuple[Indices, Indices]:
@@ -97,7 +120,8 @@ class Prototypes(Columns):
 
 def _directions(lines: Embedded, groups: Indices, sums: Rows) -> Rows:
     """A mean of few lines is blurred by their text, so it is lengthened to keep its cosines up."""
-    weights, squares = lines.weights, row_dots(sums, sums)
+    weights = lines.weights
+    squares = row_dots(sums, sums)
     totals = np.bincount(groups, weights)
     # What different lines share is the font's; what a line shares with itself includes its text.
     shared = squares - np.bincount(groups, weights**2 * row_dots(lines.points, lines.points))

@@ -14,13 +14,19 @@ class FontRecognizer(FontModel, ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    method : "auto"; the font paper's "wavelet", or "wavelet:db4" for another wavelet; or its
-        predecessor "sobel-roberts". A ``Method`` of your own also serves.
-    final_estimator : for the paper's methods, "svm" or "rbf".
-    n_jobs : threads for batches of images.
+    method : str or Method, default "auto"
+        "auto"; the font paper's "wavelet", or "wavelet:db4" for another wavelet; its predecessor
+        "sobel-roberts"; or a ``Method`` of your own.
+    final_estimator : {"svm", "rbf"}, default "svm"
+        The last classifier of the papers' methods.
+    n_jobs : int or None, default 1
+        Threads for batches of images; −1 is one for each core.
 
-    >>> fonts = FontRecognizer.pretrained()
-    >>> fonts.analyze("examples/page.png").lines[1].family
+    Examples
+    --------
+    >>> import fwpy
+    >>> fonts = fwpy.FontRecognizer.pretrained()
+    >>> fonts.analyze(fwpy.examples.path("page.png")).lines[1].family
     'Nazanin'
     """
 

@@ -48,7 +48,8 @@ def reset_lines(
 
 
 def _joined(words: Sequence[Word]) -> Grey:
-    margin, space = EM // 2, round(SPACE * EM / 2)
+    margin = EM // 2
+    space = round(SPACE * EM / 2)
     above = margin + max(word.baseline for word in words)
     below = margin + max(len(word.pixels) - word.baseline for word in words)
     parts = []

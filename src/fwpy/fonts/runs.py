@@ -12,7 +12,6 @@ from fwpy.arrays import Flags, Indices, Rows
 from fwpy.encode.standard import LineShape, standard_line
 from fwpy.encode.words import Words, find_words
 from fwpy.fonts.words import ARABIC, WordModel, odd_stretches
-from fwpy.segment.curves import select_curves
 from fwpy.segment.page import Line
 
 
@@ -41,6 +40,21 @@ class Runs:
         boxes = np.array([line.box for line in lines]).reshape(-1, 4)
         return cls(lines, shapes, boxes, np.arange(len(lines)), np.zeros(len(lines), bool))
 
+    @property
+    def owners(self) -> list[Line]:
+        """Each run's line."""
+        return [self.lines[number] for number in self.line.tolist()]
+
+    @property
+    def by_hand(self) -> Flags:
+        """Whether the segmenter takes each run's line for handwriting."""
+        return np.array([line.kind == "handwriting" for line in self.owners], bool)
+
+    def longest(self) -> Indices:
+        """Each line's run with the most text."""
+        order = np.lexsort([np.array([shape.amount for shape in self.shapes]), self.line])
+        return np.asarray(order[np.bincount(self.line).cumsum() - 1])
+
     def parted(self, words: Words, run_of_word: Indices, line: Indices) -> "Runs":
         """From whole lines, the runs that lie in each ``line`` and hold some of their words."""
         taken = np.flatnonzero(run_of_word >= 0)
@@ -54,10 +68,8 @@ class Runs:
         shapes = [self.shapes[number] for number in line.tolist()]
         owners = np.append(run_of_word, -1)  # the last is for specks, which are in no word
         for run in np.flatnonzero(partial).tolist():
-            whole = self.lines[line[run]]
             curves = np.flatnonzero(owners[words.word_of_curve[line[run]]] == run)
-            part = replace(whole, outlines=select_curves(whole.outlines, curves))
-            shapes[run] = standard_line(part)
+            shapes[run] = standard_line(self.lines[line[run]], curves=curves)
         return Runs(self.lines, shapes, boxes, line, self.foreign[line])
 
 

@@ -4,9 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+import numpy as np
+
 from fwpy.arrays import Descriptor, Indices, Values
+from fwpy.fonts.calibration import MISFITS
+from fwpy.fonts.prototypes import NO_STYLE
 from fwpy.fonts.space import Embedded
 from fwpy.labels import Label
+
+CERTAINLY_KNOWN = -30.0  # log odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,13 +23,24 @@ class LineScores:
     lines: Embedded
     log_probabilities: Values
     unknown_odds: Values  # the log odds of a font that was not taught
+    misfits: Values  # as from measure_misfits
     styles: Indices  # of the likeliest family's nearest prototype, like the next
     size_offsets: Values
+    strokes: Values  # as from Prototypes.nearest_strokes
     refuses: bool = True  # whether the odds mean anything
 
+    @classmethod
+    def bare(cls, families: list[Label], lines: Embedded, logs: Values) -> "LineScores":
+        """Of a classifier that knows neither styles nor unknown fonts."""
+        count = len(lines)
+        odds = np.full(count, CERTAINLY_KNOWN)
+        misfits = np.zeros((count, len(MISFITS)))
+        blanks = np.full(count, NO_STYLE), np.full(count, np.nan), np.full((count, 2), np.nan)
+        return cls(families, lines, logs, odds, misfits, *blanks, refuses=False)
+
     def __getitem__(self, rows: Any) -> "LineScores":
-        names = "lines", "log_probabilities", "unknown_odds", "styles", "size_offsets"
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        by_line = vars(self).keys() - {"families", "refuses"}
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_line})
 
 
 class FontClassifier(Protocol):

@@ -35,7 +35,8 @@ def as_sheet(lines: Sequence[Entry], space: FontSpace) -> list[Entry]:
     if len(page.lines) < 2:  # a later encoder could not start from it
         return list(lines)
     taught = TaughtLines(space, [e.sample for e in lines], [e.descriptor for e in lines])
-    prototype, rows = taught.prototypes(taught.groups), taught.rows
+    prototype = taught.prototypes(taught.groups)
+    rows = taught.rows
     shares = taught.lines.weights[None] / taught.lines.weights.sum()
     row = quantize(
         shares @ vectors_of(rows),
@@ -59,7 +60,8 @@ def _resized(line: Entry, scale: float) -> Grey:
 
 
 def _stacked(lines: Sequence[Grey]) -> Grey:
-    width, gap = max(line.shape[1] for line in lines), SHEET_EM // 4
+    width = max(line.shape[1] for line in lines)
+    gap = SHEET_EM // 4
     margins = (((gap, gap), (width - line.shape[1] + gap, gap)) for line in lines)
     padded = zip(lines, margins, strict=True)
     return np.vstack([np.pad(line, margin, constant_values=255) for line, margin in padded])

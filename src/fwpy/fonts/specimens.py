@@ -75,7 +75,9 @@ def variants(faces: Sequence[Face]) -> list[Variant]:
 
 def draw_specimen(text: str, variant: Variant, rng: np.random.Generator) -> Specimen:
     """A paragraph, with a line for each of the text's."""
-    face, bold, italic = variant.face, variant.bold, variant.italic
+    face = variant.face
+    bold = variant.bold
+    italic = variant.italic
     device = list(DEVICES)[rng.choice(len(DEVICES), p=list(DEVICES.values()))]
     size = float(np.exp(rng.uniform(np.log(SMALLEST[device]), np.log(LARGEST))))
     drawn = max(size, SMALLEST_DRAWN)

@@ -27,7 +27,8 @@ def fit_classifier(
     possible = possible_groups(space, rows, owners, groups)
     used = (groups >= 0) | possible.any(1)
     rows, given = rows[used], groups[used]
-    weights, fitted = line_weights(rows["amount"]), _fitting_lines(given)
+    weights = line_weights(rows["amount"])
+    fitted = _fitting_lines(given)
     mean, projection = learn_projection(
         vectors_of(rows[fitted]), differences_of(rows[fitted]), weights[fitted], given[fitted]
     )
@@ -44,7 +45,8 @@ def fit_classifier(
 
 def _fit_sharpness(model: Discriminant, points: Rows, classes: Indices, given: Flags) -> float:
     """By the user's own labels, each held against the others of its class."""
-    counts, placed = np.bincount(classes), model.whitener(points)
+    counts = np.bincount(classes)
+    placed = model.whitener(points)
     tested = np.flatnonzero(given & (counts[classes] > 1))
     if not len(tested):
         return USUAL_SHARPNESS

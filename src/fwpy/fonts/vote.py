@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import log_softmax
 from sklearn.preprocessing import StandardScaler
 
 from fwpy.arrays import Arrays, Descriptor, Values
@@ -15,6 +14,7 @@ from fwpy.labels import Label
 from fwpy.learn.gaussian import Centring
 from fwpy.learn.vote import FINAL_ESTIMATORS, MajorityVoteSelfTraining
 from fwpy.method import Head
+from fwpy.probabilities import log_softmax
 from fwpy.store.contents import Contents
 
 # The paper has no probabilities; these only turn each estimator's scores into shares.
@@ -28,8 +28,17 @@ class FontVoteHead(Head[FontClassifier]):
 
     Parameters
     ----------
-    final_estimator : "svm" or "rbf".
+    final_estimator : {"svm", "rbf"}, default "svm"
+        What classifies once the vote is over: a Gaussian SVM or an RBF network.
 
+    Raises
+    ------
+    InputError
+        If ``final_estimator`` is neither.
+
+    Examples
+    --------
+    >>> import fwpy
     >>> fwpy.FontRecognizer("wavelet").steps.head.final_estimator
     'svm'
     """
@@ -45,6 +54,10 @@ class FontVoteHead(Head[FontClassifier]):
         self.reads_samples = False
 
     def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
+        """Learn from the samples' rows, as :meth:`Head.fit` says.
+
+        :meta private:
+        """
         scaler = StandardScaler()
         rows = scaler.fit_transform(np.vstack(descriptors))
         vote = MajorityVoteSelfTraining(final_estimator=self.final_estimator)
@@ -58,6 +71,10 @@ class FontVoteHead(Head[FontClassifier]):
     def classifier(
         self, contents: Contents, descriptors: Sequence[Descriptor], fitted: Arrays
     ) -> FontClassifier:
+        """The classifier that the fitted arrays describe.
+
+        :meta private:
+        """
         return VoteClassifier(contents.labels, self.final_estimator, fitted)
 
 

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
 
 from fwpy.arrays import Arrays, Flags, Indices, Rows, Values
 from fwpy.encode.words import Words
 from fwpy.learn.perceptron import Perceptron
+from fwpy.probabilities import log_softmax
 from fwpy.results import Script
 from fwpy.vectors import unit_rows
 
 SCRIPTS: tuple[Script, ...] = ("arabic", "latin", "other")
 ARABIC, LATIN, OTHER = range(3)
-FULL_WORD = 400  # outline points; a shorter word says less about its font
+FULL_WORD = 320  # outline points; a shorter word says less about its font
+TWO_CHANGES = 0.85  # discounts a stretch within a line, as there are many more to choose from
 MOST_WORDS = 300  # of a line, whose every stretch is tried
 MOST_STRETCHES = 100_000  # that are tried at once
 
@@ -36,7 +37,8 @@ class WordModel:
         neighbours, style, space = (
             arrays[f"word_{n}"] for n in ("neighbours", "style", "font_space")
         )
-        script, change = Perceptron.from_arrays(arrays, "word"), float(arrays["word_change"])
+        script = Perceptron.from_arrays(arrays, "word")
+        change = float(arrays["word_change"])
         return cls(script, neighbours, style, space, change, float(arrays["word_emphasis"]))
 
     def read(self, words: Words) -> tuple[Indices, Rows]:
@@ -56,7 +58,8 @@ def script_terms(logits: Rows, amounts: Rows, line: Indices) -> Rows:
     chances = np.exp(own)
     joined = (line[1:] == line[:-1])[:, None]
     edge = np.zeros((min(len(own), 1), len(SCRIPTS)))
-    left, right = np.vstack([edge, chances[:-1] * joined]), np.vstack([chances[1:] * joined, edge])
+    left = np.vstack([edge, chances[:-1] * joined])
+    right = np.vstack([chances[1:] * joined, edge])
     shares = np.column_stack([np.bincount(line, amounts * column) for column in chances.T])[line]
     whole = shares / shares.sum(1, keepdims=True)
     return np.hstack([own, left + right, left * right, whole], dtype=np.float32)
@@ -84,7 +87,8 @@ def odd_stretches(places: Rows, amounts: Rows, line: Indices) -> tuple[Flags, Ro
     """
     weights = np.minimum(amounts, FULL_WORD) / FULL_WORD
     firsts, counts = np.unique(line, return_index=True, return_counts=True)[1:]
-    inside, gains = np.zeros(len(line), bool), np.zeros(len(line), np.float32)
+    inside = np.zeros(len(line), bool)
+    gains = np.zeros(len(line), np.float32)
     tried = np.flatnonzero((counts > 1) & (counts <= MOST_WORDS))
     tried = tried[np.argsort(-counts[tried], kind="stable")]
     while len(tried):
@@ -93,7 +97,9 @@ def odd_stretches(places: Rows, amounts: Rows, line: Indices) -> tuple[Flags, Ro
         some, tried = np.split(tried, [MOST_STRETCHES // len(steps) ** 2])
         real = steps < counts[some, None]
         words = (firsts[some, None] + steps) * real
-        starts, stops, best = _best_stretches(places[words], weights[words] * real)
+        starts, stops, best = _best_stretches(
+            places[words], (weights[words] * real).astype(np.float32)
+        )
         inside[words[real]] = ((steps >= starts[:, None]) & (steps < stops[:, None]))[real]
         gains[words[real]] = best.repeat(counts[some])
     return inside, gains
@@ -111,7 +117,9 @@ def _best_stretches(places: Rows, weights: Rows) -> tuple[Indices, Indices, Rows
     inside = totals[:, None] - totals[:, :, None]
     balance = inside * (whole - inside) / whole
     gains = (lengths[:, None] + lengths[:, :, None] - 2 * products) * (balance > 1e-3)
-    gains = (gains / np.maximum(balance, 1e-3)).reshape(count, -1)
+    gains /= np.maximum(balance, 1e-3)
+    gains[:, 1:] *= np.where(totals < whole[:, 0] - 1e-3, np.float32(TWO_CHANGES), 1)[:, None]
+    gains = gains.reshape(count, -1)
     starts, stops = np.divmod(gains.argmax(1), length + 1)
     return starts, stops, gains.max(1)
 
