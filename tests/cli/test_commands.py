@@ -162,6 +162,16 @@ def test_the_default_methods_start_without_scikit_learn(command):
     assert "status" in run_without(["sklearn"], command)
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("font identify page.png", "Nazanin"), ("writer identify g questioned.png", "hand-b")],
+)
+def test_a_first_answer_needs_no_library_that_is_slow_to_import(writers, command, expected):
+    writers.save("g")
+    slow = ["scipy", "sklearn", "joblib", "tqdm", "multiprocessing", "matplotlib"]
+    assert expected in run_without(slow, command)
+
+
 def run_without(modules, command):
     code = f"import sys; sys.modules |= dict.fromkeys({modules}); import fwpy.cli as c; c.main()"
     done = subprocess.run([sys.executable, "-c", code, *command.split()], capture_output=True)
