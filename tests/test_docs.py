@@ -10,11 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import fwcore
 import fwpy
+from scripts.docstrings import example_faults, faults, shortfalls
 
 ROOT = Path(__file__).parent.parent
 MODULES = [
@@ -32,19 +32,36 @@ BLOCKS = [
 ]
 
 
+def test_every_public_name_follows_the_docstring_convention():
+    assert [f"{name}: {fault}" for _, _, name, fault in shortfalls()] == []
+
+
+def test_the_convention_notices_each_omission():
+    def bare(size: int) -> int:
+        """>>> fonts.analyze("examples/page.png")"""
+        raise NotImplementedError
+
+    assert len([*faults(bare, bare.__doc__), *example_faults(bare.__doc__)]) == 6
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
-def test_docstring_examples(example, request, monkeypatch, tmp_path, sans):
-    if re.search(r">>> (import fw(py|core)|from fwcore)", example.docstring):
-        monkeypatch.chdir(tmp_path)
+def test_docstring_examples(example, monkeypatch, tmp_path):
+    """One that imports the library, as every public one must, starts with no name at all."""
+    if re.search(r">>> (import|from) fw(py|core)", example.docstring):
         example.globs = {"__name__": "__main__"}
-        assert doctest.DocTestRunner().run(example).failed == 0
-        return
-    monkeypatch.chdir(ROOT)
-    example.globs |= {"np": np, "fwpy": fwpy, "tmp_path": tmp_path, "font_file": sans}
-    for model in ("fonts", "writers", "pdf_file"):
-        if model in example.docstring:
-            example.globs[model] = request.getfixturevalue(model)
+    monkeypatch.chdir(tmp_path)
     assert doctest.DocTestRunner().run(example).failed == 0
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_examples_can_be_copied_for_the_guides(examples, tmp_path):
+    command = [sys.executable, "-m", "fwpy.examples"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    copy = tmp_path / "examples/page.png"
+    assert copy.read_bytes() == (examples / "page.png").read_bytes()
+    copy.write_bytes(b"mine")
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 1
+    assert copy.read_bytes() == b"mine"
 
 
 @pytest.mark.parametrize(("kind", "code"), BLOCKS)

@@ -40,6 +40,7 @@ class Encoder(ABC):
     ...     dtype = np.dtype((np.float32, (1,)))
     ...     def encode(self, page):
     ...         return [[line.height] for line in page.lines]
+    ...
     >>> encoder, page = Heights(), fwpy.prepare_page(fwpy.examples.path("page.png"))
     >>> len(encoder.encode(page)), encoder.vector(encoder.encode_sample(page)).shape
     (9, (1,))
