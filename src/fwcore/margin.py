@@ -21,6 +21,7 @@ def solve_smo(
     A weight is in [0, cost] in the first class and in [−cost, 0] in the second, and they sum to 0.
     A residual is the sample's target, 1 or −1, less the kernel's product with the weights.
 
+    >>> import numpy as np
     >>> one, apart = np.float32([[1]]), np.float32([[0.5]])
     >>> solve_smo([[one, apart], [apart, one]], 10, [0, 0], [1, -1])[0].tolist()
     [2.0, -2.0]
