@@ -98,11 +98,12 @@ def detector(data):
 
 
 def processor_time(*words):
+    """The command's seconds, and what it printed."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     one_thread = os.environ | {"OMP_THREAD_LIMIT": "1"}
-    subprocess.run(list(map(str, words)), check=True, capture_output=True, env=one_thread)
+    printed = subprocess.check_output(list(map(str, words)), env=one_thread, text=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, printed
 
 
 def tesseract(data):
@@ -113,8 +114,10 @@ def tesseract(data):
         path = Path(folder, "book.tif")
         dpi = pages[0].dpi, pages[0].dpi
         first.save(path, save_all=True, append_images=rest, compression="group4", dpi=dpi)
-        ours = processor_time(sys.executable, "-m", "fwpy", "font", "identify", path, "--jobs", 1)
-        theirs = processor_time("tesseract", path, "-", "-l", "ara")
+        command = sys.executable, "-m", "fwpy", "font", "identify", path, "--jobs", 1
+        ours, printed = processor_time(*command)
+        theirs, _ = processor_time("tesseract", path, "-", "-l", "ara")
+    assert printed.count("\n") > 10 * len(pages), "most pages gave no lines"
     table("100 scanned pages", [row([], ours, theirs)], ["ms", "Tesseract, ms", "Times as fast"])
 
 

@@ -85,9 +85,10 @@ def test_planes(grey, byteorder, depth, tags, alpha):
 
 def test_one_plane_keeps_its_polarity(grey):
     file = io.BytesIO()
-    Image.fromarray(grey).save(file, "TIFF", tiffinfo={262: 0, 284: 2})
-    assert tifffile.TiffFile(io.BytesIO(file.getvalue())).pages[0].tags[284].value == 2
-    assert_array_equal(fwpy.read_page(file).pixels, grey)
+    Image.fromarray(grey).save(file, "TIFF", tiffinfo={262: 0, 284: 1})
+    file.seek(0)
+    tifffile.TiffFile(file).pages[0].tags["PlanarConfiguration"].overwrite(2)
+    assert_array_equal(fwpy.read_page(file.getvalue()).pixels, grey)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -1,6 +1,8 @@
 """Any decoded image as 8-bit grey."""
 
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -46,6 +48,18 @@ def check_size(width: float, height: float, name: str) -> None:
         )
     if min(width, height) < 1:
         raise ImageError(f"{name}: the image has no pixels")
+
+
+@contextmanager
+def own_limit(size: tuple[int, int], name: str) -> Iterator[None]:
+    """Hold a large image to our limit, and keep Pillow from warning of its lower one."""
+    with ExitStack() as stack:
+        # The filters are shared by all threads, so they are left alone for most images.
+        if size[0] * size[1] > (Image.MAX_IMAGE_PIXELS or float("inf")):
+            check_size(*size, name)
+            stack.enter_context(warnings.catch_warnings())
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+        yield
 
 
 def grey_from_array(array: NDArray[Any], name: str) -> Grey:

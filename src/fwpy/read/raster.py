@@ -1,8 +1,7 @@
 """Image files, through Pillow."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from importlib import import_module
 from typing import IO, Any
 
@@ -10,7 +9,7 @@ from PIL import Image
 
 from fwpy.errors import FwpyError, ImageError, needs_extra
 from fwpy.read.frames import Decoded
-from fwpy.read.pixels import check_size, grey_from_pillow
+from fwpy.read.pixels import grey_from_pillow, own_limit
 from fwpy.read.tiff import open_page, page_offsets
 
 # Only these decoders ever see a file: EPS, for one, would run Ghostscript.
@@ -58,11 +57,11 @@ class RasterDocument:
     def read(self, file: IO[bytes], index: int, dpi: float | None) -> Decoded:
         name = self._name + (f", page {index + 1}" if index else "")
         with decoding(name):
-            return _decode(self._open(file, index), name, dpi)
+            return _decode(self._open(file, index, name), name, dpi)
 
-    def _open(self, file: IO[bytes], index: int) -> Any:
+    def _open(self, file: IO[bytes], index: int, name: str) -> Any:
         if self._kind == "TIFF":
-            return open_page(file, self._offsets[index])
+            return open_page(file, self._offsets[index], name)
         file.seek(0)
         if self._kind == "HEIC":
             return _open_heic(file)
@@ -78,16 +77,12 @@ def read_pillow(image: Any, name: str, dpi: float | None) -> Decoded:
         if image.format == "TIFF" and image.tile and image.fp:
             # Pillow opens a file at its first image, which may be only a thumbnail.
             offset = image.tag_v2.offset if image.tell() else page_offsets(image.fp, name)[0]
-            image = open_page(image.fp, offset)
+            image = open_page(image.fp, offset, name)
         return _decode(image, name, dpi)
 
 
 def _decode(image: Image.Image, name: str, dpi: float | None) -> Decoded:
-    check_size(image.width, image.height, name)
-    with ExitStack() as stack:
-        if image.width * image.height > (Image.MAX_IMAGE_PIXELS or float("inf")):
-            stack.enter_context(warnings.catch_warnings())
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+    with own_limit(image.size, name):
         decoded = grey_from_pillow(image, name)
     return decoded._replace(dpi=dpi or decoded.dpi)
 

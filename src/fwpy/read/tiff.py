@@ -13,6 +13,7 @@ from PIL import TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from fwpy.errors import ImageError
+from fwpy.read.pixels import own_limit
 
 _REDUCED, _PAGE, _MASK = 1, 2, 4  # bits of NewSubfileType
 _OLD_REDUCED = 2  # SubfileType
@@ -181,10 +182,16 @@ def _full_size(structure: _Structure, image: _Directory) -> _Directory:
     return max(candidates, key=lambda found: (not found.is_reduced, found.size))
 
 
-def open_page(file: IO[bytes], offset: int) -> Any:
+def open_page(file: IO[bytes], offset: int, name: str) -> Any:
     """The image whose directory lies at ``offset``, which Pillow takes for the file's first."""
     structure = _Structure(file)
     directory = structure.directory(offset)
+    with own_limit(directory.size, name):
+        return _opened(file, structure, directory)
+
+
+def _opened(file: IO[bytes], structure: _Structure, directory: _Directory) -> Any:
+    offset = directory.offset
     patches = {structure.pointer.size: structure.pointer.pack(offset)}
     planar = directory.value(Tag.PlanarConfiguration) == _PLANAR
     if planar and directory.value(Tag.SamplesPerPixel, 1) == 1:
@@ -204,8 +211,8 @@ def open_page(file: IO[bytes], offset: int) -> Any:
         # libtiff would count every directory in the file before it read this one.
         content = structure.alone(offset, tags, pieces)
         view.getvalue = lambda: content
-        vars(view).pop("fileno", None)
-        image.tile = [tile._replace(args=(*tile.args[:-1], 0)) for tile in image.tile]
+        view.on_disk = False
+        image.tile = TiffImagePlugin.TiffImageFile(io.BytesIO(content)).tile
     return image
 
 
@@ -224,11 +231,15 @@ class _Patched:
         self._patches = patches
         self.seek = file.seek
         self.tell = file.tell
-        # Pillow hands libtiff either of these. A gzip file's descriptor would mislead it.
+        # Pillow hands libtiff the bytes or the descriptor. A gzip file's would mislead it.
         if isinstance(file, io.BytesIO):
             self.getvalue = file.getvalue
-        elif isinstance(getattr(file, "raw", file), io.FileIO):
-            self.fileno = file.fileno
+        self.on_disk = isinstance(getattr(file, "raw", file), io.FileIO)
+
+    def fileno(self) -> int:
+        if not self.on_disk:
+            raise io.UnsupportedOperation("fileno")
+        return self._file.fileno()
 
     def read(self, size: int = -1) -> bytes:
         start = self._file.tell()
