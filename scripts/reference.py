@@ -55,7 +55,8 @@ def _title(text: str) -> str:
 
 
 def _module_page(module: str, names: list[str]) -> str:
-    rows = "".join(f"   ~{name}\n" for name in names)
+    # Sphinx 9 warns of a summary's name that repeats the current module or class.
+    rows = "".join(f"   ~{name.removeprefix(f'{module}.')}\n" for name in names)
     entries = "".join(f"   {name}\n" for name in names)
     return (
         f"{_title(module)}.. automodule:: {module}\n\n"
@@ -74,7 +75,7 @@ def _page(name: str, thing: Any) -> str:
         for attribute, member in members(thing)
     )
     names = [attribute for attribute, _ in members(thing)]
-    rows = "".join(f"      ~{name}.{attribute}\n" for attribute in names)
+    rows = "".join(f"      {attribute}\n" for attribute in names)
     table = f"\n   .. autosummary::\n      :nosignatures:\n\n{rows}" if len(names) > FEW else ""
     return f"{title}.. autoclass:: {name}\n{table}{listed}"
 
