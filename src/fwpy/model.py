@@ -26,6 +26,7 @@ from fwpy.segment.page import PreparedPage
 from fwpy.store.contents import EXTENDS, Change, Contents, Entry
 from fwpy.store.descriptors import OutdatedError
 from fwpy.store.gallery import Gallery
+from fwpy.store.ink import INK_LEVEL
 
 Images = ImageLike | Iterable[ImageLike]
 _log = logging.getLogger(__name__)
@@ -35,7 +36,6 @@ Asked = ParamSpec("Asked")
 Answer = TypeVar("Answer")
 
 ENROLLED_WITH = "enrolled_with"  # the setting that keeps the parameters which the samples fix
-INK_LEVEL = 160  # a stored grey below this is ink
 
 
 class Model(ABC, Generic[Classifier]):
@@ -373,7 +373,7 @@ class Model(ABC, Generic[Classifier]):
 
     @property
     def steps(self) -> Method[Classifier]:
-        """The ``Method`` that the parameters ask for: its segmenter, its encoder and its head."""
+        """The ``Method`` that the parameters ask for, with its segmenter, encoder and head."""
         own = self.method
         method = own if isinstance(own, Method) else self._named_method(str(own))
         for name, default in self._DEFAULTS.items():
@@ -412,8 +412,9 @@ class Model(ABC, Generic[Classifier]):
 
     @classmethod
     def load(cls: type[Self], path: str | os.PathLike[str], **parameters: Any) -> Self:
-        """Copy a saved model into memory. Loading runs no code from the file, and does not change
-        it.
+        """Copy a saved model into memory.
+
+        Loading runs no code from the file, and does not change it.
 
         Parameters
         ----------

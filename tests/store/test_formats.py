@@ -4,8 +4,10 @@ import json
 import os
 import shutil
 import sqlite3
+import struct
 import subprocess
 import sys
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -77,6 +79,26 @@ def test_old_and_new_samples_stand_side_by_side(stored):
     model = kind.open(path).enroll(fwpy.read_page(page).pixels[:, 3:], "new")
     assert len(np.unique(model.ink(1))) == 2
     assert len(np.unique(model.ink(count + 1, grey=True))) > 5
+
+
+@pytest.mark.parametrize(("rows", "length"), [(1, 1), (3, 150), (60, 60)])
+def test_ink_in_which_no_line_is_found_today_does_not_stop_the_others(stored, rows, length):
+    path, kind, page, label = stored
+    steps = np.zeros((3, rows), "<u2")
+    steps[0], steps[2] = 1, length
+    steps[:2, 0] = 20
+    blot = struct.pack("<IIId", 200, 200, rows, 0) + zlib.compress(steps.tobytes())
+    assert not fwpy.prepare_page(unpack_ink(blot).pixels, angle=0).lines
+    last = kind.open(path).list()[-1].id
+    execute(
+        path,
+        f"UPDATE ink SET data = x'{blot.hex()}', checksum = {zlib.crc32(blot)} WHERE id = {last}",
+    )
+    execute(path, "UPDATE descriptors SET version = 'earlier'")
+    if "format-2" in path.name:
+        execute(path, "DELETE FROM fitted")
+
+    assert kind.open(path).identify(page).label == label
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a hot journal")

@@ -6,22 +6,26 @@ stretched from the paper to the ink, and large text is reduced to about a standa
 
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 
 import fwcore
-from fwcore.runs import Grey, label_runs, paint_runs
+from fwcore.outlines import trace_runs
+from fwcore.runs import Grey, label_runs, mask_runs, paint_runs
 from fwpy.arrays import Flags
 from fwpy.errors import StoreError
 from fwpy.read.pixels import MAX_PIXELS
-from fwpy.segment.page import Line, PreparedPage
+from fwpy.read.regions import box_corners
+from fwpy.segment.components import Components
+from fwpy.segment.page import Line, PreparedPage, box_of
 from fwpy.segment.prepare import prepare_page
 
 STANDARD_HEIGHT = 32  # of a letter, in pixels
 MOST_REDUCED = 16
 DARKEST = 11  # the level of full ink; paper is 0
+INK_LEVEL = 160  # an unpacked grey below this is ink
 _GREY_MARK = b"GREY"  # no height in a black and white header is so large
 _GREY_HEADER = struct.Struct("<4sIIIId")  # the mark, height, width, lines, reduction, angle
 _LINE = np.dtype(
@@ -38,7 +42,18 @@ class Ink:
     angle: float
 
     def prepared(self) -> PreparedPage:
-        return prepare_page(self.pixels, angle=self.angle)
+        """The lines, found anew. If none is found, all the ink is taken as one line.
+
+        The segmenter that enrolled the sample took it for writing. That a later one does not must
+        not stop a whole gallery from answering.
+        """
+        page = prepare_page(self.pixels, angle=self.angle)
+        if page.lines or not len(runs := mask_runs(self.pixels < INK_LEVEL)):
+            return page
+        box = box_of(runs)
+        height = Components.find(runs, self.angle).text_height
+        line = Line(box, box_corners(*box), self.angle, height, runs, trace_runs(runs)[0])
+        return replace(page, lines=[line], angle=self.angle)
 
 
 def pack_ink(page: PreparedPage) -> bytes:
