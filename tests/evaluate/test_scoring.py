@@ -61,3 +61,19 @@ def test_font_figures_agree_with_scikit_learn(rows):
 
     expected = average_precision_score(np.eye(3)[scores.truth], scores.scores)
     assert scores.mean_average_precision().value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("places", "cells", "documents"),
+    [
+        ([0, 0, 0, 0], "1111", [0, 1, 2, 3]),  # as `writer cluster` writes them
+        ([0, 1, 0, 1], "1۲12", [0, 1, 2, 3]),
+        ([0, 0, 0, 0], "1122", [0, 0, 1, 1]),  # lines that were cut from two pages
+    ],
+)
+def test_a_page_number_joins_files_unless_it_is_their_own(places, cells, documents):
+    samples = [
+        fwpy.Sample(f"{index}.tif", "a", place, columns={"page": cell})
+        for index, (place, cell) in enumerate(zip(places, cells, strict=True))
+    ]
+    assert Table.of(samples).documents.tolist() == documents

@@ -18,6 +18,7 @@ from fwpy.labels import (
     checked_labels,
     distinct_labels,
     label_codes,
+    label_key,
     spelled_alike,
     tidy_text,
 )
@@ -197,18 +198,30 @@ def checked_vectors(vectors: ArrayLike, count: int, may_lack: bool = False) -> N
     return rows.astype(np.float32)
 
 
+def _noted_pages(samples: Sequence[Sample]) -> list[str]:
+    """Each sample's page in its book, such as the page that a line was cut from, or "".
+
+    A column that only repeats each page's place in its own file says nothing about other files.
+    """
+    cells = [cell_of(sample, ("page",)) for sample in samples]
+    pairs = zip(cells, samples, strict=True)
+    noted = any(cell and label_key(cell) != str(sample.page + 1) for cell, sample in pairs)
+    return cells if noted else [""] * len(cells)
+
+
 def _documents(
     samples: Sequence[Sample], entries: Sequence[Entry | None], copies: Sequence[tuple[int, int]]
 ) -> Indices:
     """Samples are joined by a named document or else page, by their file, and by equal pixels."""
     firsts: dict[tuple[str, str], int] = {}
     edges = list(copies)
+    pages = _noted_pages(samples)
     for index, sample in enumerate(samples):
         document = named_document(sample)
         entry = entries[index] if entries else None
         keys = {
             "doc": document,
-            "page": "" if document else cell_of(sample, ("page",)),
+            "page": "" if document else pages[index],
             "file": sample.path,
             "pixels": entry.sample.digest if entry else "",
         }
