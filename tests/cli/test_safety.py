@@ -53,6 +53,7 @@ def contents(folder):
         ("font add font.ttf --model m.db -o other.db", "exists"),
         ("font add font.ttf --name Mine -o new.db", "--name is for images"),
         ("font identify page.png --region 1,2,3", "neither"),
+        ("font identify page.png --region 5,5,1,1", "not [5.0, 5.0, 1.0, 1.0]"),
         ("writer identify g.db page.png --distance chi2", "does not apply"),
         ("writer verify page.png page.png --reference g.db", "never calibrated"),
         ("font evaluate fonts --scores named.csv", "not an export"),

@@ -14,7 +14,7 @@ from fwpy.errors import FwpyError, InputError, StoreError
 from fwpy.model import Model, labelled_samples
 from fwpy.parallel.batch import CAN_FORK, Workers, process_pages
 from fwpy.read.dataset import read_dataset
-from fwpy.read.regions import parse_region
+from fwpy.read.regions import check_region
 from fwpy.read.samples import Sample, find_pages
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Entry
@@ -27,7 +27,7 @@ PAGES_A_TRANSACTION = 128
 def pages_of(paths: Iterable[Path], dpi: float | None, region: str | None = None) -> list[Sample]:
     pages: list[Sample] = []
     if region is not None:
-        parse_region(region)  # a mistake in it is one error, and not one for each page
+        check_region(region)
     for path in paths:
         try:
             pages += [replace(sample, region=region) for sample in find_pages([path], dpi)]
@@ -52,7 +52,7 @@ def labelled_pages(
 
 
 def within(samples: Sequence[Sample], region: str) -> list[Sample]:
-    parse_region(region)  # a mistake in it is one error, and not one for each page
+    check_region(region)
     for sample in samples:
         if sample.region is not None:
             raise click.UsageError(f"--region would replace the manifest's for {sample.path}")

@@ -17,6 +17,7 @@ _EXTRAS = {
     "xlsx": "openpyxl",
     "plot": "matplotlib",
     "heic": "pillow_heif",
+    "ocrd": "ocrd",
 }
 
 

@@ -55,6 +55,12 @@ def parse_region(text: str) -> Polygon | Zones | str:
     return text
 
 
+def check_region(text: str) -> None:
+    """Refuse a wrong box or polygon at once, so that it is one error and not one for each page."""
+    if isinstance(region := parse_region(text), np.ndarray):
+        polygon_of(region)
+
+
 def region_array(shape: object) -> NDArray[Any]:
     try:
         return np.asarray(shape)
@@ -70,8 +76,10 @@ def polygon_of(shape: ArrayLike) -> Polygon:
             return box_corners(*values)
         if values.ndim == 2 and values.shape[1] == 2 and len(values) >= 3:
             return values.astype(float)
+    shown = values.tolist() if values.size <= 8 else shape
     raise InputError(
-        f"expected a box (x0, y0, x1, y1) or at least three (x, y) corners, not {shape!r}"
+        "expected a box (x0, y0, x1, y1) with x0 ≤ x1 and y0 ≤ y1, or at least three (x, y) "
+        f"corners, not {shown!r}"
     )
 
 
