@@ -33,6 +33,7 @@ napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 breathe_default_project = "fwcore"
+breathe_show_enumvalue_initializer = True
 breathe_domain_by_extension = {"h": "c"}
 
 html_theme = "furo"

@@ -32,12 +32,6 @@ def families(folder: Path) -> dict[str, list[Face]]:
     return dict(grouped)
 
 
-def latin_faces(grouped: dict[str, list[Face]]) -> list[Face]:
-    return [
-        face for faces in grouped.values() for face in faces if not face.missing("abcxyzABC0123=+<")
-    ]
-
-
 class Prose:
     """Runs of words from a folder of texts. Modern prose is drawn more often than classical."""
 

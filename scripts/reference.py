@@ -28,7 +28,16 @@ WARN_AS_ERROR = YES
 def setup(app: Any) -> dict[str, bool]:
     app.connect("config-inited", describe_header)
     app.connect("builder-inited", write_python_pages)
+    app.connect("autodoc-process-docstring", keep_first_sentence, priority=400)  # before Napoleon
     return {"parallel_read_safe": True}
+
+
+def keep_first_sentence(
+    app: Any, kind: str, name: str, thing: Any, options: Any, lines: list[str]
+) -> None:
+    """Napoleon takes all before a property's first colon for its type, so give it an empty one."""
+    if kind in ("attribute", "property") and lines and ":" in lines[0]:
+        lines[0] = f": {lines[0]}"
 
 
 def write_python_pages(app: Any) -> None:
