@@ -111,6 +111,11 @@ def test_a_word_is_a_page(sans, text, size):
     assert prepared.ink()[pixels < 100].mean() > 0.95
 
 
+def test_a_page_number_in_a_wide_crop_is_one_line(data):
+    (line,) = fwpy.prepare_page(data / "printed/book_lines/Dhahabi.Tarikh/000263.png").lines
+    assert line.box == pytest.approx((148, 24, 224, 59), abs=2)
+
+
 def test_pages_without_text_have_no_lines(rng):
     for pixels in (
         np.ones((400, 300)),

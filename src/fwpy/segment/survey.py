@@ -62,13 +62,18 @@ def survey(pixels: Grey) -> list[Sight]:
     least = 2 if min(pixels.shape) > 56 else 1
     factor = min(max(round(math.sqrt(pixels.size / GLANCE)), least), MOST_REDUCED)
     while True:
-        if (maps := _main_look(pixels, look(pixels, 1 / factor))) is not None:
+        glance = look(pixels, 1 / factor)
+        if (maps := _main_look(pixels, glance)) is not None:
             main = Sight.of(maps)
             filling = _filling(main, pixels)
             sights = _with_other_sizes(replace(main, kept=main.kept | filling), pixels)
             # Among a photograph's many shapes, one or two always look a little like a word.
             if filling.any() or any((sight.odds[sight.kept] > SURE).any() for sight in sights):
                 return sights
+            # A closer look can take a number apart into digits, of which none fills its crop.
+            whole = Sight.of(glance)
+            if (filling := _filling(whole, pixels)).any():
+                return [replace(whole, kept=filling)]
         # Small writing on a large page does not show in a thumbnail.
         factor //= 2
         if not factor or pixels.size / factor**2 > MOST_SEARCHED:
