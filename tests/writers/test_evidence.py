@@ -40,30 +40,33 @@ FIRST_CALIBRATION = {
 }
 
 
-@pytest.fixture(scope="module")
-def two_scripts(sans):
+def two_scripts(sans, seed=0):
     """Three lines of Persian above two of formulas."""
     page = np.full((880, 1500), 255, np.uint8)
-    page[:570] = synth.scrawl(sans, 1, 3, seed=0)
+    page[:570] = synth.scrawl(sans, 1 + seed, 3, seed=seed)
     for top, text in ((590, "sum(x) = 2ab + 37 cos(y) - 5"), (730, "P(A) = 0.25 and f(n) = 8n")):
         line = synth.render_line(text, sans, 90, embolden=-0.035)
-        page[top : top + len(line), 60 : 60 + line.shape[1]] = warp(line, 0, 30, 2.5)
+        page[top : top + len(line), 60 : 60 + line.shape[1]] = warp(line, seed, 30, 2.5)
     return fwpy.find_handwriting(page, keep_print=True)
 
 
-def test_words_are_sorted_by_script(two_scripts):
-    ink = StandardInk.of(two_scripts)
+def persian_shares(page):
+    """Of the ink that is taken for Arabic script, and of the rest."""
+    ink = StandardInk.of(page)
     sizes = np.diff(ink.outlines.starts)
     is_persian = ink.outlines.points[ink.outlines.starts[:-1], 1] < 570
-
-    arabic, other = map(np.concatenate, MODEL.steps.encoder.shapes.parts(ink))
-
-    assert np.average(is_persian[arabic], weights=sizes[arabic]) > 0.9
-    assert np.average(is_persian[other], weights=sizes[other]) < 0.2
+    parts = map(np.concatenate, MODEL.steps.encoder.shapes.parts(ink))
+    return [np.average(is_persian[own], weights=sizes[own]) for own in parts]
 
 
-def test_each_script_is_halved_by_itself(two_scripts):
-    ink = StandardInk.of(two_scripts)
+def test_words_are_sorted_by_script(sans):
+    arabic, other = np.mean([persian_shares(two_scripts(sans, seed)) for seed in range(4)], 0)
+    assert arabic > 0.9
+    assert other < 0.15
+
+
+def test_each_script_is_halved_by_itself(sans):
+    ink = StandardInk.of(two_scripts(sans))
     sizes = np.diff(ink.standard.starts)
     for left, right in MODEL.steps.encoder.shapes.parts(ink):
         assert sizes[left].sum() == pytest.approx(sizes[right].sum(), rel=0.3)

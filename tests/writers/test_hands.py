@@ -135,7 +135,7 @@ def test_a_short_note_does_not_change_whose_page_it_is(writers, page_of):
 def test_parts_that_match_well_are_joined_again(page_of):
     weights = dict(load_weights("changes"))
     weights["judge_output"] = np.append(0 * weights["judge_output"][:-1], 1)  # it always splits
-    page = fwpy.find_handwriting(page_of(*["a1"] * 4, *["a2"] * 4))
+    page = fwpy.find_handwriting(page_of(*["b1"] * 4, *["b2"] * 4))
     assert len(HandDivider(weights, shipped_method()).divide(page)) == 1
 
 

@@ -12,7 +12,8 @@ from fwpy.learn.metric import LearnedMetric
 from fwpy.probabilities import expit
 from fwpy.vectors import weighted_quantile
 from fwpy.writers.calibration import QUANTILES, TERMS, Calibration, Odds, log_posteriors
-from fwpy.writers.evidence import COHORT_MEASURES, HandVectors, pair_measures
+from fwpy.writers.cohort import COHORT_MEASURES
+from fwpy.writers.evidence import HandVectors, pair_measures
 
 MOST_PAIRED, MOST_PAIRS, LARGEST_TRIAL = 1200, 2000, 100
 WHOLE_SHARE = 0.55  # of the weight, for the pairs of two whole pages

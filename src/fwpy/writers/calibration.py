@@ -1,4 +1,4 @@
-"""Weights that turn the measures of evidence.py into likelihood ratios and probabilities.
+"""Weights that turn the measures of pairs and cohorts into likelihood ratios and probabilities.
 
 For two samples the log odds of one writer are ``slope × (likeness − threshold)``, and both the
 slope and the threshold depend on the pair's conditions. The odds level off at a ceiling, and at a
@@ -22,7 +22,8 @@ import numpy as np
 from fwpy.arrays import Flags, Rows, Values
 from fwpy.errors import StoreError
 from fwpy.probabilities import log_softmax
-from fwpy.writers.evidence import COHORT_MEASURES, CONDITIONS, cohort_measures
+from fwpy.writers.cohort import COHORT_MEASURES, cohort_measures
+from fwpy.writers.evidence import CONDITIONS
 
 TERMS = len(CONDITIONS) + 1  # with a constant, which comes first
 QUANTILES = 101
@@ -135,7 +136,9 @@ class Calibration:
 
     def gallery_measures(self, pairs: Values, cosines: Rows, cohort: int) -> Values:
         """What ``identification`` weighs, by query and candidate."""
-        return cohort_measures(self.terms(pairs), self.log_odds(pairs), cosines, cohort)
+        return cohort_measures(
+            pairs[..., 0], self.terms(pairs), self.log_odds(pairs), cosines, cohort
+        )
 
 
 def log_posteriors(evidence: Values, writers: int) -> Values:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwcore._caching import cached_property
-from fwpy.arrays import Descriptor, Flags, Indices, Rows, Values
+from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.encode.handwriting import NUMBERS
 from fwpy.encode.quantized import stacked, vectors_of
 from fwpy.vectors import group_means, row_dots, unit_rows
@@ -32,15 +32,11 @@ CONDITIONS = (
     "pen gap",
     "clean",  # whether both are fine scans of familiar material; this one stays last
 )
-COHORT_MEASURES = 13
 FULL_AMOUNT = 12_000  # a sample of about four lines counts in full
 NOISE_SHARE = 0.7  # of the halves' difference that is also in the whole
 LEAST_SIGNAL = 0.15  # of a descriptor's squared length
 USUAL_SIGNAL = 0.16
 SHARING = 0.7  # how far each sample is moved towards the mix of scripts that both have
-SMALL_COHORT, NEAREST = 8.0, 5  # writers
-OTHER_SCRIPT = 0.5  # a gap between two samples' shares of Arabic script
-USUAL_SPREAD = 0.04  # of the cosines between writers
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,31 +153,6 @@ def distance_ratios(first: HandVectors, second: HandVectors) -> Values:
     return np.asarray(squares / (first.noise[:, None] + second.noise + 1e-9), float)
 
 
-def cohort_measures(terms: Values, odds: Values, cosines: Rows, cohort: int) -> Values:
-    """How far each candidate stands out from the first ``cohort``, or else the pair's odds.
-
-    The pairs' ``terms`` (a constant and their conditions), their log ``odds`` and their ``cosines``
-    in the gallery's metric are indexed by query and candidate.
-    """
-    conditions = dict(zip(CONDITIONS, np.moveaxis(terms[..., 1:], -1, 0), strict=True))
-    # The only Persian writer in an English gallery stands out for any Persian query.
-    gaps = conditions["script gap"]
-    best = np.take_along_axis(gaps, cosines.argmax(1)[:, None], 1)
-    rivals = gaps[:, :cohort] < best + OTHER_SCRIPT
-    count = np.maximum(rivals.sum(1, keepdims=True), 1)
-    trust = (count - 1) / (count - 1 + SMALL_COHORT)
-    standing, lead = _standing(cosines, rivals)
-    scarcity = conditions["scarcity"]
-    familiarity, shape_gap = (
-        (conditions[name][:, :cohort] * rivals).sum(1, keepdims=True) / count
-        for name in ("familiarity", "shape gap")
-    )
-    gallery = [1.0, standing, np.maximum(standing - 3, 0), lead, np.log(count), np.minimum(odds, 0)]
-    gallery += [scarcity, scarcity * standing, familiarity, shape_gap, shape_gap * standing]
-    measures = [(1 - trust) * odds, 1 - trust, *(trust * measure for measure in gallery)]
-    return np.stack(np.broadcast_arrays(*measures), -1)
-
-
 def _cleanness(hands: HandVectors) -> Rows:
     fine = (-3 * np.log(hands.pixel)).clip(0, 1)
     return np.asarray(fine * (3 * hands.familiarity - 0.7).clip(0, 1))
@@ -211,24 +182,3 @@ def _shared_dots(first: HandVectors, second: HandVectors, moves: list[Values]) -
 def _thinness(amount: Rows, arabic: Values, move: Values) -> Values:
     """One over the amount of text that is in effect left, once one script is weighed up."""
     return np.asarray((1 + move**2 / (arabic * (1 - arabic) + 1e-9)) / (amount + 1))
-
-
-def _standing(cosines: Rows, rivals: Flags) -> tuple[Values, Values]:
-    """Standard scores against the rivals, and against only the nearest few of them.
-
-    The best rival is left out of both, since that may be the writer.
-    """
-    others = -np.sort(np.where(rivals, -cosines[:, : rivals.shape[1]], 2), axis=1).astype(float)
-    ranks = np.arange(others.shape[1])
-    counted = (ranks > 0) & (ranks < rivals.sum(1, keepdims=True))
-
-    def total(values: Values, chosen: Flags) -> Values:
-        return np.asarray((values * chosen).sum(1, keepdims=True))
-
-    mean, nearest = (
-        total(others, chosen) / np.maximum(chosen.sum(1, keepdims=True), 1)
-        for chosen in (counted, counted & (ranks <= NEAREST))
-    )
-    squares = total((others - mean) ** 2, counted) + 4 * USUAL_SPREAD**2
-    spread = np.sqrt(squares / (counted.sum(1, keepdims=True) + 4))
-    return (cosines - mean) / spread, (cosines - nearest) / spread
