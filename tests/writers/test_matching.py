@@ -75,6 +75,19 @@ def test_the_shortlist_finds_what_the_full_search_does(monkeypatch):
     assert np.mean(shortlisted[1] == full[1]) == pytest.approx(1, abs=0.02)
 
 
+def test_a_question_reads_few_samples_of_writers_who_have_many(monkeypatch):
+    by_writer = pages(200, 13)
+    gallery, read = fitted([own[1:] for own in by_writer]), []
+    reading = matcher.descriptors_at
+    monkeypatch.setattr(matcher, "MOST_READ", 60)
+    monkeypatch.setattr(matcher, "descriptors_at", lambda *a: read.extend(a[1]) or reading(*a))
+
+    found = [gallery.rank(own[0], 1, HEAD.calibration).writers[0] for own in by_writer[:20]]
+
+    assert found == list(range(20))
+    assert 0 < len(read) <= 20 * 60
+
+
 def test_a_gallery_that_grew_is_fitted_as_one_that_was_enrolled_at_once(monkeypatch):
     by_writer = pages(260, 2)
     earlier = HEAD.fit(*enrolled(by_writer[:245]), {})

@@ -39,8 +39,9 @@ class LineEncoder(Encoder):
         return self.encode_shapes([standard_line(line) for line in page.lines])
 
     def encode_shapes(self, shapes: Sequence[LineShape]) -> Descriptor:
-        rows = np.ones(len(shapes), self._query_type)
-        rows["vector"] = self._vectors([shape.outlines for shape in shapes])
+        rows = np.empty(len(shapes), self._query_type)
+        self._describe([shape.outlines for shape in shapes], rows["vector"])
+        rows["vector_scale"] = 1
         rows["amount"] = [shape.amount for shape in shapes]
         rows["unit"] = [shape.unit for shape in shapes]
         return rows
@@ -56,8 +57,11 @@ class LineEncoder(Encoder):
         """The vectors of each line's left and right half: (lines, 2, length)."""
         texts = (shape.outlines for shape in shapes)
         sides = [select_curves(text, half) for text in texts for half in halves(text)]
-        return self._vectors(sides).reshape(len(shapes), 2, self._length)
+        vectors = np.empty((len(sides), self._length), np.float32)
+        self._describe(sides, vectors)
+        return vectors.reshape(len(shapes), 2, self._length)
 
-    def _vectors(self, texts: Sequence[Outlines]) -> Rows:
-        counts = np.array([self._shapes.count(text) for text in texts], np.float32)
-        return self._shapes.finish(counts.reshape(len(texts), self._length))
+    def _describe(self, texts: Sequence[Outlines], out: Rows) -> None:
+        for text, row in zip(texts, out, strict=True):
+            row[:] = self._shapes.count(text)
+        self._shapes.finish(out)

@@ -42,22 +42,22 @@ class ShapeDescriptor:
         return np.concatenate([part.ravel() for part in parts])
 
     def finish(self, counts: Rows) -> Rows:
-        """Vectors from counts, along the last axis."""
+        """Turn each row of counts into its vector, in place, and return the rows."""
         shapes = [(len(self.legs), DIRECTIONS**2), (len(self.radii), 512)]
         shapes += [book.centres.T.shape for book in self.codebooks]
-        vectors, start = np.empty_like(counts), 0
+        start = 0
         for index, (rows, columns) in enumerate(shapes):
-            place = np.s_[..., start : start + rows * columns]
-            block = counts[place].reshape(*counts.shape[:-1], rows, columns)
+            block = counts[:, start : start + rows * columns].reshape(len(counts), rows, columns)
             if index < 2:
-                block = np.sqrt(block / (block.sum(-1, keepdims=True) * rows + 1)) * self.weight
+                block /= block.sum(-1, keepdims=True) * rows + 1
+                np.sqrt(block, out=block)
+                block *= self.weight
             else:
                 # A shape that is merely frequent must not drown the others.
                 lengths = np.sqrt(row_dots(block, block))[..., None]
-                block = block / np.sqrt((lengths + 1e-6) * (lengths.sum(-2, keepdims=True) + 1e-6))
-            vectors[place] = block.reshape(*counts.shape[:-1], rows * columns)
+                block /= np.sqrt((lengths + 1e-6) * (lengths.sum(-2, keepdims=True) + 1e-6))
             start += rows * columns
-        return vectors
+        return counts
 
 
 def stored_codebooks(arrays: Arrays) -> tuple[fwcore.PatchCodebook, ...]:

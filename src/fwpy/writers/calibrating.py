@@ -19,7 +19,8 @@ MOST_PAIRED, MOST_PAIRS, LARGEST_TRIAL = 1200, 2000, 100
 WHOLE_SHARE = 0.55  # of the weight, for the pairs of two whole pages
 RANGE = (0.001, 0.999)  # the quantiles of a condition that count as met
 # How hard the weights are held to their start. The user's pull is shared among their writers.
-PULLS = np.repeat([3e-4, 1e-2, 2e-3], [TERMS, TERMS, 4])
+# The floor is held hardest, because it rests on the few pairs of one writer that fail to match.
+PULLS = np.repeat([3e-4, 1e-2, 5e-2, 2e-3], [TERMS, TERMS, 1, 3])
 GALLERY_PULL, USER_PULL = 5e-5, 0.05
 
 

@@ -27,10 +27,11 @@ from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.roster import Matcher, Ranking, Roster
 from fwpy.writers.sketches import closest_sketches, likeness, rounded
 
-ALWAYS_REFITTED = 400  # samples, like the next four
+ALWAYS_REFITTED = 400  # samples, like the next five
 MOST_FITTED = 1000
 COMPARED_IN_FULL = 2000
 MOST_POOLED = 64
+MOST_READ = 768
 CHUNK = 128
 GROWTH = 1.1
 RERANKED = 160  # of a query's closest samples
@@ -112,7 +113,7 @@ class MetricMatcher:
 
     def rank(self, descriptor: Descriptor, top: int | None, calibration: Calibration) -> Ranking:
         query, metric = HandVectors.of([descriptor]), self._space.metric
-        near = self._near_writers(query.vectors, max(SHORTLIST, top or 0))
+        near = self._near_writers(query.vectors, top or SHORTLIST)
         writers = np.append(self._cohort, near)
         groups = [(self._cohort_templates, self._cohort_lengths)]
         if len(near):
@@ -170,13 +171,16 @@ class MetricMatcher:
     def _vectors(self, samples: Indices) -> Rows:
         return vectors_of(stacked(descriptors_at(self._descriptors, samples)))
 
-    def _near_writers(self, query: Rows, count: int) -> Indices:
-        """The closest of those that are not in the cohort."""
+    def _near_writers(self, query: Rows, least: int) -> Indices:
+        """The closest of those that are not in the cohort, and fewer if each has many samples."""
         if not self._sketched or len(self._cohort) == len(self._roster):
             return self._cohort[:0]
+        count = max(SHORTLIST, least)
         near = self._roster.writer_of[self._shortlist(query, 8 * count)]
         near = near[np.sort(np.unique(near, return_index=True)[1])]
-        return np.asarray(near[(near >= 0) & ~np.isin(near, self._cohort)][:count])
+        near = near[(near >= 0) & ~np.isin(near, self._cohort)][:count]
+        sizes = [min(len(self._roster.samples(writer)), MOST_POOLED) for writer in near.tolist()]
+        return np.asarray(near[: max(least, np.count_nonzero(np.cumsum(sizes) <= MOST_READ))])
 
     def _shortlist(self, query: Rows, count: int) -> Indices:
         return closest_sketches(self._places, self._space.sketch(query)[0], count)
