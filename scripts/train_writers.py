@@ -11,6 +11,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,13 @@ from fwpy.writers.calibrating import Population, fit_calibration, ratio_bounds
 from fwpy.writers.calibration import Calibration
 from scripts import corpus
 from scripts.writers.space import Described, fit_shapes, fit_space
-from scripts.writers.texts import CALIBRATING, FITTED, Text, by_script, gather
+from scripts.writers.texts import CALIBRATING, CAMERAS, FITTED, Text, by_camera, by_script, gather
 
 TRIALS = 50
+MATERIAL = "Arabic, English and Greek copied texts, Persian homework and Latin-script manuscripts"
 # How much each population counts, for pairs and for galleries. For pairs, real pages from several
-# sittings count most. For galleries the hard case does: the query in another language.
+# sittings count much, and so do writers who share a camera, whom it is worst to confuse. For
+# galleries the hard case counts most: the query in another language.
 WEIGHTS = {
     "coursework": {"scan": (2.5, 1.5), "by script": (0.7, 0.2), "among others": (0, 0.3)},
     "icdar2013": {"scan": (0.6, 0.6), "language": (0.5, 4)},
@@ -34,14 +37,16 @@ WEIGHTS = {
     "ahawp": {
         "scan": (0.5, 1),
         "capture": (0.5, 0.5),
-        "sideways": (0.15, 0.15),
+        "one camera": (3.5, 0),
+        "sideways": (0.75, 0.15),
         "unmet scan": (0.5, 1),
         "unmet capture": (0.2, 0.2),
     },
     "csafe": {
         "scan": (0.4, 0.4),
         "capture": (0.3, 0.3),
-        "sideways": (0.1, 0.1),
+        "one camera": (1.5, 0),
+        "sideways": (0.5, 0.1),
         "unmet scan": (0.2, 0.2),
         "unmet capture": (0.1, 0.1),
     },
@@ -97,7 +102,7 @@ def calibrate(seen: Sequence[Seen], without: int | None = None) -> Calibration:
     scans = [rows[rows.whole] for own, rows in kept if own.sort == "scan"]
     pages = sum(len(rows.page) for rows in scans)
     documents = np.concatenate([rows.document_counts for rows in scans])
-    name = f"{len(documents)} writers, {pages} pages of {', '.join(sorted(WEIGHTS))}"
+    name = f"{len(documents)} writers, {pages} pages of {MATERIAL}"
     return replace(fit_calibration(populations, name, TRIALS), bounds=ratio_bounds(documents))
 
 
@@ -106,7 +111,13 @@ def cached_encoders(data: Path, cache: str | None) -> Encoders:
     found: Encoders = keep(_encoders, ignore=["texts"])(data, lambda: keep(gather)(data))
     shapes = HandShapes.from_arrays(found.shipped)
     parts = [(text, shapes.describe(text.ink)) for text in by_script(data, shapes)]
-    return replace(found, seen=[*found.seen, *_populations("coursework", found.shipped, parts)])
+    seen = [*found.seen, *_populations("coursework", found.shipped, parts)]
+    for texts in chain.from_iterable(keep(by_camera)(data, source) for source in CAMERAS):
+        arrays = found.held_out[texts[0].half]
+        shapes = HandShapes.from_arrays(arrays)
+        described = [(text, shapes.describe(text.ink)) for text in texts]
+        seen += _populations(texts[0].source, arrays, described)
+    return replace(found, seen=seen)
 
 
 def _among_others(seen: Sequence[Seen]) -> Seen:

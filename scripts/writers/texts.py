@@ -22,7 +22,9 @@ from scripts.writers.imitations import TURNS, hurried, imitations, turned
 FITTED = ("ahawp", "csafe", "latin_manuscripts")  # the sets whose terms allow shipped weights
 CALIBRATING = ("coursework", "icdar2013")  # these allow only a calibration's few numbers
 CAPTURES = 2
-Form = Literal["scan", "capture", "bent", "sideways", "by script"]
+CAMERAS = {"ahawp": range(8), "csafe": range(8, 12)}  # their seeds
+USUAL_HEIGHT = 50.0  # pixels, of those sets' letters
+Form = Literal["scan", "capture", "bent", "sideways", "by script", "one camera"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,19 @@ def by_script(data: Path, shapes: HandShapes) -> Iterator[Text]:
                 part = StandardInk(outlines, ink.matrix, area, ink.lines[curves])
                 names = document_of(sample), f"{sample.image}/{script}"
                 yield Text("coursework", "by script", part, str(sample.label), half, *names)
+
+
+def by_camera(data: Path, source: str) -> list[list[Text]]:
+    """Groups of writers, each of which shares its paper and its camera. A group is of one half."""
+    samples, seeds = corpus.hands(data / "handwriting", source), CAMERAS[source]
+    writers = np.unique([str(sample.label) for sample in samples], return_inverse=True)[1]
+    groups: list[list[Text]] = [[] for _ in seeds]
+    for sample, half, camera in zip(samples, halves(samples), writers % len(seeds), strict=True):
+        page = prepare_page(recaptured(sample.read().pixels, USUAL_HEIGHT, seeds[camera]), angle=0)
+        if page.lines and (ink := StandardInk.of(page)).rough_amount >= LEAST_AMOUNT:
+            names = str(sample.label), half, document_of(sample), str(sample.image)
+            groups[camera].append(Text(source, "one camera", ink, *names))
+    return groups
 
 
 def _texts(source: str, sample: Sample, half: int, rng: np.random.Generator) -> Iterator[Text]:

@@ -14,6 +14,7 @@ from fwpy.store.contents import Change
 from fwpy.synth.degrade import warp
 from fwpy.writers.calibrating import Population, fit_calibration
 from fwpy.writers.evidence import CONDITIONS, SHARING, HandVectors, pair_measures
+from scripts.writers.captures import recaptured
 from scripts.writers.texts import by_script
 
 MODEL = fwpy.WriterIdentifier()
@@ -123,6 +124,18 @@ def test_prose_against_formulas_is_no_evidence_of_two_writers(data):
 
     assert np.median(ratios) > 0
     assert ratios.min() > -1
+
+
+def test_writers_get_no_credit_for_one_coarse_camera(data):
+    """Copiste's writers took no part in any fitting."""
+    samples = {s.label: s for s in fwpy.read_dataset(data / "handwriting/copiste")}
+    pages = [fwpy.find_handwriting(sample) for sample in list(samples.values())[:12]]
+    photos = [recaptured(page.page.pixels, page.mean_height, seed=1) for page in pages]
+    hands = HandVectors.of([MODEL.steps.encoder.encode(fwpy.prepare_page(p)) for p in photos])
+
+    ratios = MODEL.calibration_.log10_lr(pair_measures(hands, hands))
+
+    assert np.mean(ratios[np.triu_indices(len(hands), 1)] > 0) < 0.1
 
 
 @pytest.mark.parametrize("likeness", [0.0, 0.6])

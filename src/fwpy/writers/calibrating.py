@@ -95,6 +95,7 @@ def fit_calibration(
     galleries = [
         (fitted.gallery_measures(trial.pairs, trial.cosines, trial.cosines.shape[1]), trial)
         for population in populations
+        if population.gallery_weight
         for trial in _trials(population, trials, rng)
     ]
     weights = _minimized(

@@ -24,11 +24,12 @@ CONDITIONS = (
     "excess",  # the signal beyond what a writer alone gives
     "familiarity",
     "arabic",
+    "unfamiliar arabic",  # such as Persian, whose writers share what the prior has not seen
     "script gap",
     "shape gap",  # how differently frequent the shapes are, as in two languages
     "pixel",
     "pixel gap",
-    "pen",
+    "coarse",  # whether both have large pixels, whose blur makes any two writers more alike
     "pen gap",
     "clean",  # whether both are fine scans of familiar material; this one stays last
 )
@@ -36,6 +37,7 @@ FULL_AMOUNT = 12_000  # a sample of about four lines counts in full
 NOISE_SHARE = 0.7  # of the halves' difference that is also in the whole
 LEAST_SIGNAL = 0.15  # of a descriptor's squared length
 USUAL_SIGNAL = 0.16
+FINE_PIXEL = 0.74  # standard units
 SHARING = 0.7  # how far each sample is moved towards the mix of scripts that both have
 
 
@@ -111,7 +113,7 @@ class HandVectors:
 
 
 def pair_measures(first: HandVectors, second: HandVectors) -> Values:
-    """For each pair its likeness, and then its ``CONDITIONS``: (first, second, 14)."""
+    """For each pair its likeness, and then its ``CONDITIONS``: (first, second, 15)."""
     a = first.arabic[:, None].astype(float)
     b = second.arabic.astype(float)
     arabic = np.minimum(a, b)
@@ -130,18 +132,22 @@ def pair_measures(first: HandVectors, second: HandVectors) -> Values:
     lengths = [np.sqrt(_signals(side)) for side in sides]
     signal, signal_gap = both([side.squares - side.noise for side in sides])
     usual = USUAL_SIGNAL + 0.025 * np.maximum(scarcity, 0)
+    familiarity = both([side.familiarity.clip(0.3, 0.9) for side in sides])[0] - 0.6
+    script = (a + b - 1) / 2
     measures = [
         _shared_dots(first, second, moves) / (lengths[0][:, None] * lengths[1]),
         scarcity,
         both([np.log(side.noise / (side.squares + 1e-9)) for side in sides])[0],
         10 * (signal - USUAL_SIGNAL),
         10 * np.maximum(signal - signal_gap / 2 - usual, 0),
-        both([side.familiarity.clip(0.3, 0.9) for side in sides])[0] - 0.6,
-        (a + b - 1) / 2,
+        familiarity,
+        script,
+        3 * np.maximum(-familiarity, 0) * script,
         np.abs(a - b),
         np.log(10 * (1.001 - first.profiles @ second.profiles.T)),
         *both([np.log(side.pixel) for side in sides]),
-        *both([np.log(side.pen / 4 + 1e-3) for side in sides]),
+        np.log(np.minimum(first.pixel[:, None], second.pixel) / FINE_PIXEL).clip(0),
+        both([np.log(side.pen / 4 + 1e-3) for side in sides])[1],
         np.minimum(_cleanness(first)[:, None], _cleanness(second)),
     ]
     return np.stack(measures, -1, dtype=float)
