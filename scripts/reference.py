@@ -26,6 +26,7 @@ WARN_AS_ERROR = YES
 
 
 def setup(app: Any) -> dict[str, bool]:
+    app.setup_extension("sphinx.ext.autodoc")
     app.connect("config-inited", describe_header)
     app.connect("builder-inited", write_python_pages)
     app.connect("autodoc-process-docstring", keep_first_sentence, priority=400)  # before Napoleon
