@@ -23,13 +23,21 @@ MODULES = [
 MODULES.remove("fwpy.ocr.processor")  # it needs OCR-D, and has no examples
 FOUND = (doctest.DocTestFinder().find(importlib.import_module(name)) for name in MODULES)
 EXAMPLES = [example for own in FOUND for example in own if example.examples]
-BLOCKS = [
-    pytest.param(kind, code, id=f"{page.stem}-{number}{'-dask' * ('distributed' in code)}")
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    for number, (kind, code) in enumerate(
-        re.findall(r"```(python|bash)\n(.*?)```", page.read_text("utf-8"), re.S)
-    )
-]
+
+
+def blocks_of(page):
+    """A block that asks a model from an earlier step of its guide starts with that step."""
+    blocks = re.findall(r"```(python|bash)\n(.*?)```", page.read_text("utf-8"), re.S)
+    for number, (kind, code) in enumerate(blocks):
+        outputs = [f"-o {model}" for model in re.findall(r"--model (\S+)", code)]
+        lacking = [output for output in outputs if output not in code]
+        steps = [step for _, step in blocks[:number] if any(name in step for name in lacking)]
+        name = f"{page.stem}-{number}{'-dask' * ('distributed' in code)}"
+        yield pytest.param(kind, "".join([*steps, code]), id=name)
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCKS = [block for page in PAGES for block in blocks_of(page)]
 
 
 def test_every_public_name_follows_the_docstring_convention():
