@@ -79,7 +79,7 @@ def test_a_shape_is_a_connected_piece_with_its_holes():
     assert {own.tobytes() for own in found} == {(pieces == n + 1).tobytes() for n in range(count)}
 
 
-@pytest.mark.parametrize("known", [["hand-b/1.png"], ["hand-a/1.png", "hand-a/2.png"]])
+@pytest.mark.parametrize("known", [["hand-b/1.png"], ["hand-c/1.png", "hand-c/2.png"]])
 def test_painting_out_the_shapes_moves_the_ratio_as_they_say(examples, known):
     writers = fwpy.WriterIdentifier()
     encoder, calibration = writers.steps.encoder, writers.calibration_

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
+from sklearn.datasets import load_sample_images
 
 import fwpy
 from fwcore.runs import paint_runs
@@ -114,6 +115,12 @@ def test_a_word_is_a_page(sans, text, size):
 def test_a_page_number_in_a_wide_crop_is_one_line(data):
     (line,) = fwpy.prepare_page(data / "printed/book_lines/Dhahabi.Tarikh/000263.png").lines
     assert line.box == pytest.approx((148, 24, 224, 59), abs=2)
+
+
+@pytest.mark.parametrize(("top", "left"), [(306, 305), (275, 184), (304, 252), (135, 148)])
+def test_a_small_piece_of_a_photograph_is_not_taken_for_a_cropped_word(top, left):
+    grey = np.asarray(Image.fromarray(load_sample_images().images[0]).convert("L"))
+    assert fwpy.prepare_page(grey[top : top + 60, left : left + 150]).lines == []
 
 
 def test_pages_without_text_have_no_lines(rng):

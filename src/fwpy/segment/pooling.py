@@ -19,10 +19,8 @@ PAGE_ODDS = -1.8, 2.5  # the most that a page adds to a line's log odds of handw
 OVERRULING = 0.0, 3.0  # a page's log odds, between which they come to overrule the network
 SMALLER = 0.62  # of the usual height
 LARGER = 1.4  # times the usual height
-UNSHARED = 0.35  # log odds from a line's twins
 UNLIKE = 3.7  # log odds below the usual line's, that set a printed mark apart from handwriting
 DOUBT = 0.5  # log odds; losing handwriting costs more than keeping some print
-OWN_LENGTH = 6.0  # heights; a shorter line's own odds count for less
 
 
 def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
@@ -62,12 +60,11 @@ def _kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
     page += lacking * np.interp(odds, OVERRULING, (0, 1))
     # A line that is most of its page must not be its own witness for print.
     page = page * (1 - (page < 0) * lengths / lengths.sum())
-    own = seen * np.sqrt(np.minimum(lengths / OWN_LENGTH, 1)) + twins
-    # A page of print says little about writing that is much larger than its type, or that is
-    # sharp enough to share the page's glyphs and does not.
+    own = seen + twins
+    # A page of print says little about writing that is much larger than its type.
     heights = np.array([line.height for line in lines])
     larger = heights > max(LARGER * weighted_quantile(heights, lengths, 0.5), SHARP)
-    apart = (page < 0) & (larger | ((twins > UNSHARED) & (heights > 2 * SHARP)))
+    apart = (page < 0) & larger
     # Nor does a hand say anything for a notebook's heading or a scanner app's mark.
     marks = seen < min(usual - UNLIKE, 0)
     return np.asarray((own + np.where(apart, DOUBT, page) > 0) & ~marks)
