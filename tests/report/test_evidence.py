@@ -79,7 +79,7 @@ def test_a_shape_is_a_connected_piece_with_its_holes():
     assert {own.tobytes() for own in found} == {(pieces == n + 1).tobytes() for n in range(count)}
 
 
-@pytest.mark.parametrize("known", [["hand-b/1.png"], ["hand-c/1.png", "hand-c/2.png"]])
+@pytest.mark.parametrize("known", [["hand-b/1.png"], ["hand-a/1.png", "hand-a/2.png"]])
 def test_painting_out_the_shapes_moves_the_ratio_as_they_say(examples, known):
     writers = fwpy.WriterIdentifier()
     encoder, calibration = writers.steps.encoder, writers.calibration_
@@ -97,9 +97,11 @@ def test_painting_out_the_shapes_moves_the_ratio_as_they_say(examples, known):
         return match_score(calibration, compare(encoder, first, rest).measures).item()
 
     assert [[shape.sample > 0 for shape in side] for side in found.support] == [[0] * 6, [1] * 6]
-    stated = sum(shape.weight for shape in chain(*found.support))
-    assert 0.4 * stated < without([]) - without(found.support) < 2.5 * stated
-    assert without(found.against) > without(found.support) + 0.5
+    lowered, whole, raised = map(without, (found.support, [], found.against))
+    assert lowered + 0.1 < whole < raised - 0.1
+    # Reading a page afresh moves both scores alike, so the weights are held to their difference.
+    stated = sum(abs(shape.weight) for shape in chain(*found.support, *found.against))
+    assert 0.6 * stated < raised - lowered < 1.6 * stated
 
 
 def test_a_comparison_shows_its_evidence_and_keeps_names_as_text(examples):

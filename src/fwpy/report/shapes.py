@@ -83,8 +83,9 @@ def _table(
         head = "".join(f"<th>{letter}{number + 1}</th>" for number in range(start, stop))
         rows += f"<tr><th></th>{head}</tr>"
         for name, shapes in zip(("Questioned", known), sides, strict=True):
-            cells = "".join(map(cell, shapes[start:stop])) or "<td>none</td>"
-            rows += f"<tr><th>{name}</th>{cells}</tr>"
+            cells = "".join(map(cell, shapes[start:stop]))
+            if cells or not start:
+                rows += f"<tr><th>{name}</th>{cells or '<td>none</td>'}</tr>"
     return f'<table class="shapes">{rows}</table>'
 
 

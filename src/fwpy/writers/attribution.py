@@ -63,6 +63,8 @@ class Pieces:
     profiles: Rows
     noise: Rows
     amounts: Rows
+    arabic: Rows
+    familiarity: Rows
 
     @classmethod
     def of(cls, encoder: HandEncoder, page: PreparedPage) -> "Pieces":
@@ -92,8 +94,8 @@ class Pieces:
             rows[some] = encoder.finish(*map(without, groups[some]))
             changes[some] = _directions(whole) - _directions(rows[some])
         shapes = [select_curves(ink.outlines, curves) for curves in groups]
-        added = (whole[name] - rows[name] for name in ("profile", "noise", "amount"))
-        return cls(whole, shapes, changes, *added)
+        names = "profile", "noise", "amount", "arabic", "familiarity"
+        return cls(whole, shapes, changes, *(whole[name] - rows[name] for name in names))
 
     def taken_from(self, side: HandVectors, shares: Rows) -> HandVectors:
         """A row for each shape: the side less that shape. The page has these ``shares`` in it."""
@@ -105,6 +107,8 @@ class Pieces:
             profiles=unit_rows(side.profiles - shares[0, 0] * self.profiles),
             noise=side.noise - shares[0, 0] ** 2 * self.noise,
             amount=side.amount - self.amounts,
+            arabic=(side.arabic - shares[0, 0] * self.arabic).clip(0, 1),
+            familiarity=side.familiarity - shares[0, 0] * self.familiarity,
         )
 
 
