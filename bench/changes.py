@@ -1,6 +1,6 @@
 """The tables of docs/accuracy-hands.md on changes of hand.
 
-python -m bench.changes DATA [joined] [whole] [documents] [time]
+python -m bench.changes DATA [joined] [interrupted] [whole] [documents] [time]
 
 No writer is scored by weights that saw them, and so two writers of a page are of one fold. The sets
 that take no part in fitting get the shipped weights.
@@ -16,18 +16,17 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
 
 import fwpy
-from bench.hands import held_out_methods
+from bench.hands import held_out_methods, held_out_weights
 from bench.tables import run_sections, table
 from fwpy.segment.page import PreparedPage
 from fwpy.writers.mixtures import HandDivider, alone, shipped_divider
 from scripts import corpus, train_changes
+from scripts.joined_pages import join, sheet_of
 from scripts.writers.texts import halves
 
 SETS = "ahawp", "csafe", "icdar2013", "pohdb", "coursework", "copiste"
 MANUSCRIPTS = "arabic_manuscripts", "latin_manuscripts"
 PAGES = {"ahawp": 120, "icdar2013": 90, "pohdb": 90}  # of each kind; other sets give 48
-MOST_LINES, FOLDS = 10, 3
-LINE_HEIGHT = 50  # pixels, at most, in a joined page
 
 
 @cache
@@ -41,10 +40,12 @@ def texts(data):
 @cache
 def held_out(data):
     """Each third of the writers, and weights that have seen none of them."""
-    return [
-        (third, train_changes.fit([text for text in texts(data) if text.writer not in third]))
-        for third in train_changes.folds_of(texts(data), FOLDS)
+    encoders = held_out_weights(data)[0]
+    thirds = train_changes.held_out_folds(data / "handwriting", texts(data), encoders)
+    judges = [
+        train_changes.close_judge([own for own in thirds if own is not one]) for one in thirds
     ]
+    return [(one.writers, one.arrays | judge) for one, judge in zip(thirds, judges, strict=True)]
 
 
 @cache
@@ -60,7 +61,8 @@ def folds(data, name):
         ]
         for third, arrays in held_out(data):
             unseen = [sample for sample in own if f"{name}/{sample.label}" in third]
-            found.append((unseen, fwpy.WriterIdentifier(method), HandDivider(arrays, method)))
+            divider = HandDivider(arrays, method.encoder)
+            found.append((unseen, fwpy.WriterIdentifier(method), divider))
     return found
 
 
@@ -74,31 +76,16 @@ def find_hands(pixels, divider):
     return found, divider.mixture(alone(page, page.lines)) is not None
 
 
-@cache
-def paragraph(sample):
-    """Up to ten lines from the middle of a page, on white paper, and their height."""
-    page = fwpy.find_handwriting(sample)
-    if not page.lines:
-        return None
-    lines = sorted(page.lines, key=lambda line: line.box[1] + line.box[3])
-    start = max(len(lines) - MOST_LINES, 0) // 2
-    boxes = np.array([line.box for line in lines[start : start + MOST_LINES]])
-    pixels = page.page.pixels[boxes[:, 1].min() : boxes[:, 3].max()]
-    whitened = (pixels * (255 / max(np.median(pixels), 1))).clip(0, 255).astype(np.uint8)
-    return whitened, float(np.median([line.height for line in lines]))
+def one_below_another(first, second):
+    return join([first.middle(), second.middle()])
 
 
-def join(first, second):
-    """Two paragraphs at one size, so that size tells nothing, and the row that parts them."""
-    parts = paragraph(first), paragraph(second)
-    height = min(LINE_HEIGHT, *(own for _, own in parts))
-    upper, lower = (corpus.rescaled(pixels, height / own) for pixels, own in parts)
-    width, gap = max(upper.shape[1], lower.shape[1]), round(height / 2)
-    padded = [
-        np.pad(part, ((gap, gap), (width - part.shape[1], 0)), constant_values=255)
-        for part in (upper, lower)
-    ]
-    return np.vstack(padded), len(padded[0])
+def one_within_another(first, second):
+    """Neither this layout nor this resolution is among the close judge's joined pages."""
+    if len(first.boxes) < 2:
+        return join([first.middle(), second.middle()], np.inf)
+    upper, lower = first.halves()
+    return join([upper, second.middle(), lower], np.inf)
 
 
 def pairs(name, samples, count, one_writer, rng):
@@ -112,27 +99,35 @@ def pairs(name, samples, count, one_writer, rng):
 
     every = [(first, second) for first in samples for second in samples if fits(first, second)]
     chosen = (every[index] for index in rng.permutation(len(every))[:count])
-    return [pair for pair in chosen if all(map(paragraph, pair))]
+    return [pair for pair in chosen if all(map(sheet_of, pair))]
 
 
 def joined(data):
+    page_tests(data, "Joined pages", one_below_another, 1)
+
+
+def interrupted(data):
+    page_tests(data, "Interrupted pages at full resolution", one_within_another, 2)
+
+
+def page_tests(data, title, layout, thinning):
     rows, rng = [], np.random.default_rng(0)
     for name in (*SETS, *MANUSCRIPTS):
         two, one, own = [], [], folds(data, name)
         for samples, _, divider in own:
-            count = PAGES.get(name, 48) // len(own)
+            count = PAGES.get(name, 48) // len(own) // thinning
             for pair in pairs(name, samples, count, False, rng):
-                pixels, border = join(*pair)
+                pixels, ends = layout(*map(sheet_of, pair))
                 found, mixed = find_hands(pixels, divider)
-                upper = [(line.box[1] + line.box[3]) / 2 < border for line in found]
-                right = len(found.hands) == 2 and _share_right(upper, found) >= 0.9
-                two.append((right, len(found.hands) > 1, mixed))
+                truth = ends.searchsorted([(line.box[1] + line.box[3]) / 2 for line in found]) % 2
+                right = len(found.hands) == 2 and _share_right(truth, found) >= 0.9
+                two.append((right, mixed))
             for pair in pairs(name, samples, count, True, rng):
-                one.append(len(find_hands(join(*pair)[0], divider)[0].hands) <= 1)
-        paragraph.cache_clear()
+                one.append(len(find_hands(layout(*map(sheet_of, pair))[0], divider)[0].hands) <= 1)
+        sheet_of.cache_clear()
         rows.append([name, len(two), *np.mean(two, 0), len(one), np.mean(one) if one else ""])
-    two_writers = "Pages by two", "Two hands, and 90% of lines right", "Several hands", "Mixed"
-    table("Joined pages", rows, ["Set", *two_writers, "Pages by one", "One hand"])
+    two_writers = "Pages by two", "Two hands, and 90% of lines right", "Mixed"
+    table(title, rows, ["Set", *two_writers, "Pages by one", "One hand"])
 
 
 def whole(data):
@@ -206,4 +201,5 @@ def _seconds(work, inputs):
 
 
 if __name__ == "__main__":
-    run_sections({"joined": joined, "whole": whole, "documents": documents, "time": timing})
+    sections = joined, interrupted, whole, documents
+    run_sections({section.__name__: section for section in sections} | {"time": timing})

@@ -1,10 +1,12 @@
-"""Fit what finds a change of hand: the lines' descriptor, and the judge of a split.
+"""Fit what finds a change of hand: the lines' descriptor, and the two judges of a split.
 
-python -m scripts.train_changes HANDWRITING
+python -m scripts.train_changes DATA [CACHE]
 
 The descriptor is a discriminant of writers, and comes from the sets that allow shipped weights.
-The judge's few numbers come from pages that are put together from the lines of one, two or three
-writers, each described by a discriminant that was fitted without them.
+The quick judge's few numbers come from pages that are put together from the lines of one, two or
+three writers, each described by a discriminant that was fitted without them. The close judge's come
+from images that are joined from paragraphs. It also needs the encoders that ``train_writers`` fits
+without each half of the writers, which it takes from that script's CACHE if there is one.
 """
 
 import sys
@@ -28,18 +30,24 @@ from fwpy.encode.hand_lines import (
     line_places,
     standard_outlines,
 )
+from fwpy.encode.handwriting import HandEncoder
 from fwpy.encode.shapes import ShapeDescriptor
 from fwpy.learn.whitening import principal_axes
 from fwpy.segment.curves import curve_centres, select_curves
 from fwpy.segment.frames import level_frame
 from fwpy.segment.page import Line
 from fwpy.writers.changes import LEAST_HAND, SHORTEST_LINE, best_split, split_measures
+from fwpy.writers.mixtures import HandDivider
 from scripts import corpus
+from scripts.joined_trials import Trial, fit_close_judge, follows, made_up_pages, trial_of
+from scripts.train_writers import Encoders, cached_encoders
 from scripts.writers.captures import recaptured
+from scripts.writers.texts import halves
 
 ARABIC, LATIN, MANUSCRIPTS = "ahawp", "csafe", "latin_manuscripts"
 TEACHING = (ARABIC, LATIN, MANUSCRIPTS)
 TRIALS = {ARABIC: 2400, LATIN: 700, MANUSCRIPTS: 500, "icdar2013": 1200, "coursework": 1800}
+JOINED = {ARABIC: 150, LATIN: 48, MANUSCRIPTS: 48, "icdar2013": 60, "coursework": 150}  # a group
 CELL, DIMENSIONS, CENTRES, PATCH_WHITENING = 3.0, 48, 64, 0.7
 RANK, SHRINKAGE, SCRIPT_DAMPING = 256, 2.0, 0.5
 MOST_LINES = 26  # of a writer, for the discriminant
@@ -68,6 +76,15 @@ class Style:
     turned: bool
     vectors: Any
     amounts: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Some of the writers, the arrays that were fitted without them, and their joined pages."""
+
+    writers: set[str]
+    arrays: Arrays
+    trials: list[Trial]
 
 
 def read_texts(handwriting: Path, source: str) -> list[Text]:
@@ -248,10 +265,7 @@ def trial(
         return None
     if not truth.any():
         return split_measures(lines, side), False
-    # A split that does not follow the writers teaches nothing.
-    table = np.array([np.bincount(truth[own], lines.amounts[own], 3) for own in (side, ~side)])
-    follows = table.max(0).sum() > 0.9 * table.sum() and np.ptp(table.argmax(1)) > 0
-    return (split_measures(lines, side), True) if follows else None
+    return (split_measures(lines, side), True) if follows(side, truth, lines.amounts) else None
 
 
 def trials_of(texts: Sequence[Text], styles: Sequence[Style], patches: Arrays) -> list[Any]:
@@ -288,10 +302,42 @@ def fit(texts: Sequence[Text]) -> Arrays:
     return patches | fit_space(styles) | fit_judge(trials_of(texts, styles, patches))
 
 
-def main(handwriting: Path) -> None:
+def held_out_folds(handwriting: Path, texts: Sequence[Text], encoders: Encoders) -> list[Fold]:
+    rng = np.random.default_rng(0)
+    found = []
+    for writers in folds_of(texts, FOLDS):
+        arrays = fit([text for text in texts if text.writer not in writers])
+        trials: list[Trial] = []
+        for source, count in JOINED.items():
+            for half, samples in _groups(handwriting, source, writers):
+                unmet = encoders.held_out[half] if source in TEACHING else encoders.shipped
+                divider = HandDivider(arrays, HandEncoder(unmet))
+                pages = made_up_pages(samples, count, source != MANUSCRIPTS, rng)
+                trials += filter(None, (trial_of(*page, divider) for page in pages))
+        found.append(Fold(writers, arrays, trials))
+    return found
+
+
+def _groups(handwriting: Path, source: str, writers: set[str]) -> list[tuple[int, list[Any]]]:
+    """These writers' pages, by their half of the set and by script."""
+    samples = corpus.hands(handwriting, source)
+    groups = defaultdict(list)
+    for sample, half in zip(samples, halves(samples), strict=True):
+        if f"{source}/{sample.label}" in writers:
+            groups[half, kind_of(source, sample)].append(sample)
+    return [(half, own) for (half, _), own in sorted(groups.items())]
+
+
+def close_judge(folds: Sequence[Fold]) -> Arrays:
+    return fit_close_judge([one for fold in folds for one in fold.trials])
+
+
+def main(data: Path, cache: str | None = None) -> None:
+    handwriting = data / "handwriting"
     texts = [text for source in TRIALS for text in read_texts(handwriting, source)]
-    corpus.save_weights("changes", fit(texts))
+    folds = held_out_folds(handwriting, texts, cached_encoders(data, cache))
+    corpus.save_weights("changes", fit(texts) | close_judge(folds))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -32,6 +32,7 @@ def test_hands_are_named_drawn_and_printed(work, call):
         assert counts.max() > 100
     assert len(drawn) > Image.open("two-hands.png").height  # the legend
     assert "&lt;b&gt;سارا" in Path("r.html").read_text("utf-8")
+    assert "100.0%" not in Path("r.html").read_text("utf-8")
     assert Path("r.html").stat().st_mode & 0o077 == 0
 
 
@@ -53,3 +54,10 @@ def test_hands_replace_no_other_file_and_go_on_after_a_bad_page(work, call):
     assert "of its own" in call("writer hands two-hands.png -o x --report x", status=2)
     assert "hand-1" in call("writer hands bad.png questioned.png -j 1", status=1)
     assert Path("notes.csv").read_text() == "mine"
+
+
+def test_a_page_without_a_hand_says_why_and_keeps_an_earlier_manifest(work, call):
+    call("writer hands two-hands.png -o hands.csv")
+    before = Path("hands.csv").read_bytes()
+    assert "only print" in call("writer hands page.png -o hands.csv")
+    assert Path("hands.csv").read_bytes() == before

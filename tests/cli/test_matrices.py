@@ -56,6 +56,13 @@ def test_an_export_follows_a_manifests_order_and_regions(call):
     assert np.array_equal(saved["descriptors"], fwpy.WriterIdentifier().transform(pages))
 
 
+@pytest.mark.parametrize("name", ["v.npy", "v.npz", "v.csv"])
+def test_descriptors_are_replaced_by_descriptors_and_not_by_distances(call, name):
+    for _ in range(2):
+        call("writer export questioned.png -o", name)
+    assert "not an earlier file" in call("writer distances questioned.png -o", name, status=2)
+
+
 def test_an_export_can_be_evaluated_even_with_a_page_that_failed(call):
     Path("writers/hand-a/3.png").write_bytes(b"")
     call("writer export writers -o v.npy", status=1)

@@ -49,6 +49,13 @@ def test_each_line_gets_its_hand(page_of, names, expected):
     assert hands_of(page_of(*names.split())) == expected
 
 
+@pytest.mark.parametrize("factor", [0.6, 1.8])
+def test_the_resolution_does_not_change_the_hands(page_of, factor):
+    page = Image.fromarray(page_of("b1", "b1", "b1", "c1", "c1", "b2", "b2", "b2"))
+    resized = page.resize([round(side * factor) for side in page.size])
+    assert hands_of(resized) == [0, 0, 0, 1, 1, 0, 0, 0]
+
+
 def test_a_hand_is_followed_through_a_file_of_pages(page_of, tmp_path):
     blank = np.full((400, 400), 255, np.uint8)
     pages = page_of(*["a1"] * 4), blank, page_of(*["a2"] * 3, *["c1"] * 4), page_of(*["c2"] * 4)
@@ -132,11 +139,11 @@ def test_a_short_note_does_not_change_whose_page_it_is(writers, page_of):
     assert writers.identify(page).label == "hand-a"
 
 
-def test_parts_that_match_well_are_joined_again(page_of):
+def test_the_close_judge_keeps_together_what_the_quick_one_would_part(page_of):
     weights = dict(load_weights("changes"))
     weights["judge_output"] = np.append(0 * weights["judge_output"][:-1], 1)  # it always splits
     page = fwpy.find_handwriting(page_of(*["b1"] * 4, *["b2"] * 4))
-    assert len(HandDivider(weights, shipped_method()).divide(page)) == 1
+    assert len(HandDivider(weights, shipped_method().encoder).divide(page)) == 1
 
 
 def test_verify_says_which_sample_is_mixed(page_of):

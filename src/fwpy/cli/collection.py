@@ -52,5 +52,5 @@ def export(output: Path, method: str, keep_print: bool, **chosen: Any) -> None:
     from fwpy.writers.model import WriterModel
 
     steps = WriterModel(method, keep_print=keep_print).steps
-    job = PageMatrix(**chosen, output=output, name="descriptors")
+    job = PageMatrix(**chosen, output=output, name="descriptors", prefix="d")
     job.write(vector_table(steps.encoder, job.described(steps)))

@@ -53,13 +53,16 @@ class Groups:
             )
             for record in records:
                 printer.write(record)
-        note(f"{len(set(groups))} groups among {len(samples)} samples")
+        note(self._summary(samples, groups))
 
     def by_label(self, samples: Sequence[Sample], groups: Sequence[int]) -> dict[str, list[Sample]]:
         members: dict[str, list[Sample]] = {self._label(group): [] for group in sorted(set(groups))}
         for sample, group in zip(samples, groups, strict=True):
             members[self._label(group)].append(sample)
         return members
+
+    def _summary(self, samples: Sequence[Sample], groups: Sequence[int]) -> str:
+        return f"{len(set(groups))} groups among {len(samples)} samples"
 
     def _label(self, group: int) -> str:
         return f"{self.prefix}-{group + 1}"

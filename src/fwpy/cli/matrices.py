@@ -34,6 +34,7 @@ class PageMatrix:
     jobs: int
     style: str | None
     name: str
+    prefix: str = ""  # of the numbers' columns, by which a CSV file's kind is known
 
     @cached_property
     def pages(self) -> list[Sample]:
@@ -51,12 +52,12 @@ class PageMatrix:
         return [found.get(id(page)) for page in self.pages]
 
     def write(self, matrix: Rows) -> None:
-        numbers = [str(column + 1) for column in range(matrix.shape[1])]
+        numbers = [f"{self.prefix}{column + 1}" for column in range(matrix.shape[1])]
         if self.output is None:
             self._print(matrix, numbers)
             return
         if self.output.suffix.lower() == ".csv":
-            rows = (_flat(record, self.name)[0] for record in self._records(matrix))
+            rows = (self._flat(record, numbers) for record in self._records(matrix))
             write_csv(self.output, [*_PAGE_FIELDS, *numbers], rows, private=True)
         else:
             self._save_arrays(matrix, self.output)
@@ -68,10 +69,15 @@ class PageMatrix:
 
     def _print(self, matrix: Rows, numbers: Sequence[str]) -> None:
         widths = _PAGE_FIELDS | {"file": max(len(str(page.path)) for page in self.pages)}
-        columns = Columns(widths | dict.fromkeys(numbers, 5), (), lambda one: _flat(one, self.name))
+        widths |= dict.fromkeys(numbers, 5)
+        columns = Columns(widths, (), lambda record: [self._flat(record, numbers)])
         printer = Printer(self.style, columns)
         for record in self._records(matrix):
             printer.write(record)
+
+    def _flat(self, record: Record, numbers: Sequence[str]) -> Record:
+        """Each number goes into a column of its own."""
+        return record | dict(zip(numbers, record[self.name], strict=True))
 
     def _records(self, matrix: Rows) -> Iterator[Record]:
         for row, (page, values) in enumerate(zip(self.pages, matrix, strict=True), 1):
@@ -109,12 +115,6 @@ class PageMatrix:
         check_folder(self.output)
         listings = [file for path in self.images for file in dataset_files(path, ())]
         check_output(self.output, [*listings, *files_of(self.pages)])
-        is_ours = (
-            begins_with(",".join([*_PAGE_FIELDS, "1"])) if suffix == ".csv" else self._is_marked
-        )
+        header = ",".join([*_PAGE_FIELDS, f"{self.prefix}1"])
+        is_ours = begins_with(header) if suffix == ".csv" else self._is_marked
         check_ours(self.output, f"an earlier file of {self.name}", is_ours)
-
-
-def _flat(record: Record, name: str) -> list[Record]:
-    """Each number goes into a column that is named for its place, from 1."""
-    return [record | {str(place): cell for place, cell in enumerate(record[name], 1)}]

@@ -8,7 +8,7 @@ import click
 
 from fwpy.cli.groups import Groups
 from fwpy.cli.outputs import Answer, Outputs, shared_folder
-from fwpy.cli.printing import Columns, Record
+from fwpy.cli.printing import Columns, Record, note
 from fwpy.cli.running import each_result, where
 from fwpy.read.dataset import files_of
 from fwpy.read.samples import Sample
@@ -39,6 +39,9 @@ class HandManifest(Groups):
     def _label(self, group: int) -> str:
         return self.labels[group]
 
+    def _summary(self, samples: Sequence[Sample], groups: Sequence[int]) -> str:
+        return f"{self.output}: hands: {len(set(groups))}, regions: {len(samples)}"
+
 
 def show_hands(
     writers: WriterModel, pages: list[Sample], jobs: int, outputs: Outputs, manifest: HandManifest
@@ -55,8 +58,13 @@ def show_hands(
     found = finder.gather(list(divided), list(divided.values()))
     places, folder = {page: number for number, page in enumerate(divided)}, shared_folder(pages)
     outputs.run(lambda page: _page_answer(found, places[page], outputs, folder), list(divided), 1)
-    if manifest.output:
+    for page, own in divided.items():
+        if own.problem:
+            note("{file}, page {page}: {problem}".format(**where(page), problem=own.problem))
+    if manifest.output and found.hands:
         _write_manifest(found, manifest)
+    elif manifest.output:
+        note(f"{manifest.output} was not written, since no hand was found")
 
 
 def _write_manifest(found: Hands, manifest: HandManifest) -> None:

@@ -14,7 +14,7 @@ from fwpy.cli.running import sample_record, where
 from fwpy.errors import InputError
 from fwpy.model import existing
 from fwpy.read.dataset import dataset_files, read_dataset
-from fwpy.read.regions import parse_region
+from fwpy.read.regions import check_region
 from fwpy.read.samples import Sample, find_pages
 from fwpy.report import verification_section, writer_section
 from fwpy.report.legend import with_legend
@@ -109,7 +109,7 @@ def known_pages(paths: Sequence[Path], regions: Sequence[str], dpi: float | None
         )
     chosen = [None if region == "-" else region for region in regions or ["-"]]
     for region in filter(None, chosen):
-        parse_region(region)  # a mistake in it is one error, and not one for each page
+        check_region(region)  # a mistake in it is one error, and not one for each page
     return [
         replace(sample, region=region)
         for path, region in zip(paths, cycle(chosen))

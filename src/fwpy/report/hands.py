@@ -9,6 +9,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageOps
 from fwpy.read.pages import Page
 from fwpy.report.document import HANDWRITING, page_heading, picture, text
 from fwpy.report.legend import with_legend
+from fwpy.report.ratios import percent
 from fwpy.results import Hand, HandLine, Hands
 from fwpy.segment.pictures import PALETTE
 
@@ -103,7 +104,7 @@ def _hands_on(found: Hands, page: int) -> list[Hand]:
 
 def _key(hand: Hand, lines: Sequence[HandLine]) -> str:
     count = sum(line.hand == hand.number for line in lines)
-    match = "" if hand.name is None else f", best match at {hand.probability:.1%}"
+    match = "" if hand.probability is None else f", best match at {percent(hand.probability)}"
     return (
         f'<span class="key" style="background: {_colour(hand.number)}"></span>'
         f"<b>{text(hand.label)}</b>{match}: {count} of this page's {len(lines)} lines, "

@@ -66,6 +66,13 @@ def signed(value: float, digits: int = 2) -> str:
     return f"{value:+.{digits}f}".replace("-", "−")
 
 
+def percent(probability: float) -> str:
+    """Rounding must not turn a probability into a certainty."""
+    if probability > 0.999:
+        return "over 99.9%"
+    return "under 0.1%" if probability < 0.001 else f"{probability:.1%}"
+
+
 def _among_pairs(value: float, calibration: Calibration) -> str:
     population = f"The calibration is on {text(calibration.population)}."
     if not (len(calibration.same) and len(calibration.different)):

@@ -10,7 +10,7 @@ from fwpy.errors import InputError
 from fwpy.model import Images
 from fwpy.read.samples import ImageLike, as_sample, as_samples
 from fwpy.report.document import HANDWRITING, page_heading, page_title, short_path, text
-from fwpy.report.ratios import ratio_html
+from fwpy.report.ratios import percent, ratio_html
 from fwpy.report.shapes import INK_KEY, ink_figure, shape_tables
 from fwpy.results import Candidate, Identification, Provenance, Verification
 from fwpy.segment.page import PreparedPage
@@ -184,8 +184,8 @@ def _attribution(writers: "WriterModel", pieces: Sequence[Pieces | None]) -> Att
 
 def _ranking(candidates: Sequence[Candidate]) -> str:
     rows = "".join(
-        f"<tr><td>{rank}</td><td>{text(candidate.label)}</td><td>{_percent(candidate)}</td>"
-        f"<td>{_source(candidate)}</td></tr>"
+        f"<tr><td>{rank}</td><td>{text(candidate.label)}</td>"
+        f"<td>{percent(candidate.probability)}</td><td>{_source(candidate)}</td></tr>"
         for rank, candidate in enumerate(candidates, 1)
     )
     return (
@@ -195,13 +195,6 @@ def _ranking(candidates: Sequence[Candidate]) -> str:
         "writer is as likely to be enrolled as not. Each ratio below weighs one enrolled page "
         "against the questioned one, and nothing else.</p>"
     )
-
-
-def _percent(candidate: Candidate) -> str:
-    """Rounding must not turn a probability into a certainty."""
-    if candidate.probability > 0.999:
-        return "over 99.9%"
-    return "under 0.1%" if candidate.probability < 0.001 else f"{candidate.probability:.1%}"
 
 
 def _source(candidate: Candidate) -> str:

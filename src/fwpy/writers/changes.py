@@ -1,12 +1,13 @@
 """Where the hand changes among the lines of one page.
 
 The lines are split in two where their descriptors differ most, with a preference for keeping
-neighbours together. A small fitted network then says whether such a split is a change of hand. It
-sees how far apart the parts are, but also how much each varies, since prose and formulas by one
-writer differ too. Parts are split again until it says no. Last, each line goes to the hand that
-its own ink and its neighbours favour, which places the lines that are too short to judge alone.
+neighbours together. A fitted judge then says whether such a split is a change of hand. It sees
+how far apart the parts are, but also how much each varies, since prose and formulas by one writer
+differ too. Parts are split again until it says no. Last, each line goes to the hand that its own
+ink and its neighbours favour, which places the lines that are too short to judge alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -24,27 +25,30 @@ CUT_PENALTY = 0.15  # in log distance, for each log of the number of neighbours 
 # Each part is one more chance of a false split, so a small third hand needs higher log-odds.
 MINOR_SHARE, FURTHER_ODDS = 0.18, 2.5
 NEIGHBOUR_SUPPORT = 0.4  # of a line's variance, for a neighbour in the same hand
+CUTS = 7  # the place among a split's measures of how many neighbours it parts
+
+Judge = Callable[[Indices, Flags], float]  # some lines and one side of them, to the log-odds
 
 
 @dataclass(frozen=True, eq=False)
-class ChangeJudge:
+class QuickJudge:
     """One hidden layer from the measures of a split to the log-odds that it parts two hands."""
 
     hidden: Values  # a row for each measure, and one for the offsets
     output: Values  # a weight for each hidden unit, and the offset
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "ChangeJudge":
+    def from_arrays(cls, arrays: Arrays) -> "QuickJudge":
         return cls(arrays["judge_hidden"], arrays["judge_output"])
 
-    def log_odds(self, lines: HandLines, side: Flags) -> float:
-        units = np.tanh(np.append(split_measures(lines, side), 1) @ self.hidden)
+    def log_odds(self, measures: Values) -> float:
+        units = np.tanh(np.append(measures, 1) @ self.hidden)
         return float(np.append(units, 1) @ self.output)
 
 
-def label_lines(lines: HandLines, judge: ChangeJudge) -> Indices:
+def label_lines(lines: HandLines, judge: Judge) -> Indices:
     """A number for each line, which the lines of one hand share."""
-    groups = _merged(lines, _divided(lines, judge), judge)
+    groups = _merged(_divided(lines, judge), judge)
     if len(groups) < 2:
         return np.zeros(len(lines), np.intp)
     return _settled(lines, groups)
@@ -137,7 +141,7 @@ def _along_main_axis(products: Values, weights: Values) -> Flags:
     return np.asarray(positions <= np.sort(positions)[:-1, None])
 
 
-def _divided(lines: HandLines, judge: ChangeJudge) -> list[Indices]:
+def _divided(lines: HandLines, judge: Judge) -> list[Indices]:
     waiting = [np.flatnonzero(lines.amounts >= SHORTEST_LINE)]
     groups: list[Indices] = []
     while waiting:
@@ -146,20 +150,20 @@ def _divided(lines: HandLines, judge: ChangeJudge) -> list[Indices]:
         if side is not None:
             smaller = min(lines.amounts[rows[own]].sum() for own in (side, ~side))
             minor = bool(waiting or groups) and smaller < MINOR_SHARE * lines.amounts.sum()
-            if judge.log_odds(lines[rows], side) > (FURTHER_ODDS if minor else 0):
+            if judge(rows, side) > (FURTHER_ODDS if minor else 0):
                 waiting += [rows[side], rows[~side]]
                 continue
         groups.append(rows)
     return groups
 
 
-def _merged(lines: HandLines, groups: list[Indices], judge: ChangeJudge) -> list[Indices]:
+def _merged(groups: list[Indices], judge: Judge) -> list[Indices]:
     """An early split may have parted one hand's lines, as when another's lie between them."""
     while len(groups) > 2:
         odds = {}
         for first, second in combinations(range(len(groups)), 2):
             rows = np.union1d(groups[first], groups[second])
-            odds[first, second] = judge.log_odds(lines[rows], np.isin(rows, groups[second]))
+            odds[first, second] = judge(rows, np.isin(rows, groups[second]))
         first, second = min(odds, key=odds.__getitem__)
         if odds[first, second] > 0:
             break

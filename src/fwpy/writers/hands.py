@@ -20,12 +20,13 @@ from fwpy.read.samples import Sample
 from fwpy.results import Hand, HandLine, Hands, Provenance
 from fwpy.segment.enclosures import Corners, enclosure
 from fwpy.segment.page import PreparedPage, usual_angle
-from fwpy.segment.prepare import prepare_page
+from fwpy.segment.prepare import ONLY_PRINT, prepare_page
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.default import shortcoming
 from fwpy.writers.evidence import HandVectors, pair_measures
-from fwpy.writers.mixtures import ONE_HAND, Chances, HandDivider, Namer, alone, best_name
+from fwpy.writers.mixtures import Chances, HandDivider, Namer, alone, best_name
 
+ONE_HAND = 0.5  # the log₁₀ LR from which two parts are one hand; few pairs by two writers reach it
 PARTED = -2.0  # the log₁₀ LR of two parts of one page, which have been found to differ
 ROWS_AT_A_TIME = 256
 
@@ -51,6 +52,7 @@ class DividedPage:
     digest: str
     lines: list[HandLine]
     parts: list[Part]
+    problem: str | None  # why it has no parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,8 @@ class HandFinder:
             HandLine(0, line.box, None, None, tuple(map(tuple, line.polygon.round(1).tolist())))
             for line in page.lines
         ]
-        return DividedPage(page.digest, found, parts)
+        problem = None if parts else shortcoming(page) or "no hand has enough writing"
+        return DividedPage(page.digest, found, parts, problem)
 
     def gather(self, samples: Sequence[Sample], divided: Sequence[DividedPage | None]) -> Hands:
         """The document's hands. A page that could not be read is None, and has no lines."""
@@ -126,7 +129,8 @@ def all_handwriting(sample: Sample, keep_print: bool) -> PreparedPage:
     """As ``find_handwriting``, but with the lines that lie across the others, as notes do."""
     page = prepare_page(sample)
     lines = [line for line in page.lines if keep_print or line.kind == "handwriting"]
-    return replace(page, lines=lines, angle=usual_angle(lines))
+    problem = ONLY_PRINT if page.lines else page.problem
+    return replace(page, lines=lines, angle=usual_angle(lines), problem=problem)
 
 
 def _by_name(parts: Sequence[Placed], groups: Sequence[int]) -> list[list[Placed]]:

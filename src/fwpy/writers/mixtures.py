@@ -5,72 +5,94 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import cast
 
 import numpy as np
 
-from fwpy.arrays import Arrays, Indices
-from fwpy.encode.hand_lines import LineEncoder
+from fwpy.arrays import Arrays, Flags, Indices, Values
+from fwpy.encode.hand_lines import HandLines, LineEncoder
 from fwpy.labels import Label
-from fwpy.learn.clusters import link_clusters
-from fwpy.method import Method
+from fwpy.method import Encoder
 from fwpy.segment.page import Line, PreparedPage, usual_angle
 from fwpy.weights import load_weights
-from fwpy.writers.changes import LEAST_HAND, ChangeJudge, label_lines
+from fwpy.writers.changes import CUTS, LEAST_HAND, QuickJudge, label_lines, split_measures
 from fwpy.writers.default import shipped_method, shortcoming
-from fwpy.writers.evidence import HandVectors, pair_measures
-from fwpy.writers.matcher import MetricHead
-from fwpy.writers.roster import Matcher
+from fwpy.writers.evidence import CONDITIONS, HandVectors, pair_measures
 
 Chances = Mapping[Label, float]  # of the likeliest enrolled writers
 Namer = Callable[[PreparedPage], Chances]
 
-ONE_HAND = 0.5  # the log₁₀ LR from which two parts are one hand; few pairs by two writers reach it
+WORTH_A_LOOK = -3.0  # the quick judge's log-odds, which all but 1% of the changes of hand reach
+SURELY_MIXED = 0.5  # the log-odds of a change of hand for which an answer is withheld
 MIXED_SHARE = 0.15  # of a page's ink; a lesser note does not change whose page it is
 DOUBTFUL = 0.35  # the probability of someone else from which no writer is named
+# The close judge learns from made-up pages, and must not heed how those were scaled or laid out.
+_HEEDED = (
+    "scarcity",
+    "noise",
+    "signal",
+    "excess",
+    "familiarity",
+    "arabic",
+    "script gap",
+    "shape gap",
+)
+_PAIR_MEASURES = [0, *(1 + CONDITIONS.index(name) for name in _HEEDED)]
 
 
 class HandDivider:
     """Divides a page's lines among its hands, with the arrays of ``scripts.train_changes``.
 
-    The ``method`` gives a second opinion on the few pages that are divided.
+    A quick judge sees a split through the lines' short descriptors, and dismisses most. The close
+    judge is a logistic regression that also compares the two parts as pages, by the ``encoder``.
     """
 
-    def __init__(self, arrays: Arrays, method: Method[Matcher]) -> None:
-        self._method = method
-        self._encoder = LineEncoder(arrays)
-        self._judge = ChangeJudge.from_arrays(arrays)
+    def __init__(self, arrays: Arrays, encoder: Encoder) -> None:
+        self.lines = LineEncoder(arrays)
+        self._encoder = encoder
+        self._quick = QuickJudge.from_arrays(arrays)
+        self._arrays = arrays
 
-    def divide(self, page: PreparedPage) -> list[tuple[list[Line], float]]:
+    def divide(self, page: PreparedPage, least_odds: float = 0) -> list[tuple[list[Line], float]]:
         """Each hand's lines and its amount of text, in the order in which the hands appear."""
         if not page.lines:
             return []
-        lines = self._encoder.encode(page.lines, page.angle)
+        lines = self.lines.encode(page.lines, page.angle)
         # A scrap that lies across the text is more often a binding or a stroke than a word.
         upright = np.array([_runs_along(line, page.angle) for line in page.lines])
-        rows = np.flatnonzero(upright | (lines.amounts >= LEAST_HAND))
-        if not len(rows):
+        kept = np.flatnonzero(upright | (lines.amounts >= LEAST_HAND))
+        if not len(kept):
             return []
-        labels = label_lines(lines[rows], self._judge)
-        groups = [rows[labels == label] for label in dict.fromkeys(labels.tolist())]
-        if len(groups) > 1:
-            groups = self._rejoined(page, groups)
+
+        def judge(rows: Indices, side: Flags) -> float:
+            measures = self.measures(page, lines, kept[rows], side)
+            if measures is None:
+                return WORTH_A_LOOK
+            return float(np.append(measures, 1) @ self._arrays["close_judge"]) - least_odds
+
+        labels = label_lines(lines[kept], judge)
+        groups = [kept[labels == label] for label in dict.fromkeys(labels.tolist())]
         return [([page.lines[row] for row in own], lines.amounts[own].sum()) for own in groups]
 
-    def _rejoined(self, page: PreparedPage, groups: list[Indices]) -> list[Indices]:
-        """Parts that ``verify`` would take for one writer's are one hand after all."""
-        parts = [alone(page, [page.lines[row] for row in own]) for own in groups]
-        hands = HandVectors.of([self._method.encoder.encode(part) for part in parts])
-        calibration = cast(MetricHead, self._method.head).calibration
-        joined = link_clusters(calibration.log10_lr(pair_measures(hands, hands)), ONE_HAND)
-        return [
-            np.sort(np.concatenate([groups[part] for part in np.flatnonzero(joined == hand)]))
-            for hand in range(joined.max() + 1)
-        ]
+    def measures(
+        self,
+        page: PreparedPage,
+        lines: HandLines,
+        rows: Indices,
+        side: Flags,
+        least_odds: float = WORTH_A_LOOK,
+    ) -> Values | None:
+        """What the close judge knows of a split of some rows, unless the quick one dismisses it."""
+        split = split_measures(lines[rows], side)
+        if (odds := self._quick.log_odds(split)) < least_odds:
+            return None
+        parts = (alone(page, [page.lines[row] for row in rows[own]]) for own in (side, ~side))
+        first, second = (HandVectors.of([self._encoder.encode(part)]) for part in parts)
+        pair = pair_measures(first, second)[0, 0]
+        return np.array([odds, *np.delete(split, CUTS), *pair[_PAIR_MEASURES]])
 
     def mixture(self, page: PreparedPage, namer: Namer | None = None) -> str | None:
         """Why the page is not one writer's, or None if it may be."""
-        if len(page.lines) < 2 or len(hands := self.divide(page)) < 2:
+        if len(page.lines) < 2 or len(hands := self.divide(page, SURELY_MIXED)) < 2:
             return None
         amounts: dict[object, float] = defaultdict(float)
         for number, (lines, amount) in enumerate(hands):
@@ -88,7 +110,7 @@ class HandDivider:
 
 @cache
 def shipped_divider() -> HandDivider:
-    return HandDivider(load_weights("changes"), shipped_method())
+    return HandDivider(load_weights("changes"), shipped_method().encoder)
 
 
 def _runs_along(line: Line, angle: float) -> bool:
