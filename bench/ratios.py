@@ -100,6 +100,7 @@ def verification(data):
             row["Pairs of one writer"] = len(same) // (1 if change else 2)
             if change is None:
                 peers = [peer_ratios(data, name, power) for power in (0, *WHITENING_POWERS)]
+                row["Cllr, fitted likewise"] = f"{cllr(*fitted_ratios(same, different)):.2f}"
                 row["Peer's Cllr"] = f"{min(cllr(*ratios) for ratios in peers):.2f}"
             rows.append(row)
         table(title, rows)
