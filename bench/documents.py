@@ -1,6 +1,6 @@
 """The fonts of whole pages of real PDFs, for docs/accuracy-fonts.md.
 
-python -m bench.documents DATA [pages] [two-fonts] [left-out] [photos] [groups] [scans]
+python -m bench.documents DATA [pages] [two-fonts] [left-out] [photos] [groups] [scans] [size]
 
 Each fold of documents is read by a model that was fitted without it. Set FWPY_CACHE to the training
 script's cache. Shares are of the Persian letters, unless they are of lines or words.
@@ -12,6 +12,8 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -21,6 +23,7 @@ from bench.tables import balanced, run_sections, table
 from fwpy.cli.font_pages import embed_lines
 from fwpy.fonts.default import font_method
 from fwpy.fonts.grouping import NamedImpressions, group_typefaces
+from fwpy.synth import load_faces
 from fwpy.synth.degrade import compress
 from scripts import train_fonts
 from scripts.fonts.documents import FOLDS, Capture, drawn, mapped, matching_words, read_documents
@@ -313,6 +316,17 @@ def scans(data):
     table("Real scans", rows, ["Page", "Commonest font", "Text named"])
 
 
+def size(data):
+    """The file of the shipped model with 80 font files added."""
+    files = sorted({face.path for face in load_faces(data / "fonts")})[:80]
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model.db")
+        fwpy.FontRecognizer.pretrained().add_fonts(files).save(path)
+        row = [len(files), f"{path.stat().st_size / 1e6:.1f}"]
+    table("A model with added fonts", [row], ["Font files", "MB"])
+
+
 if __name__ == "__main__":
     by_folds = {"pages": pages, "two-fonts": two_fonts, "left-out": left_out}
-    run_sections(by_folds | {"photos": photos, "groups": groups, "scans": scans})
+    shipped = {"photos": photos, "groups": groups, "scans": scans, "size": size}
+    run_sections(by_folds | shipped)

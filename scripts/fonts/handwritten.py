@@ -24,7 +24,7 @@ def handwriting_tables(sample: Any, encoder: LineEncoder, number: int) -> Tables
     page = FIRST_HAND + (WORDS + 1) * number
     tables, boxes = _tables(np.asarray(image), encoder, page, rng)
     for index, box in enumerate(rng.permutation(boxes)[:WORDS], 1):
-        word = np.asarray(image.crop(tuple(box)))
+        word = np.asarray(image.crop(tuple(box.tolist())))
         word = np.pad(word, 10, constant_values=word.max())
         tables += _tables(word, encoder, page + index, rng)[0]
     return tables, []

@@ -218,3 +218,14 @@ def test_one_line_is_enough_to_fit(examples):
     model = fwpy.FontRecognizer().fit([examples / "fonts/Homa/1.png"], ["Homa"])
     assert model.identify(examples / "fonts/Homa/2.png").label == "Homa"
     assert model.identify(examples / "fonts/Zar/2.png").status == "unknown"
+
+
+def test_a_model_of_one_font_refuses_the_others(examples):
+    model = fwpy.FontRecognizer().fit(sorted((examples / "fonts/Nazanin").iterdir()), "My book")
+    shipped = fwpy.FontRecognizer.pretrained().analyze(examples / "page.png").lines
+
+    lines = model.analyze(examples / "page.png").lines
+
+    answers = {(ours.family, line.family) for ours, line in zip(shipped, lines, strict=True)}
+    assert ("Nazanin", "My book") in answers
+    assert {family for family, answer in answers if answer} == {"Nazanin"}

@@ -83,7 +83,10 @@ class PrototypeHead(Head[FontClassifier]):
         own = _restored(fitted, "own", contents)
         learned = LearnedClassifier.from_arrays(fitted)
         labelled = _restored(fitted, "labelled", contents)
-        return replace(self.shipped, prototypes=own, learned=learned, labelled=labelled)
+        shipped = self.shipped
+        return PrototypeClassifier(
+            self.space, shipped.calibration, own, learned, labelled, shipped.prototypes
+        )
 
     def _extension(self, contents: Contents, taught: "TaughtLines") -> Arrays:
         """Labelled lines give prototypes, and unlabelled ones the shift of their scanner."""
