@@ -31,14 +31,13 @@ REFUSAL = -0.85  # log odds
 COMPOSED, LONE = 130, 130  # pages for each trial
 PAIRS_A_PAGE, MEMBERS, MEMBER_ROWS = 40, 4, 80_000
 OFTENER, BOLD_ODDS = 4.0, 0.5
-MISSED_WHEN_POOR = 2.0  # a missed bold's cost in a poor capture, over that in a sharp one
+MISSED_WHEN_POOR = 3.5  # a missed bold's cost in a poor capture, over that in a sharp one
 STYLED_STRANGER = 0.2  # its weight
-MISSED_STYLE, MISSED_STRANGER = 2.0, 0.8  # its cost, over that of a false one
+MISSED_STYLE = 2.0  # its cost, over that of a false one
 SWELLING = 0.45  # the most that a poor capture adds to the boldness of all its text
 FALSE_POOLING = 3.0  # the cost of pooling two fonts, over that of parting one
-STANDING_OUT, THROUGHOUT = 5.0, 0.3  # what such bold lines gain in weight, and keep of it
+STANDING_OUT, THROUGHOUT = 5.0, 0.2  # what such bold lines gain in weight, and keep of it
 OUTVOTING = 12  # how much more a pair counts if pooling it would outvote a line that is right
-BOLD_MARGIN = 0.3  # log odds; regular words are far commoner
 PLAINLY_BOLD = 0.7
 STRAYED, STRAYING = 0.45, (0.1, 0.48)  # the share of the scans, and shares of their points' length
 WORN = 0.5  # the share of the pages whose weights are shifted and drawn together
@@ -190,7 +189,7 @@ def fit_calibration(found: list[Trial]) -> FontCalibration:
         some = np.arange(0, len(trial.labels), 3)
         lines, prototypes, is_known = trial.lines[some], trial.prototypes, trial.known[some]
         cosines = prototypes.cosines(lines)
-        terms.append(doubt_terms(measure_misfits(prototypes, cosines), lines))
+        terms.append(doubt_terms(measure_misfits(prototypes, lines, cosines), lines))
         unknown.append(~is_known)
         long.append(lines.amount > FULL_AMOUNT / 2)
         few = np.flatnonzero(is_known)[::10]
@@ -248,9 +247,13 @@ def fit_context(found: list[Trial], calibration: FontCalibration) -> PageContext
     table = np.vstack([own.doubt_terms for own in evidence])
     doubt = _fit_doubt(table, unknown, _with_prior(unknown, weights * np.concatenate(shares)))
     rows = np.vstack([own.style_terms for own in evidence])
-    targets = np.concatenate(styles)[:, None] & [BOLD, ITALIC] > 0
-    missed = np.where(unknown, MISSED_STRANGER, MISSED_STYLE)
-    weights = weights * np.concatenate(rarities) * np.where(targets.any(1), missed, 1)
+    network = _fit_styles(rows, np.concatenate(styles), unknown, weights, np.concatenate(rarities))
+    return replace(context, mixing=mixing, doubt=doubt, styles=network)
+
+
+def _fit_styles(rows: Any, styles: Any, unknown: Any, weights: Any, rarities: Any) -> Perceptron:
+    targets = styles[:, None] & [BOLD, ITALIC] > 0
+    weights = weights * rarities * np.where(targets.any(1), MISSED_STYLE, 1)
     weights = _evened(rows, targets[:, 0], ~unknown, weights)
     weights *= MISSED_WHEN_POOR ** (targets[:, 0] * rows[:, POORNESS])
     # Many of these pages are bold throughout. In documents, bold mostly stands out from a body.
@@ -259,9 +262,7 @@ def fit_context(found: list[Trial], calibration: FontCalibration) -> PageContext
     )
     throughout = np.where((rows[:, CONTRAST] < 0.2) & (rows[:, BULK] > 0.85), THROUGHOUT, 1)
     weights *= np.where(targets[:, 0], standing_out * throughout ** (1 - rows[:, POORNESS]), 1)
-    network = _committee(rows, targets, weights, 12)
-    network.output[-1, 0] -= BOLD_MARGIN
-    return replace(context, mixing=mixing, doubt=doubt, styles=network)
+    return _committee(rows, targets, weights, 12)
 
 
 def _fit_doubt(terms: Any, unknown: Any, weights: Any) -> Perceptron:

@@ -15,6 +15,7 @@ from fwpy.fonts.prototypes import (
     LEAST_CLEAR,
     USUAL_LOOSENESS,
     Prototypes,
+    lengths_along,
 )
 from fwpy.fonts.space import FULL_AMOUNT, TRAITS, Embedded, line_weights
 from fwpy.vectors import group_means, row_dots, unit_rows
@@ -22,15 +23,17 @@ from scripts.fonts.designs import DESIGNS
 from scripts.fonts.documents import FIRST_PAGE, FOLDS
 from scripts.fonts.tables import HANDWRITING, RENDERED, TINY, RunTable, parsed
 
-COMMON_PRIOR = 3.0  # how much likelier one of DESIGNS is than another font
+COMMON_PRIOR = 1.5  # how much likelier one of DESIGNS is than another font
 ITALIC_LOG_PRIOR = -1.5
 # What looks like these is mostly handwriting.
 CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR = ("Aref Ruqaa", "IranNastaliq", "Noto Nastaliq Urdu"), -2.0
 DIMENSIONS, SHRINKAGE = 253, 0.08
 HELD_OUT = 6  # every sixth page calibrates and does not fit
+SCANT_TEXT = 16  # different full lines; a cut with fewer, on one page, borrows from other cuts
 LEAST_TEXT = 8  # full lines, for a cut to get a prototype
 X_SERIES = ("XB", "XM", "XP")
 BLOCK = 6000
+BORROWING, MOST_BORROWED = 2.0, 0.6  # times the noise's share of the gap, and a share of the way
 
 
 def text_of(page: Any) -> Any:
@@ -55,6 +58,8 @@ class Statistics:
         self.held = is_held(runs.page) | by_hand[self.codes]
         self.rendered = (np.bincount(self.codes, runs.fold == RENDERED) > 0) & ~by_hand
         self.tiny = np.char.endswith(self.sources, TINY)
+        styles = (self.styles + 4 * self.tiny).astype(str)
+        self.kinds = np.unique(np.char.add(self.labels, styles), return_inverse=True)[1]
         self.shipped = np.isin(self.labels, [*DESIGNS, *self.labels[self.rendered]])
         self.parts = {fold: self._part(fold) for fold in (RENDERED, *range(FOLDS))}
         self.basis = cache(self._basis)
@@ -101,8 +106,8 @@ class Statistics:
         by_cut = totals, means[:, -1], *self._tallies(without)
         return Basis(self, *by_cut, centre, solved, gram, rows, np.vstack(dots), fitting)
 
-    def _tallies(self, without: frozenset[int]) -> tuple[Any, Any]:
-        """By cut: the mean log of its strokes' ink in units, and how often its text recurs."""
+    def _tallies(self, without: frozenset[int]) -> tuple[Any, Any, Any]:
+        """By cut: the mean log of its strokes' ink in units, its pages, and captures a page."""
         runs, count = self.runs, len(self.labels)
         used = ~self.held & ~np.isin(runs.fold, list(without))
         codes, pages = self.codes[used], runs.page[used]
@@ -114,7 +119,7 @@ class Statistics:
             np.bincount(np.unique([codes, numbers], axis=1)[0], minlength=count).clip(1)
             for numbers in (pages, text_of(pages))
         )
-        return strokes, captures / texts
+        return strokes, texts, captures / texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +134,7 @@ class Basis:
     totals: Any
     mean_sizes: Any
     mean_strokes: Any
+    texts: Any
     repeats: Any
     centre: Any
     solved: Any
@@ -173,8 +179,9 @@ class Basis:
         )
         means = self.gram @ matrix + offsets
         points = means[:, :-TRAITS].astype(np.float32)
-        clear = np.sqrt(self._clear_shares(lines, points, taught)).astype(np.float32)
-        directions = unit_rows(points) / clear[:, None]
+        points, noise = self._borrowing(points, self._noise(lines, points, taught), taught)
+        clear = (1 - noise / row_dots(points, points)).clip(LEAST_CLEAR, 1)
+        directions = unit_rows(points) / np.sqrt(clear, dtype=np.float32)[:, None]
         labels = statistics.labels
         priors = np.log(COMMON_PRIOR) * np.isin(labels, list(DESIGNS))
         priors += CALLIGRAPHIC_LOG_PRIOR * np.isin(labels, CALLIGRAPHIC)
@@ -182,6 +189,7 @@ class Basis:
         prototypes = Prototypes(
             labels.astype(object),
             directions,
+            lengths_along(points, directions),
             self._looseness(lines, directions),
             statistics.styles,
             self.mean_sizes - means[:, -1] + self._clone_offsets(taught),
@@ -191,8 +199,23 @@ class Basis:
         )
         return lines, prototypes[taught]
 
-    def _clear_shares(self, lines: Embedded, means: Any, taught: Any) -> Any:
-        """The share of each mean's squared length that is its font's, and not its few lines' text.
+    def _borrowing(self, means: Any, noise: Any, taught: Any) -> tuple[Any, Any]:
+        """The means and their noise, with each scant cut drawn towards its design's others.
+
+        This is James and Stein's estimator. Applied to all cuts, it lets more look-alikes pass.
+        """
+        kinds = self.statistics.kinds
+        weights = (kinds[:, None] == kinds) * taught / noise
+        np.fill_diagonal(weights, 0)
+        totals = weights.sum(1)
+        ways = weights @ means / totals.clip(1e-9)[:, None] - means
+        shares = (BORROWING * noise / row_dots(ways, ways).clip(1e-9)).clip(0, MOST_BORROWED)
+        scant = (self.texts == 1) & (self.totals < SCANT_TEXT * self.repeats)
+        shares *= scant & (totals > 0)
+        return (means + shares[:, None] * ways).astype(np.float32), noise * (1 - shares) ** 2
+
+    def _noise(self, lines: Embedded, means: Any, taught: Any) -> Any:
+        """The part of each mean's squared length that is its few lines' text, and not its font's.
 
         Runs that did not fit show how much the text adds, which falls as a cut's text grows.
         """
@@ -201,7 +224,7 @@ class Basis:
         seen = np.bincount(codes, lines.weights, len(means))
         dots = np.bincount(codes, lines.weights * row_dots(lines.points, means[codes]), len(means))
         added = np.median(((squares - dots / seen.clip(1e-9)) * text)[taught & (seen > 2)])
-        return (1 - added / text / squares).clip(LEAST_CLEAR, 1)
+        return added / text
 
     def projection(self, taught: Any) -> dict[str, Any]:
         matrix, offsets = self.coefficients(taught)
@@ -215,8 +238,7 @@ class Basis:
         codes = statistics.codes[self.rows[self.fitting]]
         distances = np.maximum(1 - row_dots(unit_rows(lines.points), directions[codes]), 1e-3)
         logs = np.log(distances * (lines.amount / FULL_AMOUNT).clip(0, 1.5) ** AMOUNT_EXPONENT)
-        kinds = (statistics.styles + 4 * statistics.tiny).astype(str)
-        keys = np.unique(np.char.add(statistics.labels, kinds), return_inverse=True)[1]
+        keys = statistics.kinds
         total = np.bincount(keys[codes], lines.weights * logs, len(keys)) + np.log(USUAL_LOOSENESS)
         return np.exp(total / (np.bincount(keys[codes], lines.weights, len(keys)) + 1))[keys]
 

@@ -27,9 +27,11 @@ def rows_around(shipped, centres, rng, count=30):
     """The descriptors of lines whose points in the space lie around these."""
     space, centres = shipped.space, np.repeat(centres, count, 0)
     inverse = np.linalg.pinv(space.projection.astype(float))
-    points = np.pad(centres + noise(shipped, rng, 0.4, len(centres)), ((0, 0), (0, TRAITS)))
+    length = np.median(shipped.prototypes.lengths)
+    points = length * (centres + noise(shipped, rng, 0.4, len(centres)))
+    points = np.pad(points, ((0, 0), (0, TRAITS)))
     points[:, -2] = np.log(50)  # the em
-    halves = np.pad(noise(shipped, rng, 0.3, len(centres)), ((0, 0), (0, TRAITS)))
+    halves = np.pad(noise(shipped, rng, 0.3 * length, len(centres)), ((0, 0), (0, TRAITS)))
     # Eight bits are too few for vectors that no real line has.
     numbers = [(name, "f4") for name in ("amount", "unit", "vector_scale", "difference_scale")]
     vectors = [(name, "f4", inverse.shape[1]) for name in ("vector", "difference")]

@@ -229,3 +229,9 @@ def test_a_model_of_one_font_refuses_the_others(examples):
     answers = {(ours.family, line.family) for ours, line in zip(shipped, lines, strict=True)}
     assert ("Nazanin", "My book") in answers
     assert {family for family, answer in answers if answer} == {"Nazanin"}
+
+
+def test_an_italic_that_hardly_slants_is_told_by_its_shapes(fonts, data):
+    faces = [face for face in synth.load_faces(data / "fonts") if face.italic]
+    lines = [synth.render_line(synth.random_text(4, n), face, 56) for n, face in enumerate(faces)]
+    assert all(fonts.identify(line).italic for line in lines)

@@ -37,6 +37,8 @@ def test_sheets_give_the_prototypes_that_their_lines_do(model, without_mono, mon
     assert np.linalg.norm(ours.directions - theirs.directions, axis=1).max() < 0.07
     assert ours.looseness == pytest.approx(theirs.looseness, abs=1e-4)
     assert ours.size_offsets == pytest.approx(theirs.size_offsets, abs=1e-4)
+    assert ours.strokes == pytest.approx(theirs.strokes, abs=1e-3)
+    assert ours.lengths == pytest.approx(theirs.lengths, rel=0.02)
 
 
 def test_a_later_encoder_starts_from_the_sheets(model, without_mono, mono, tmp_path):

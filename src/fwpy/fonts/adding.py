@@ -3,16 +3,17 @@
 import logging
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from fwpy.encode.quantized import stacked
+from fwpy.encode.strokes import stroke_ink
 from fwpy.errors import InputError
 from fwpy.fonts.classifier import PrototypeClassifier
-from fwpy.fonts.head import IN_USE, SIZE, STYLE, VARIANT, PrototypeHead, TaughtLines
+from fwpy.fonts.head import IN_USE, SIZE, STROKES, STYLE, VARIANT, PrototypeHead, TaughtLines
 from fwpy.fonts.names import FAMILY, FontNames
 from fwpy.fonts.prototypes import Prototypes
 from fwpy.fonts.scores import FontClassifier
@@ -116,6 +117,10 @@ def _lines(family: str, cut: Cut, encoder: Encoder) -> list[Entry]:
         sample = Sample(specimen.pixels, columns={**columns, SIZE: f"{specimen.size:.2f}"})
         page = prepare_page(sample, angle=0)
         if page.lines:
+            line = max(page.lines, key=lambda line: len(line.runs))
+            ink = stroke_ink(specimen.pixels, [line], np.array([line.box]))[0, 0]
+            strokes = f"{ink - np.log(specimen.size):.3f}"
+            sample = replace(sample, columns={**sample.columns, STROKES: strokes})
             entries.append(Entry.of(sample, page, encoder.encode_sample(page)))
     return [entry.with_details(source=cut.source) for entry in entries]
 

@@ -13,7 +13,8 @@ from fwpy.fonts.space import FULL_AMOUNT, Embedded
 from fwpy.probabilities import log_softmax
 
 SHARP_EM = 50.0  # pixels; smaller type strays further from its font
-MISFITS = DISTANCE, PULL, LOOSENESS, PRIOR = range(4)
+MISFITS = "distance", "pull", "looseness", "shortfall", "prior"
+PRIOR = MISFITS.index("prior")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +45,20 @@ class FontCalibration:
         return np.asarray(doubt_terms(misfits, lines) @ self.doubt - misfits[:, PRIOR])
 
 
-def measure_misfits(prototypes: Prototypes, cosines: Rows, chosen: Flags | None = None) -> Values:
+def measure_misfits(
+    prototypes: Prototypes, lines: Embedded, cosines: Rows, chosen: Flags | None = None
+) -> Values:
     """How ill each line fits the nearest chosen prototype, and what to expect of that one."""
     allowed = cosines if chosen is None else np.where(chosen, cosines, np.float32(-1))
     nearest = allowed.argmax(1)
+    along = allowed.max(1) * np.linalg.norm(lines.points, axis=1)
     measures = (
         _log_distance(allowed),
         4 * prototypes.pulls(cosines, nearest),
         # However loose a font is, it does not reach to what looks like no type at all.
         np.log(np.minimum(prototypes.looseness[nearest], 3 * USUAL_LOOSENESS)),
+        # The space stresses what marks out the taught fonts, so any other lies nearer its centre.
+        4 * (1 - along / prototypes.lengths[nearest].clip(1e-6)).clip(-0.5, 1),
         prototypes.family_log_priors[prototypes.family_of[nearest]],
     )
     return np.column_stack(measures).astype(float)

@@ -74,13 +74,15 @@ class PrototypeClassifier:
         )
 
     def unknown_odds(self, prototypes: Prototypes, lines: Embedded) -> Values:
-        misfits = measure_misfits(prototypes, prototypes.cosines(lines))
+        misfits = measure_misfits(prototypes, lines, prototypes.cosines(lines))
         return self.calibration.unknown_odds(misfits, lines)
 
     def _misfits(self, lines: Embedded, cosines: Rows, chosen: Flags) -> Values:
         if self.others is None:
-            return measure_misfits(self.prototypes, cosines, chosen)
+            return measure_misfits(self.prototypes, lines, cosines, chosen)
         chosen = np.pad(chosen, (0, len(self.others.labels)))
-        found = [measure_misfits(own, own.cosines(lines), chosen) for own in self._among_others]
+        found = [
+            measure_misfits(own, lines, own.cosines(lines), chosen) for own in self._among_others
+        ]
         best = np.argmin([self.calibration.unknown_odds(own, lines) for own in found], 0)
         return np.asarray(np.array(found)[best, np.arange(len(lines))])

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fwpy.arrays import Arrays, Flags, Rows, Values
+from fwpy.fonts.prototypes import ITALIC, NO_STYLE
 from fwpy.fonts.scores import LineScores
 from fwpy.fonts.seen import Seen
 from fwpy.fonts.space import Columns
@@ -35,6 +36,7 @@ class Evidence(Columns):
     support: Rows  # the share of its pool that is other runs
     doubt_terms: Rows
     style_terms: Rows
+    italic: Flags  # whether the nearest prototype of its likeliest font is
     log_size: Values  # as its likeliest font fills the em, or NaN
     rough_log_size: Values  # whatever its font
 
@@ -79,7 +81,9 @@ class PageContext:
         if scores.refuses:
             odds = self.doubt(evidence.doubt_terms)[:, 0].astype(float)
         bold, italic = self.styles(evidence.style_terms).T > 0
-        sized = (odds < self.refusal) & ~np.isnan(evidence.log_size)
+        named = odds < self.refusal
+        italic |= named & evidence.italic  # some true italics hardly slant
+        sized = named & ~np.isnan(evidence.log_size)
         sizes = np.where(sized, evidence.log_size, evidence.rough_log_size)
         logs = mixed(evidence, self.mixing)
         return RunFonts(
@@ -112,6 +116,7 @@ def gather(
         support,
         doubt_terms(own, pooled, shares, seen).astype(np.float32),
         style_terms(lines, pooled, nearby, seen).astype(np.float32),
+        (pooled.styles != NO_STYLE) & (pooled.styles & ITALIC > 0),
         same_size @ lines.log_height + pooled.size_offsets,
         np.asarray(same_size @ lines.log_size, float),
     )

@@ -26,6 +26,7 @@ from fwpy.store.contents import Contents
 
 # The other columns of a line drawn from a font file.
 VARIANT, STYLE, SIZE = "fwpy:variant", "fwpy:style", "fwpy:size"
+STROKES = "fwpy:strokes"  # the log of its strokes' ink over the em
 # What a sheet's one row cannot tell of its lines: their prototype's length and looseness.
 SCATTER = "fwpy:scatter"
 IN_USE = "fwpy:in-use"  # marks a sample that was drawn from one of the user's PDFs
@@ -120,6 +121,7 @@ class TaughtLines:
         try:
             groups = np.array([self._group(sample) for sample in samples], np.intp)
             sizes = np.array([float(sample.columns.get(SIZE, "nan")) for sample in samples])
+            strokes = np.array([float(sample.columns.get(STROKES, "nan")) for sample in samples])
             # A sheet that a later encoder has read has a row for each line again.
             self._scatters = {
                 group: np.array(sample.columns[SCATTER].split(), float).reshape(2)
@@ -133,14 +135,18 @@ class TaughtLines:
         self.owners = np.repeat(np.arange(len(samples)), list(map(len, descriptors)))
         self.groups = groups[self.owners]
         self._sizes = sizes[self.owners]
+        self._strokes = strokes[self.owners]
 
     def prototypes(self, groups: Indices) -> Prototypes:
         known = groups >= 0
         lines = self.lines[known]
         sizes = self._sizes[known]
-        fitted = Prototypes.fit(lines, groups[known], self._labels, self._styles, sizes)
+        strokes = self._strokes[known]
+        fitted = Prototypes.fit(lines, groups[known], self._labels, self._styles, sizes, strokes)
         for group, (length, looseness) in self._scatters.items():
-            fitted.directions[group] *= length / np.linalg.norm(fitted.directions[group])
+            factor = length / np.linalg.norm(fitted.directions[group])
+            fitted.directions[group] *= factor
+            fitted.lengths[group] /= factor
             fitted.looseness[group] = looseness
         return replace(fitted, log_priors=np.log(self._priors))
 

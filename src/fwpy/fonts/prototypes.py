@@ -24,6 +24,7 @@ NO_STYLE, ITALIC, BOLD = -1, 1, 2  # a style is a sum of the last two
 class Prototypes(Columns):
     labels: NDArray[np.object_]
     directions: Rows
+    lengths: Values  # how far along its direction a line of the font lies
     looseness: Values  # the usual cosine distance of a full line
     styles: Indices
     size_offsets: Values  # from a line's log_height to the log of its em, or NaN
@@ -39,19 +40,29 @@ class Prototypes(Columns):
         labels: Sequence[Label],
         styles: Sequence[int],
         sizes: Values,
+        strokes: Values,
     ) -> "Prototypes":
-        """One for each group. ``sizes`` are the lines' true ems in pixels, or NaN."""
+        """One for each group.
+
+        ``sizes`` are the lines' true ems in pixels, and ``strokes`` the logs of their strokes' ink
+        over the em. Either may be NaN.
+        """
         totals = np.bincount(groups, lines.weights)
         sums = group_means(lines.points, groups, lines.weights) * totals[:, None].astype(np.float32)
         log_sizes = np.where(np.isnan(sizes), lines.log_size, np.log(sizes))
+        directions = _directions(lines, groups, sums)
+        size_offsets = np.bincount(groups, lines.weights * (log_sizes - lines.log_height)) / totals
+        told = np.bincount(groups, lines.weights * ~np.isnan(strokes))
+        ink = np.bincount(groups, lines.weights * np.nan_to_num(strokes))
         return cls(
             np.array(labels, object),
-            _directions(lines, groups, sums),
+            directions,
+            lengths_along(sums / totals[:, None], directions),
             _looseness(lines, groups, sums),
             np.array(styles, np.intp),
-            np.bincount(groups, lines.weights * (log_sizes - lines.log_height)) / totals,
+            size_offsets,
             np.zeros(len(totals)),
-            np.full(len(totals), np.nan),
+            size_offsets + ink / np.where(told > 0, told, np.nan),
             np.zeros(len(totals), bool),
         )
 
@@ -116,6 +127,11 @@ class Prototypes(Columns):
     def _in_families(self) -> tuple[Indices, Indices]:
         order = np.argsort(self.family_of, kind="stable")
         return order, np.searchsorted(self.family_of[order], np.arange(len(self.families)))
+
+
+def lengths_along(means: Rows, directions: Rows) -> Values:
+    """The means' lengths, less the part that their lines' text added and ``directions`` undo."""
+    return np.asarray(np.linalg.norm(means, axis=1) / np.linalg.norm(directions, axis=1), float)
 
 
 def _directions(lines: Embedded, groups: Indices, sums: Rows) -> Rows:

@@ -13,7 +13,7 @@ from PIL import Image
 
 from fwcore.runs import Grey
 from fwpy.encode.quantized import differences_of, quantize, vectors_of
-from fwpy.fonts.head import SCATTER, SIZE, TaughtLines
+from fwpy.fonts.head import SCATTER, SIZE, STROKES, TaughtLines
 from fwpy.fonts.space import FontSpace
 from fwpy.segment.prepare import prepare_page
 from fwpy.store.contents import Entry
@@ -47,7 +47,8 @@ def as_sheet(lines: Sequence[Entry], space: FontSpace) -> list[Entry]:
     # The lines are of many sizes. This is the unit that gives their size offset at the sheet's em.
     row["unit"] = SHEET_EM / np.exp(space.embed(row).log_height + prototype.size_offsets)
     scatter = f"{np.linalg.norm(prototype.directions):.5f} {prototype.looseness[0]:.5f}"
-    columns = {**lines[0].sample.columns, SIZE: str(SHEET_EM), SCATTER: scatter}
+    strokes = f"{prototype.strokes[0] - prototype.size_offsets[0]:.3f}"
+    columns = {**lines[0].sample.columns, SIZE: str(SHEET_EM), SCATTER: scatter, STROKES: strokes}
     sample = replace(lines[0].sample, digest=page.digest, columns=columns)
     return [Entry(sample, row, pack_ink(page))]
 
