@@ -57,7 +57,7 @@ class Prototypes(Columns):
         return cls(
             np.array(labels, object),
             directions,
-            lengths_along(sums / totals[:, None], directions),
+            lengths_along(sums, directions) / totals,
             _looseness(lines, groups, sums),
             np.array(styles, np.intp),
             size_offsets,
