@@ -27,7 +27,8 @@ from fwpy.arrays import Flags, Indices, Rows
 from fwpy.learn.whitening import principal_axes
 from fwpy.vectors import group_means, row_dots, unit_rows
 
-THRESHOLDS = (12, 10, 8, 7, 6, 5, 4.5, 4, 3.5, 3, 2.5, 2)  # the score that a link needs, by round
+# The score that a link needs, by round. Weaker links would bury the true matches of single pages.
+THRESHOLDS = (12, 10, 8, 7, 6, 5, 4.5, 4, 3.5)
 SURE, IDLE = 12.0, 1.5  # scores beyond these tell no more
 # Whitening would also damp a class that still lies in many groups, so it starts gently.
 PLAIN_RIDGE, FIRST_RIDGE, LAST_RIDGE = 10.0, 4.0, 0.8

@@ -13,15 +13,15 @@ import numpy as np
 from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.errors import InputError
 from fwpy.learn.clusters import renumbered
-from fwpy.learn.reranking import Round
+from fwpy.learn.reranking import THRESHOLDS, Round
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.collection import hand_rows
 from fwpy.writers.evidence import HandVectors, pair_measures
+from fwpy.writers.verification import as_one
 
-THRESHOLDS = (12, 9, 7, 5.5, 4.5, 3.5)  # of the first rounds; later ones consider every link
-COMPARED = 4  # pages of each group whose ratios are averaged
+COMPARED = 8  # pages of each group that its ratio rests on
 FEW_GROUPS = 30  # among so many, a score counts half
-SCORE_WEIGHT, EVEN_SCORE = 3.0, 5.0
+SCORE_WEIGHT, EVEN_SCORE = 3.0, 4.5
 # In a mixed collection, strangers of one kind stand out from the rest, and must not be chained.
 HIGHEST_SCORE = 6.0
 PRIOR_WEIGHT = 0.6  # two groups rest on more than one pair, so not all the prior odds are asked
@@ -43,7 +43,7 @@ def cluster_hands(descriptors: Sequence[Descriptor], calibration: Calibration) -
         if (left := int(groups.max()) + 1) == 1:
             break
         latest = Round.of(rows, groups, number)
-        early = number < len(THRESHOLDS)
+        early = number < len(THRESHOLDS)  # later rounds consider every link
         proposed = latest.proposals(THRESHOLDS[number] if early else -np.inf)
         odds = _log_odds(latest.best[proposed], ratios(latest, proposed), left)
         chosen = proposed[(odds > 0) | latest.copies[proposed]]
@@ -62,7 +62,7 @@ def _log_odds(scores: Rows, ratios: Values, groups: int) -> Values:
 
 
 class _GroupRatios:
-    """The mean natural log of the likelihood ratio between groups and their partners."""
+    """The natural log of the likelihood ratio between groups and their partners."""
 
     def __init__(self, descriptors: Sequence[Descriptor], calibration: Calibration) -> None:
         self._descriptors = descriptors
@@ -78,6 +78,15 @@ class _GroupRatios:
     def _between(self, *groups: Indices) -> float:
         sides = [tuple(own[:: -(-len(own) // COMPARED)].tolist()) for own in groups]
         if (key := frozenset(sides)) not in self._known:
-            hands = (HandVectors.of([self._descriptors[page] for page in side]) for side in sides)
-            self._known[key] = np.log(10) * self._calibration.log10_lr(pair_measures(*hands)).mean()
+            self._known[key] = self._ratio(*([self._descriptors[n] for n in own] for own in sides))
         return self._known[key]
+
+    def _ratio(self, *sides: Sequence[Descriptor]) -> float:
+        """Both the pooled groups and their single pages must agree, so the lower ratio counts.
+
+        Pooling tells similar hands apart, but a group that holds several would match anyone.
+        """
+        pairs = [pair_measures(*map(HandVectors.of, sides))]
+        if pairs[0].shape[:2] != (1, 1):
+            pairs.append(pair_measures(*map(as_one, sides)))
+        return float(np.log(10) * min(self._calibration.log10_lr(own).mean() for own in pairs))
