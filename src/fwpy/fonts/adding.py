@@ -30,7 +30,7 @@ from fwpy.store.gallery import Gallery
 
 _log = logging.getLogger(__name__)
 
-DUPLICATE = 0.965  # the cosine from which two fonts are one design
+DUPLICATE = 0.99  # the cosine from which two fonts are one design; near twins reach 0.98
 
 
 @dataclass(frozen=True, eq=False)
