@@ -1,6 +1,6 @@
 """What each part of the writer encoder adds, on the three sets that did not teach it.
 
-python -m bench.ablation DATA [parts] [network]
+python -m bench.ablation DATA [parts] [scripts] [network]
 
 The figure is the Cllr of the likeness alone, after a straight line has been fitted to each set. So
 it shows how well writers are told apart, whatever the calibration. FWPY_CACHE is as for
@@ -25,7 +25,7 @@ from fwpy.vectors import unit_rows
 from fwpy.weights import load_weights
 from fwpy.writers.evidence import HandVectors, pair_measures
 from scripts.writers.space import fit_space
-from scripts.writers.texts import CALIBRATING, gather
+from scripts.writers.texts import CALIBRATING, by_script, document_of, gather
 
 SETS = "coursework", "icdar2013", "pohdb"
 HALF_RELIABLE = 4000  # the amount of text at which noise and signal are equal
@@ -71,6 +71,21 @@ def parts(data):
     table("Parts of the encoder", rows, ["Encoder", *SETS])
 
 
+def scripts(data):
+    """Only the prose or only the formulas of a homework page, against whole pages."""
+    encoder, (samples, pages) = HandEncoder(load_weights("hands")), prepared(data, "coursework")
+    texts = list(by_script(data, encoder.shapes))
+    parts = HandVectors.of([encoder.finish(*(encoder.shapes.describe(t.ink) for t in texts))])
+    wholes = HandVectors.of(list(map(encoder.encode, pages)))
+    same = np.array([[text.writer == str(sample.label) for sample in samples] for text in texts])
+    apart = np.array([[text.document != document_of(own) for own in samples] for text in texts])
+    row = []
+    for side in (wholes, replace(wholes, contrasts=0 * wholes.contrasts)):
+        likeness = pair_measures(parts, side)[..., 0]
+        row.append(f"{cllr(*fitted_ratios(likeness[same & apart], likeness[~same])):.3f}")
+    table("One script against a whole page", [row], ["By script", "Not by script"])
+
+
 def network(data):
     from bench.patch_network import fit_encoder
 
@@ -100,4 +115,4 @@ def network(data):
 
 
 if __name__ == "__main__":
-    run_sections({"parts": parts, "network": network})
+    run_sections({"parts": parts, "scripts": scripts, "network": network})

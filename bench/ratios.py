@@ -152,10 +152,13 @@ def strangers(data):
                     row[f"Refused, {words}"] = refused[~inside].mean()
                 if size < 1:
                     row["Calibration error"] = calibration_error(stated, right)
-                    outcomes.setdefault(name, (stated, right))
+                    outcomes.setdefault(title.lower(), []).append((stated, right))
             rows.append(row)
         table(title, rows)
-    picture(plot.reliability(outcomes), "reliability.png")
+    pooled = {title: np.hstack(sets) for title, sets in outcomes.items()}
+    picture(
+        plot.reliability({t: (own[0], own[1] > 0) for t, own in pooled.items()}), "reliability.png"
+    )
 
 
 def pasted(samples, page):

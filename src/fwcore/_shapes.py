@@ -61,7 +61,8 @@ def hinge_histograms(
     lengths = np.array([whole(leg, "a leg") for leg in legs], np.int64)
     shape = len(lengths), whole(directions, "directions", 1, 256), directions
 
-    def count(outlines: Outlines, out: Floats, bounds: ArrayLike | None = None) -> None:
+    # The annotations are quoted, since they would otherwise be built on every call.
+    def count(outlines: Outlines, out: Floats, bounds: "ArrayLike | None" = None) -> None:
         edges = packed([0, len(outlines)] if bounds is None else bounds, np.int64)
         if bounds is not None and (np.diff(edges, prepend=0, append=len(outlines)) < 0).any():
             raise ValueError(f"groups must rise, from 0 to at most {len(outlines)}")
@@ -112,7 +113,7 @@ def ring_patterns(
     """
     sizes = np.array([whole(radius, "a radius", 1, 4096) for radius in radii], np.int64)
 
-    def count(mask: NDArray[np.bool_], out: Floats) -> None:
+    def count(mask: "NDArray[np.bool_]", out: Floats) -> None:
         _kernels.ring_patterns(mask, sizes, out)
 
     return _each_mask(ink, (len(sizes), 2, 256), count, n_jobs)
