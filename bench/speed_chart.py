@@ -16,7 +16,7 @@ ROW = re.compile(r"^\| ([^|]+) \| [^|]+ \| ([^|]+) \| ([\d.]+)× \|", re.M)
 def ratios(page, section):
     """The work, the peer and the ratio of each row in the section's first table."""
     text = page.split(f"\n## {section}\n")[1]
-    first = next(block for block in text.split("\n\n") if block.startswith("|"))
+    first = next(block for block in text.strip().split("\n\n") if block.startswith("|"))
     return [(work.replace("`", ""), peer, float(ratio)) for work, peer, ratio in ROW.findall(first)]
 
 
