@@ -15,6 +15,13 @@ ROOT = Path(__file__).parent.parent
 FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 
 
+def pytest_configure(config):
+    """The workers of ``-n`` fill every core, so their BLAS threads would only take turns."""
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
