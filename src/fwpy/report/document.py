@@ -23,6 +23,10 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c;
        max-width: 1400px; margin: 2em auto; padding: 0 1em }
 h2 { font-size: 1.1em; border-top: 1px solid #ccc; padding-top: 1em; overflow-wrap: anywhere }
 img { max-width: 100%; border: 1px solid #ddd; vertical-align: middle }
+.fonts { display: flex; flex-wrap: wrap; gap: 1.2em; align-items: flex-start }
+.fonts > div { flex: 1 1 380px }
+.fonts > table { flex: 1 1 auto; width: auto }
+.fonts td img { width: 260px; max-width: none; object-fit: contain; object-position: right }
 .sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(380px, 1fr));
          gap: 1.5em; align-items: start }
 table { border-collapse: collapse; width: 100% }

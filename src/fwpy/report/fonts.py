@@ -105,7 +105,7 @@ def font_section(page: Page, analysis: FontAnalysis, folder: Path | None = None)
     rows = "".join(_row(number, line, grey, colours[line.family]) for number, line in numbered)
     return (
         f"{page_heading(page, folder)}<p>{legend or 'No text was found.'}</p>"
-        f'<div class="sides"><div>{overlay}</div><table><tr>{heads}</tr>{rows}</table></div>\n'
+        f'<div class="fonts"><div>{overlay}</div><table><tr>{heads}</tr>{rows}</table></div>\n'
     )
 
 
