@@ -109,7 +109,7 @@ def known_pages(paths: Sequence[Path], regions: Sequence[str], dpi: float | None
         )
     chosen = [None if region == "-" else region for region in regions or ["-"]]
     for region in filter(None, chosen):
-        check_region(region)  # a mistake in it is one error, and not one for each page
+        check_region(region)
     return [
         replace(sample, region=region)
         for path, region in zip(paths, cycle(chosen))

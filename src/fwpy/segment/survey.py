@@ -71,7 +71,7 @@ def survey(pixels: Grey) -> list[Sight]:
             if filling.any() or any((sight.odds[sight.kept] > SURE).any() for sight in sights):
                 return sights
             # A closer look can take a number apart into digits, of which none fills its crop.
-            whole = Sight.of(glance)
+            whole = main if maps is glance else Sight.of(glance)
             if (filling := _filling(whole, pixels)).any():
                 return [replace(whole, kept=filling)]
         # Small writing on a large page does not show in a thumbnail.
