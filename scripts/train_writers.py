@@ -32,7 +32,7 @@ MATERIAL = "Arabic, English and Greek copied texts, Persian homework and Latin-s
 # galleries the hard case counts most: the query in another language.
 WEIGHTS = {
     "coursework": {"scan": (2.5, 1.5), "by script": (0.7, 0.2), "among others": (0, 0.3)},
-    "icdar2013": {"scan": (0.6, 0.6), "language": (0.5, 7)},
+    "icdar2013": {"scan": (0.6, 0.6), "language": (0.5, 4.5)},
     "latin_manuscripts": {"scan": (1.2, 1.5), "unmet scan": (0.3, 0.375)},
     "ahawp": {
         "scan": (0.5, 1),

@@ -54,7 +54,7 @@ def kind_pages(data: Path, seed: int) -> Iterator[tuple[Grey, bool]]:
         size = rng.uniform(28, 44)
         scribed = number >= PRINTED
         lines = int(rng.integers(6, 18) if scribed else np.exp(rng.uniform(0, 3)))
-        pixels = _typeset(faces[rng.integers(len(faces))], size, lines, prose, rng)
+        pixels = typeset(faces[rng.integers(len(faces))], size, lines, prose, rng)
         # No set that may be used has an Arabic book hand. Type whose every letter is bent in its
         # own way stands in for one, since the network takes both for print.
         if scribed:
@@ -70,11 +70,11 @@ def kind_pages(data: Path, seed: int) -> Iterator[tuple[Grey, bool]]:
         for index in rng.permutation(len(samples))[:count]:
             pixels = samples[index].read().pixels
             if name in corpus.TRAINING_HANDS:
-                pixels = _in_a_broad_pen(pixels, rng)
+                pixels = in_a_broad_pen(pixels, rng)
             yield pixels, True
 
 
-def _typeset(
+def typeset(
     face: synth.Face, size: float, lines: int, prose: corpus.Prose, rng: np.random.Generator
 ) -> Grey:
     text = prose.draw(400, rng)
@@ -84,7 +84,7 @@ def _typeset(
     return synth.render_page([(words, face, size)], shape, leading=1.8, margin=int(size)).pixels
 
 
-def _in_a_broad_pen(pixels: Grey, rng: np.random.Generator) -> Grey:
+def in_a_broad_pen(pixels: Grey, rng: np.random.Generator) -> Grey:
     """Black, even and wide strokes, which the network is most apt to take for print."""
     pixels = corpus.rescaled(pixels, 0.5)
     ink = ndimage.maximum_filter(pixels < 190, int(rng.integers(1, 5)))

@@ -41,7 +41,7 @@ def gather(data: Path, seed: int) -> Stock:
     faces = load_faces(data / "fonts")
     prints = [_typeset(face, _persian(prose, face, chance), chance) for face in faces]
     latin = [face for face in faces if not face.missing(LATIN + LATIN.upper() + SYMBOLS)]
-    prints += [_typeset(face, _latin(chance), chance) for face in latin[::2]]
+    prints += [_typeset(face, latin_texts(chance), chance) for face in latin[::2]]
     bookish = [face for face in faces if any(name in face.family for name in BOOK_HANDS)]
     prints += [
         _typeset(face, _numbers(chance), chance) for face in faces[::10] if not face.missing("۰")
@@ -57,7 +57,7 @@ def gather(data: Path, seed: int) -> Stock:
         strips = _typeset(face, _persian(prose, face, chance)[:4], chance, thin=True)
         pens.append([unsteady(strip, chance.between(0.9, 1.4), chance) for strip in strips])
     for face in latin[1::4]:
-        strips = _typeset(face, _latin(chance)[:4], chance, thin=True)
+        strips = _typeset(face, latin_texts(chance)[:4], chance, thin=True)
         pens.append([unsteady(strip, chance.between(0.9, 1.4), chance) for strip in strips])
     for face in bookish * 3:
         texts = _persian(prose, face, chance, 0.4 * chance.odds(0.4))[:8]
@@ -103,7 +103,7 @@ def _persian(prose: Prose, face: Face, chance: Chance, vowelled: float = 0.0) ->
     return texts
 
 
-def _latin(chance: Chance) -> list[str]:
+def latin_texts(chance: Chance) -> list[str]:
     def word() -> str:
         letters = SYMBOLS if chance.odds(0.15) else LATIN
         text = "".join(chance.rng.choice(list(letters), 1 + chance.below(9)))

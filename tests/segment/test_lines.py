@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from matplotlib.path import Path as Polygon
 from PIL import Image
+from scipy import ndimage
 
 import fwpy
 from fwpy import synth
 from fwpy.segment.components import run_area
 from fwpy.segment.page import join_runs
+from fwpy.segment.pens import with_neat_hands
 from fwpy.segment.twins import handwriting_odds
 from fwpy.synth.degrade import skew
 
@@ -126,7 +128,7 @@ def test_a_note_across_the_margin_is_not_part_of_the_hand(examples):
     assert not fwpy.WriterIdentifier().prepare(page).ink()[:, : note.shape[1]].any()
 
 
-@pytest.mark.parametrize("number", [63, 135, 192])
+@pytest.mark.parametrize("number", [46, 63, 135, 192, 217, 351])
 def test_a_page_that_the_network_doubts_is_tried_upside_down(data, number):
     pixels = fwpy.read_dataset(data / "handwriting/pohdb")[number].read().pixels
     assert np.cos(fwpy.prepare_page(pixels).angle) > 0.9
@@ -146,3 +148,35 @@ def test_no_ink_is_in_two_lines(data):
 def test_a_calligrapher_writes_by_hand(data):
     page = fwpy.find_handwriting(data / "handwriting/arabic_manuscripts/michigan_isl_ms_353_1.jpg")
     assert sum(line.box[2] - line.box[0] > 500 for line in page.lines) == 10
+
+
+def persian_sentence(data, number):
+    return fwpy.read_dataset(data / "handwriting/pohdb")[number].read().pixels
+
+
+@pytest.mark.parametrize(("number", "lines"), [(74, 5), (240, 3), (277, 3), (357, 4)])
+def test_a_neat_hand_in_a_broad_pen_is_handwriting(data, number, lines):
+    pixels = ndimage.minimum_filter(persian_sentence(data, number), 3)
+    assert len(fwpy.find_handwriting(pixels).lines) >= lines - 1
+
+
+def test_a_line_is_not_given_up_for_half_of_it_at_another_size(data):
+    pixels = ndimage.minimum_filter(persian_sentence(data, 351), 3)
+    assert fwpy.prepare_page(pixels).ink()[pixels < 100].mean() > 0.9
+
+
+@pytest.mark.parametrize(("number", "lines"), [(58, 4), (135, 5)])
+def test_large_handwriting_among_small_print_keeps_its_short_lines(data, sans, number, lines):
+    written = persian_sentence(data, number)
+    text = [(synth.random_text(90, 0), sans, 46)]
+    printed = synth.render_page(text, (500, 2000), margin=30).pixels
+    answer = np.pad(written, ((100, 100), (100, 1900 - written.shape[1])), constant_values=255)
+    page = fwpy.find_handwriting(np.vstack([printed, answer, printed]))
+    assert len(page.lines) == lines
+    assert page.ink()[500:-500].sum() == page.ink().sum()
+
+
+def test_worn_type_is_not_taken_for_a_neat_hand(data):
+    for path in sorted((data / "pages").glob("*.jpg")):
+        lines = fwpy.prepare_page(path).lines
+        assert [line.kind for line in with_neat_hands(lines)] == [line.kind for line in lines]

@@ -123,6 +123,27 @@ def test_a_small_piece_of_a_photograph_is_not_taken_for_a_cropped_word(top, left
     assert fwpy.prepare_page(grey[top : top + 60, left : left + 150]).lines == []
 
 
+def test_few_small_pieces_of_photographs_have_a_line(rng):
+    found = []
+    for photo in load_sample_images().images:
+        grey = np.asarray(Image.fromarray(photo).convert("L"))
+        for top, left in rng.integers(np.subtract(grey.shape, (60, 150)), size=(100, 2)):
+            found.append(bool(fwpy.prepare_page(grey[top : top + 60, left : left + 150]).lines))
+    assert np.mean(found) < 0.06
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "IbnFaqihHamadhani.Buldan/a_000160",
+        "IbnFaqihHamadhani.Buldan/a_000248",
+        "Dhahabi.Tarikh/000291",
+    ],
+)
+def test_a_page_number_that_touches_its_crops_edges_is_a_line(data, name):
+    assert len(fwpy.prepare_page(data / f"printed/book_lines/{name}.png").lines) == 1
+
+
 def test_pages_without_text_have_no_lines(rng):
     for pixels in (
         np.ones((400, 300)),

@@ -9,6 +9,7 @@ from fwpy.encode.quantized import stacked, vectors_of
 from fwpy.results import EnrolledSample
 from fwpy.store.contents import Change, Contents, Entry
 from fwpy.writers import matcher
+from fwpy.writers.cohort import CROWDING, crowding
 from fwpy.writers.mixtures import DOUBTFUL
 
 HEAD = fwpy.WriterIdentifier().steps.head
@@ -112,3 +113,12 @@ def test_the_only_writer_of_a_script_is_not_named_for_that_alone(rng):
 
     assert np.mean([ranking.writers[0] == 40 for ranking in strangers]) > 0.9
     assert np.mean([ranking.unknown < DOUBTFUL for ranking in strangers]) < 0.1
+
+
+def test_a_common_hand_is_marked_down_alike_inside_the_cohort_and_outside_it():
+    templates = np.eye(9, dtype=np.float32)[:8]
+    templates[:4, 8] = 1  # four hands with a cosine of a half, and four that are like no other
+    inside = crowding(templates, templates, True)
+    assert inside == pytest.approx([CROWDING / 2] * 4 + [0] * 4, abs=1e-6)
+    assert crowding(templates[:1], templates[1:], False) == pytest.approx(inside[0])
+    assert crowding(templates[:1], templates[:1], True) == 0

@@ -23,6 +23,10 @@ SLIVER = 0.22  # heights; a line whose middle is so near the image's edge is mos
 # second. They are far apart, because the network doubts a few upright pages in Latin script too.
 DOUBTFUL = 2.0
 UPRIGHT = 4.4
+# The network is less sure of handwriting. That is also turned from the first of these, if its log
+# odds then rise by the second.
+DOUBTFUL_HAND = 3.0
+PLAIN_RISE = 3.0
 
 
 class _Reading(NamedTuple):
@@ -41,13 +45,14 @@ def detect_lines(pixels: Grey, way_up: float | None = None) -> list[Line]:
         turned = _read_turned(pixels, turns)
         best = turned if turned.lines else best
     # It has mostly seen upright text, so mere doubt is a sign that the page is upside down.
+    by_hand = all(line.kind == "handwriting" for line in best.lines)
     if (
         way_up is None
-        and best.forward < DOUBTFUL
+        and best.forward < (DOUBTFUL_HAND if by_hand else DOUBTFUL)
         and (UPRIGHT - best.forward) * best.length > UPSIDE_DOWN
     ):
         turned = _read_turned(pixels, (turns + 2) % 4)
-        if turned.forward > UPRIGHT:
+        if turned.forward > (UPRIGHT if best.forward < DOUBTFUL else best.forward + PLAIN_RISE):
             best = turned
     return best.lines
 

@@ -7,6 +7,7 @@ from typing import Any
 from fwpy.read.samples import ImageLike, as_sample
 from fwpy.segment.lines import blank_outside, detect_lines
 from fwpy.segment.page import PreparedPage, usual_angle
+from fwpy.segment.pens import with_neat_hands
 from fwpy.segment.regions import region_mask
 
 ONLY_PRINT = "it holds only print (keep_print, or --keep-print, judges that too)"
@@ -71,7 +72,7 @@ def find_handwriting(image: ImageLike, keep_print: bool = False) -> PreparedPage
     page = prepare_page(image)
     if keep_print or not page.lines:
         return page
-    lines = [line for line in page.lines if line.kind == "handwriting"]
+    lines = [line for line in with_neat_hands(page.lines) if line.kind == "handwriting"]
     # A hand is described in the page's direction. What lies across that is a note or a binding.
     angle = usual_angle(lines)
     lines = [line for line in lines if math.cos(line.angle - angle) > 0.5]

@@ -13,6 +13,7 @@ from fwcore.runs import Grey
 from fwpy.arrays import Flags, Values
 from fwpy.results import Box
 from fwpy.segment import network
+from fwpy.segment.lone_words import crop_odds
 from fwpy.segment.network import Maps, look
 from fwpy.segment.spines import Spines, find_spines
 from fwpy.vectors import weighted_quantile
@@ -29,7 +30,11 @@ SMALL = 8.3  # writing below this or above the next gets a look of its own
 LARGE = 42.0
 SURE = 2.5  # log odds, that some line must reach for a page to have any
 EMBLEM = 1.7  # times the text's height, and times its own in length
+ONE_SIZE = 1.4  # the ratio of heights within which lines are of one hand
 FILLED = 0.12  # of an image
+PHRASE = 5.0  # heights; a line this long gives the network all the context that it needs
+LEAST_CROP = -1.0  # log odds; losing a word costs more than keeping a piece of a picture
+WHOLE_HAND = 0.8  # of a handwritten line, that another look must find to take its place
 MARGIN = 3.0  # heights, around the writing that gets a look of its own
 
 
@@ -49,12 +54,16 @@ class Sight:
         kept = odds > 0
         # A seal or an emblem looks like a letter, or a doubtful word, far larger than the text.
         usual = weighted_quantile(spines.height[kept], spines.length[kept], 0.5)
-        kept &= (spines.height < EMBLEM * usual) | _plain_words(spines, odds)
+        kept &= (spines.height < EMBLEM * usual) | _plain_writing(spines, odds)
         return cls(maps, spines, odds, kept)
 
 
-def _plain_words(spines: Spines, odds: Values) -> Flags:
-    return (odds > SURE) & (spines.length > EMBLEM * spines.height)
+def _plain_writing(spines: Spines, odds: Values) -> Flags:
+    """The spines that are plainly words, and the handwritten ones that are the size of those."""
+    plain = (odds > SURE) & (spines.length > EMBLEM * spines.height)
+    by_hand = spines.traits[network.HANDWRITING] > SURE
+    ratios = spines.height[:, None] / spines.height[plain & by_hand]
+    return np.asarray(plain | (by_hand & (np.maximum(ratios, 1 / ratios) < ONE_SIZE).any(1)))
 
 
 def survey(pixels: Grey) -> list[Sight]:
@@ -66,13 +75,14 @@ def survey(pixels: Grey) -> list[Sight]:
         if (maps := _main_look(pixels, glance)) is not None:
             main = Sight.of(maps)
             filling = _filling(main, pixels)
-            sights = _with_other_sizes(replace(main, kept=main.kept | filling), pixels)
-            # Among a photograph's many shapes, one or two always look a little like a word.
-            if filling.any() or any((sight.odds[sight.kept] > SURE).any() for sight in sights):
-                return sights
+            if not filling.any() or _is_written(main, filling, pixels):
+                sights = _with_other_sizes(replace(main, kept=main.kept | filling), pixels)
+                # Among a photograph's many shapes, one or two always look a little like a word.
+                if filling.any() or any((own.odds[own.kept] > SURE).any() for own in sights):
+                    return sights
             # A closer look can take a number apart into digits, of which none fills its crop.
             whole = main if maps is glance else Sight.of(glance)
-            if (filling := _filling(whole, pixels)).any():
+            if _is_written(whole, filling := _filling(whole, pixels), pixels):
                 return [replace(whole, kept=filling)]
         # Small writing on a large page does not show in a thumbnail.
         factor //= 2
@@ -108,23 +118,28 @@ def _with_other_sizes(main: Sight, pixels: Grey) -> list[Sight]:
         sight = Sight.of(look(pixels, zoom, (left, top, right, bottom), others.spans))
         heights = sight.spines.height * maps.zoom / zoom
         kept = (heights > 0.9 * low) & (heights < 1.15 * high)
-        kept &= _plain_words(sight.spines, sight.odds)
+        kept &= (sight.odds > 0) & _plain_writing(sight.spines, sight.odds)
         if kept.any():
             sight = replace(sight, kept=kept)
-            main = _yielding(main, sight)
+            main = _yielding(main, sight, WHOLE_HAND)
             # What is only a part of a line that stays would hold that part's ink a second time.
             sights.append(_yielding(sight, main))
     return [main, *sights]
 
 
 def _filling(sight: Sight, pixels: Grey) -> Flags:
-    """The spines that fill a crop of plain paper, which is itself a sign of writing."""
+    """The spines that fill a crop, which is itself a sign of writing."""
     spines = sight.spines
     filled = spines.length * spines.height / sight.maps.zoom**2 / pixels.size
-    greys = np.sort(pixels[:: 1 + len(pixels) // 40, :: 1 + pixels.shape[1] // 40], axis=None)
-    half = len(greys) // 2
-    on_paper = (greys[half:] - greys[: len(greys) - half]).min() < (greys[-1] - greys[0]) / 8
-    return np.asarray(on_paper & (filled > FILLED) & (sight.odds > -SURE))
+    return np.asarray((filled > FILLED) & (sight.odds > -SURE))
+
+
+def _is_written(sight: Sight, filling: Flags, pixels: Grey) -> bool:
+    """Whether the spines that fill a crop are writing, by their odds and by the crop's."""
+    spines = sight.spines
+    if (filling & (sight.odds > SURE) & (spines.length > PHRASE * spines.height)).any():
+        return True
+    return bool(filling.any() and sight.odds[filling].max() + crop_odds(pixels) > LEAST_CROP)
 
 
 @dataclass(frozen=True)
@@ -177,8 +192,8 @@ def _writing(
     return _Writing(places, heights[chosen].astype(float) / maps.zoom, bool(by_hand))
 
 
-def _yielding(sight: Sight, other: Sight) -> Sight:
-    """One sight without the spines that lie mostly on the other's."""
+def _yielding(sight: Sight, other: Sight, by_hand: float = 0.5) -> Sight:
+    """One sight without the spines that lie mostly on the other's, or so far if ``by_hand``."""
     spines = other.spines
     points = sight.spines.points
     places = sight.maps.on_page(np.column_stack([points.x, points.y]))
@@ -194,4 +209,5 @@ def _yielding(sight: Sight, other: Sight) -> Sight:
         claimed |= within & (np.abs(down * cosine - right * sine) < 0.7 * height)
     labels = sight.spines.labels
     shares = np.bincount(labels, claimed, len(sight.spines)) / np.bincount(labels).clip(1)
-    return replace(sight, kept=sight.kept & (shares < 0.5))
+    most = np.where(sight.spines.traits[network.HANDWRITING] > SURE, by_hand, 0.5)
+    return replace(sight, kept=sight.kept & (shares < most))

@@ -12,7 +12,7 @@ from fwpy.learn.metric import LearnedMetric
 from fwpy.probabilities import expit
 from fwpy.vectors import weighted_quantile
 from fwpy.writers.calibration import QUANTILES, TERMS, Calibration, Odds, log_posteriors
-from fwpy.writers.cohort import COHORT_MEASURES
+from fwpy.writers.cohort import COHORT_MEASURES, crowding
 from fwpy.writers.evidence import HandVectors, pair_measures
 
 MOST_PAIRED, MOST_PAIRS, LARGEST_TRIAL = 1200, 2000, 100
@@ -207,6 +207,7 @@ def _trial(gallery: Population, asked: Population) -> Trial:
     metric = LearnedMetric.fit(hands.vectors, differences_of(gallery.rows), groups)
     templates = hands.pooled(groups)
     cosines = metric(queries.vectors) @ metric(templates.vectors).T
+    cosines -= crowding(templates.vectors, templates.vectors, True)
     matches = asked.writer[:, None] == writers
     truth = np.where(matches.any(1), matches.argmax(1), -1)
     return Trial(pair_measures(queries, templates), cosines, truth, gallery.gallery_weight)

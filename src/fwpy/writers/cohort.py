@@ -8,6 +8,7 @@ likeness, and the pairs' odds. With few rivals, the pair's odds count by themsel
 import numpy as np
 
 from fwpy.arrays import Flags, Rows, Values
+from fwpy.vectors import unit_rows
 from fwpy.writers.evidence import CONDITIONS
 
 COHORT_MEASURES = 20
@@ -16,6 +17,8 @@ NEAREST = 5
 OTHER_SCRIPT = 0.5  # a gap between two samples' shares of Arabic script
 USUAL_SPREAD = 0.04  # of the cosines between writers; their log odds usually spread by 1
 PLAIN_MATCH = 10.0  # a standard score, beyond which the material has no further say
+NEIGHBOURS = 3
+CROWDING = 0.15  # of a writer's mean cosine with so many neighbours, that counts against them
 
 
 def cohort_measures(
@@ -53,6 +56,17 @@ def cohort_measures(
     ]
     measures = [(1 - trust) * odds, 1 - trust, *(trust * own for own in match + material + joint)]
     return np.stack(np.broadcast_arrays(*measures), -1)
+
+
+def crowding(templates: Rows, others: Rows, among: Flags | bool) -> Rows:
+    """What to take off each writer's cosines, since a common hand resembles many queries.
+
+    ``among`` says which of the ``templates`` are themselves among the ``others``.
+    """
+    cosines = -np.sort(-unit_rows(templates) @ unit_rows(others).T, axis=1)
+    count = min(NEIGHBOURS, max(len(others) - 1, 0))
+    nearest = np.where(np.reshape(among, (-1, 1)), cosines[:, 1 : count + 1], cosines[:, :count])
+    return np.asarray(CROWDING * nearest.sum(1) / max(count, 1), np.float32)
 
 
 def _standing(scores: Values | Rows, rivals: Flags) -> tuple[Values, Values]:

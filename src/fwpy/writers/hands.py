@@ -20,6 +20,7 @@ from fwpy.read.samples import Sample
 from fwpy.results import Hand, HandLine, Hands, Provenance
 from fwpy.segment.enclosures import Corners, enclosure
 from fwpy.segment.page import PreparedPage, usual_angle
+from fwpy.segment.pens import with_neat_hands
 from fwpy.segment.prepare import ONLY_PRINT, prepare_page
 from fwpy.writers.calibration import Calibration
 from fwpy.writers.default import shortcoming
@@ -128,7 +129,7 @@ class HandFinder:
 def all_handwriting(sample: Sample, keep_print: bool) -> PreparedPage:
     """As ``find_handwriting``, but with the lines that lie across the others, as notes do."""
     page = prepare_page(sample)
-    lines = [line for line in page.lines if keep_print or line.kind == "handwriting"]
+    lines = [line for line in with_neat_hands(page.lines) if keep_print or line.kind != "print"]
     problem = ONLY_PRINT if page.lines else page.problem
     return replace(page, lines=lines, angle=usual_angle(lines), problem=problem)
 

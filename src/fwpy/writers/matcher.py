@@ -23,6 +23,7 @@ from fwpy.store.contents import Contents
 from fwpy.store.descriptors import descriptors_at
 from fwpy.vectors import from_fixed_point, to_fixed_point, unit_rows
 from fwpy.writers.calibration import Calibration, log_posteriors
+from fwpy.writers.cohort import crowding
 from fwpy.writers.evidence import HandVectors, pair_measures
 from fwpy.writers.roster import Matcher, Ranking, Roster
 from fwpy.writers.sketches import closest_sketches, likeness, rounded
@@ -37,6 +38,7 @@ GROWTH = 1.1
 RERANKED = 256  # of a query's closest samples
 SKETCH, SHORTLIST, COHORT = 192, 48, 128
 _PLACES, _PLACED, _COHORT_LENGTHS = "places", "placed", "cohort_lengths"
+_COHORT_CROWDING = "cohort_crowding"
 _COHORT = "cohort."  # before the name of each field of its templates
 
 
@@ -45,7 +47,7 @@ class MetricHead(Head[Matcher]):
     """For descriptors of one quantized row. Its ``calibration`` serves unless the user has one."""
 
     calibration: Calibration
-    version: str = "metric-2"
+    version: str = "metric-3"
 
     def fit(self, contents: Contents, descriptors: Sequence[Descriptor], earlier: Arrays) -> Arrays:
         """The metric, and each sample's place: its sketch or, in a small gallery, its length."""
@@ -65,12 +67,15 @@ class MetricHead(Head[Matcher]):
         roster = Roster(contents)
         cohort = _templates(descriptors, roster, _cohort(len(roster), sketched))
         kept = fields(cohort) if sketched else ()
+        sample = _cohort(len(cohort), True)
+        sampled = np.isin(np.arange(len(cohort)), sample)
         return {
             **earlier,
             **{_COHORT + field.name: getattr(cohort, field.name) for field in kept},
             _PLACES: np.concatenate(places),
             _PLACED: _fingerprint(contents.marks),
             _COHORT_LENGTHS: space.metric.lengths(cohort.vectors),
+            _COHORT_CROWDING: crowding(cohort.vectors, cohort.vectors[sample], sampled),
         }
 
     def classifier(
@@ -110,18 +115,22 @@ class MetricMatcher:
         else:
             self._cohort_templates = _templates(descriptors, roster, self._cohort)
         self._cohort_lengths: Rows = fitted[_COHORT_LENGTHS]
+        self._cohort_crowding: Rows = fitted[_COHORT_CROWDING]
 
     def rank(self, descriptor: Descriptor, top: int | None, calibration: Calibration) -> Ranking:
         query, metric = HandVectors.of([descriptor]), self._space.metric
         near = self._near_writers(query.vectors, top or SHORTLIST)
         writers = np.append(self._cohort, near)
         groups = [(self._cohort_templates, self._cohort_lengths)]
+        crowded = [self._cohort_crowding]
         if len(near):
             templates = _templates(self._descriptors, self._roster, near)
             groups.append((templates, metric.lengths(templates.vectors)))
+            crowded.append(crowding(templates.vectors, self._cohort_templates.vectors, False))
         cosines_of = metric.cosines_to(query.vectors[0])
         pairs = np.hstack([pair_measures(query, templates) for templates, _ in groups])
         cosines = np.hstack([cosines_of(hands.vectors, lengths) for hands, lengths in groups])
+        cosines -= np.hstack(crowded)
         measures = calibration.gallery_measures(pairs, cosines[None], len(self._cohort))
         evidence = measures @ calibration.identification
         chances = np.exp(log_posteriors(evidence, len(self._roster))[0])
