@@ -16,20 +16,36 @@ from fwpy.fonts.prototypes import BOLD, ITALIC, TINY_EM, Prototypes
 from fwpy.fonts.scores import LineScores
 from fwpy.fonts.seen import Seen
 from fwpy.fonts.space import FULL_AMOUNT, Embedded, FontSpace
-from fwpy.fonts.terms import BLUR, BULK, CONTRAST, DISCORD, LIKENESS, POORNESS, WEIGHT, pair_terms
+from fwpy.fonts.terms import (
+    BLUR,
+    BULK,
+    CONTRAST,
+    DISCORD,
+    LIKENESS,
+    PLENTY,
+    POORNESS,
+    SMALL,
+    WEIGHT,
+    pair_terms,
+)
 from fwpy.learn.perceptron import Perceptron
 from fwpy.vectors import unit_rows
 from scripts.fonts.documents import FOLDS
-from scripts.fonts.space import CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR, Basis, Statistics
+from scripts.fonts.rendered import BATCHES
+from scripts.fonts.space import CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR, Basis, Statistics, text_of
 from scripts.fonts.tables import HANDWRITING, RENDERED
 from scripts.fonts.words import fit_perceptron
 
 DESIGN_FOLDS = 5  # left out in turn to play the unknown
+PARAGRAPH_TURNS, COUPLET_TURNS = 5, 25  # a trial takes one in so many
 HANDWRITING_WEIGHT = 3.0  # it is commoner on real pages than among these
+# Short text and tiny type show little misfit, and are given the benefit of the doubt. These are the
+# powers of the text's length, and of its size below a coarseness, that the prior is multiplied by.
+SHORT_BENEFIT, TINY_BENEFIT, TINY_COARSENESS = 0.27, 1.2, 1.3
 UNKNOWN_PRIOR, REFUSED = 0.1, 0.04
-REFUSAL = -0.85  # log odds
-COMPOSED, LONE = 130, 130  # pages for each trial
-PAIRS_A_PAGE, MEMBERS, MEMBER_ROWS = 40, 4, 80_000
+REFUSAL = -1.15  # log odds
+COMPOSED, LONE, SPLIT = 130, 330, 160  # pages for each trial
+PAIRS_A_PAGE, MEMBERS, MEMBER_ROWS = 40, 8, 60_000
 OFTENER, BOLD_ODDS = 4.0, 0.5
 MISSED_WHEN_POOR = 3.5  # a missed bold's cost in a poor capture, over that in a sharp one
 STYLED_STRANGER = 0.2  # its weight
@@ -39,7 +55,9 @@ FALSE_POOLING = 3.0  # the cost of pooling two fonts, over that of parting one
 STANDING_OUT, THROUGHOUT = 5.0, 0.2  # what such bold lines gain in weight, and keep of it
 OUTVOTING = 12  # how much more a pair counts if pooling it would outvote a line that is right
 PLAINLY_BOLD = 0.7
-STRAYED, STRAYING = 0.45, (0.1, 0.48)  # the share of the scans, and shares of their points' length
+STRAYED, STRAYING = 0.7, (0.1, 0.48)  # the share of the scans, and shares of their points' length
+STYLE_STRAYING = 0.1, 0.75  # what a bold or italic adds to that
+INKED = 0.45  # the share of the scans
 WORN = 0.5  # the share of the pages whose weights are shifted and drawn together
 
 
@@ -78,10 +96,10 @@ def trials(
         folds = statistics.runs.fold[basis.rows]
         allowed = np.isin(folds, (RENDERED, fold))
         allowed &= ~np.isin(statistics.labels[statistics.codes[basis.rows]], designs)
+        pages = statistics.runs.page[basis.rows]
+        turns = np.where(text_of(pages) < BATCHES[0], PARAGRAPH_TURNS, COUPLET_TURNS)
         for left_out in np.array_split(rng.permutation(names), DESIGN_FOLDS):
-            chosen = allowed & (
-                (folds == fold) | (statistics.runs.page[basis.rows] % 5 == rng.integers(5))
-            )
+            chosen = allowed & ((folds == fold) | ((pages + rng.integers(1000)) % turns == 0))
             yield _trial(basis, basis.taught([*designs, *left_out]), np.flatnonzero(chosen), rng)
 
 
@@ -101,7 +119,9 @@ def _trial(basis: Basis, taught: Any, chosen: Any, rng: np.random.Generator) -> 
     ]
     documents = [page for page in whole if real[page.runs[0]]]
     drawn = [page for page in whole if not real[page.runs[0]]]
-    pages = [page for page in documents if rng.random() < 0.45]
+    styles = statistics.styles[codes]
+    # Only documents show a font's styles side by side, so all such pages are taken.
+    pages = [page for page in documents if np.ptp(styles[page.runs]) or rng.random() < 0.3]
     for _ in range(COMPOSED):
         source = documents if rng.random() < 0.35 else drawn
         pages.append(
@@ -112,29 +132,46 @@ def _trial(basis: Basis, taught: Any, chosen: Any, rng: np.random.Generator) -> 
     labels = statistics.labels[codes]
     strange = ~np.isin(labels, prototypes.families)
     pages = [_worn(p, strange[p.runs], rng) if rng.random() < WORN else p for p in pages]
+    pages = [_inked(page, rng) if rng.random() < INKED else page for page in pages]
+    pages = [
+        _strayed(page, styles[page.runs], prototypes, rng) if rng.random() < STRAYED else page
+        for page in pages
+    ]
+    # One line cannot tell a worn copy from a near twin, so lone lines are granted no straying.
     pages += [page_of(own) for own in rng.integers(len(rows), size=(LONE, 1))]
-    pages = [_strayed(p, prototypes, rng) if rng.random() < STRAYED else p for p in pages]
-    return Trial(
-        lines,
-        prototypes,
-        labels,
-        statistics.styles[codes],
-        pages,
-    )
+    paired = np.flatnonzero((np.diff(runs.page[rows]) == 0) & (np.diff(codes) == 0))
+    pages += [_one_line(page_of(first + np.arange(2))) for first in rng.choice(paired, SPLIT)]
+    return Trial(lines, prototypes, labels, styles, pages)
 
 
-def _strayed(page: Page, prototypes: Prototypes, rng: np.random.Generator) -> Page:
-    """A real printer and scanner move all of a page's text further than the simulated ones do."""
+def _one_line(page: Page) -> Page:
+    """Two runs side by side, as when a lone line is taken for two fonts by a false alarm."""
+    boxes = page.seen.boxes - np.tile(page.seen.boxes[:, :2], 2)
+    boxes[1, ::2] += boxes[0, 2]
+    return replace(page, seen=replace(page.seen, boxes=boxes, line=np.zeros(2, np.intp)))
+
+
+def _strayed(page: Page, styles: Any, prototypes: Prototypes, rng: np.random.Generator) -> Page:
+    """Real print lies further from its font than simulated print, and most so in a rare style."""
     if page.seen.pristine.mean() > 0.5:
         return page
     points = page.lines.points
-    way = unit_rows(rng.normal(size=len(prototypes.labels)) @ prototypes.directions)
+    ways = unit_rows(rng.normal(size=(2, len(prototypes.labels))) @ prototypes.directions)
     far = rng.uniform(*STRAYING)
-    points = points + (far * np.median(np.linalg.norm(points, axis=1)) * way).astype(np.float32)
-    heavy = rng.uniform(0, 1.5 * far) * (len(points) > 4)  # a heavy impression is also uneven
-    inked = rng.normal(heavy, heavy / 3, len(points)).astype(np.float32)
-    lines = replace(page.lines, points=points, boldness=page.lines.boldness + inked)
-    return replace(page, lines=lines)
+    further = rng.uniform(*STYLE_STRAYING)
+    beside_plain = (styles > 0) & (styles == 0).any()
+    shifts = far * ways[0] + further * beside_plain[:, None] * ways[1]
+    points = points + (np.median(np.linalg.norm(points, axis=1)) * shifts).astype(np.float32)
+    return replace(page, lines=replace(page.lines, points=points))
+
+
+def _inked(page: Page, rng: np.random.Generator) -> Page:
+    """A heavy impression looks bolder all over, and is uneven."""
+    if len(page.runs) < 5 or page.seen.pristine.mean() > 0.5:
+        return page
+    heavy = rng.uniform(0, 1.5 * rng.uniform(*STRAYING))
+    inked = rng.normal(heavy, heavy / 3, len(page.runs)).astype(np.float32)
+    return replace(page, lines=replace(page.lines, boldness=page.lines.boldness + inked))
 
 
 def _worn(page: Page, strange: Any, rng: np.random.Generator) -> Page:
@@ -151,7 +188,11 @@ def _worn(page: Page, strange: Any, rng: np.random.Generator) -> Page:
     # Ink spreads, and the strokes of a turned or light text are not measured at all.
     spread = rng.normal(heavy / 2, 0.07) if rng.random() < 0.8 else np.nan
     strokes = page.seen.strokes + np.array([spread, 0])
-    return replace(page, lines=lines, seen=replace(page.seen, strokes=strokes))
+    excess = page.seen.thickness - lines.log_height
+    excess -= np.quantile(excess, 0.25)
+    thickness = page.seen.thickness - rng.uniform(0, 0.55) * excess
+    thickness += rng.normal(heavy / 2, 0.04, len(boldness))
+    return replace(page, lines=lines, seen=replace(page.seen, strokes=strokes, thickness=thickness))
 
 
 def _composed(pages: list[Page], rng: np.random.Generator) -> Page:
@@ -169,7 +210,8 @@ def _composed(pages: list[Page], rng: np.random.Generator) -> Page:
         boxes[:, 1::2] += top
         line = seen.line - seen.line[0] + first_line
         strokes = seen.strokes + np.array([shift, 0])
-        seen = replace(seen, boxes=boxes, line=line, strokes=strokes)
+        thickness = seen.thickness + shift
+        seen = replace(seen, boxes=boxes, line=line, strokes=strokes, thickness=thickness)
         parts.append(Page(page.runs[own], lines, seen, page.log_sizes[own] + shift))
         beside = rng.random() < 0.25
         top = boxes[-1, 1] if beside else boxes[:, 3].max() + rng.uniform(0.2, 1.5) * np.exp(size)
@@ -245,7 +287,10 @@ def fit_context(found: list[Trial], calibration: FontCalibration) -> PageContext
     unknown = np.concatenate([truth < 0 for truth in truths])
     weights = np.sqrt(np.concatenate([own.amount for own in evidence]).clip(0, FULL_AMOUNT))
     table = np.vstack([own.doubt_terms for own in evidence])
-    doubt = _fit_doubt(table, unknown, _with_prior(unknown, weights * np.concatenate(shares)))
+    benefit = SHORT_BENEFIT * (-table[:, PLENTY]).clip(0)
+    benefit += TINY_BENEFIT * (table[:, SMALL] - TINY_COARSENESS).clip(0)
+    rates = weights * np.exp(-benefit * unknown) * np.concatenate(shares)
+    doubt = _fit_doubt(table, unknown, _with_prior(unknown, rates))
     rows = np.vstack([own.style_terms for own in evidence])
     network = _fit_styles(rows, np.concatenate(styles), unknown, weights, np.concatenate(rarities))
     return replace(context, mixing=mixing, doubt=doubt, styles=network)
@@ -289,7 +334,7 @@ def _committee(rows: Any, targets: Any, weights: Any, passes: int) -> Perceptron
     members = []
     for seed in range(MEMBERS):
         some = np.random.default_rng(seed).choice(len(rows), MEMBER_ROWS, p=weights / weights.sum())
-        members.append(fit_perceptron(rows[some], targets[some], 16, passes, 0.03, seed))
+        members.append(fit_perceptron(rows[some], targets[some], 16, passes, 0.05, seed))
     offsets = sum(member.output[-1] for member in members)
     output = np.vstack([*(member.output[:-1] for member in members), offsets]) / MEMBERS
     return Perceptron(np.hstack([member.hidden for member in members]), output)

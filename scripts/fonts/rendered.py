@@ -18,6 +18,9 @@ from scripts.fonts.designs import BOLD_ONLY, DESIGNS, design
 from scripts.fonts.tables import RENDERED, Cut, RunTable, WordTable
 
 PARAGRAPHS, LINES = 44, 5  # for a face as it is; half as many again for DESIGNS
+# Near twins differ only in sharp type, and by less than the mean of a few captures errs.
+COUPLETS, SHARP_EM = 170, 30  # in each batch
+BATCHES = 100, 400  # their first page numbers
 WORDS = (1, 2, 3, 4, 6, 8, 8, 10, 10, 12)
 KEEP_WORDS = 8  # of every so many paragraphs
 FOREIGN_PARAGRAPHS = 8
@@ -37,18 +40,14 @@ class Printer:
     encoder: LineEncoder
 
     def tables(self, variant: Variant, seed: int) -> Tables:
-        rng, label = np.random.default_rng(seed), design(variant.face)
-        cut = Cut(label, Path(variant.face.path).name, variant.style)
-        runs, words = [], []
-        for index in range(round(PARAGRAPHS * variant.share * (1.5 if label in DESIGNS else 1))):
-            text = "\n".join(self.prose.draw(count, rng) for count in rng.choice(WORDS, LINES))
-            specimen, page = draw_specimen(text, variant, rng), 1000 * seed + index
-            lines = prepare_page(specimen.pixels, angle=0).lines
-            whole, truths = Runs.whole(lines), [(cut, specimen.size, False)] * len(lines)
-            runs.append(RunTable.of(self.encoder, specimen.pixels, whole, truths, page, RENDERED))
-            if lines and index % KEEP_WORDS == 0:
-                found = find_words(lines, whole.shapes)
-                cuts = [cut] * len(found.line)
+        rng, runs, words = np.random.default_rng(seed), [], []
+        for index in range(_count(PARAGRAPHS, variant)):
+            page = 1000 * seed + index
+            table, whole = self._paragraph(variant, LINES, page, rng)
+            runs.append(table)
+            if whole.lines and index % KEEP_WORDS == 0:
+                found = find_words(whole.lines, whole.shapes)
+                cuts = [_cut(variant)] * len(found.line)
                 words.append(WordTable.of(found, ARABIC, variant.style, cuts, page, RENDERED))
         if not variant.face.missing(LETTERS + LETTERS.upper()):
             count = round(FOREIGN_PARAGRAPHS * variant.share)
@@ -58,6 +57,29 @@ class Printer:
                 for table in _foreign(variant, rng, 1000 * seed + 500 + n)
             ]
         return runs, words
+
+    def couplets(self, variant: Variant, seed: int, batch: int) -> Tables:
+        """Many more captures, of two lines each."""
+        rng = np.random.default_rng([seed, batch])
+        pages = 1000 * seed + batch + np.arange(_count(COUPLETS, variant))
+        return [self._paragraph(variant, 2, page, rng, SHARP_EM)[0] for page in pages], []
+
+    def _paragraph(
+        self, variant: Variant, lines: int, page: int, rng: np.random.Generator, smallest: float = 0
+    ) -> tuple[RunTable, Runs]:
+        text = "\n".join(self.prose.draw(count, rng) for count in rng.choice(WORDS, lines))
+        specimen = draw_specimen(text, variant, rng, smallest)
+        whole = Runs.whole(prepare_page(specimen.pixels, angle=0).lines)
+        truths = [(_cut(variant), specimen.size, False)] * len(whole.lines)
+        return RunTable.of(self.encoder, specimen.pixels, whole, truths, page, RENDERED), whole
+
+
+def _cut(variant: Variant) -> Cut:
+    return Cut(design(variant.face), Path(variant.face.path).name, variant.style)
+
+
+def _count(usual: int, variant: Variant) -> int:
+    return round(usual * variant.share * (1.5 if design(variant.face) in DESIGNS else 1))
 
 
 def _foreign(variant: Variant, rng: np.random.Generator, page: int) -> list[WordTable]:

@@ -27,7 +27,8 @@ COMMON_PRIOR = 1.5  # how much likelier one of DESIGNS is than another font
 ITALIC_LOG_PRIOR = -1.5
 # What looks like these is mostly handwriting.
 CALLIGRAPHIC, CALLIGRAPHIC_LOG_PRIOR = ("Aref Ruqaa", "IranNastaliq", "Noto Nastaliq Urdu"), -2.0
-DIMENSIONS, SHRINKAGE = 253, 0.08
+DIMENSIONS, SHRINKAGE = 253, 0.04
+REAL_WEIGHT = 3.0  # in the scatter, of a real page's run against one of the many rendered ones
 HELD_OUT = 6  # every sixth page calibrates and does not fit
 SCANT_TEXT = 16  # different full lines; a cut with fewer, on one page, borrows from other cuts
 LEAST_TEXT = 8  # full lines, for a cut to get a prototype
@@ -85,12 +86,12 @@ class Statistics:
         return totals, sums, scatter
 
     def _basis(self, without: frozenset[int]) -> "Basis":
-        totals, sums, scatter = (
-            sum(part[index] for fold, part in self.parts.items() if fold not in without)
-            for index in range(3)
-        )
+        parts = {fold: part for fold, part in self.parts.items() if fold not in without}
+        totals, sums = (sum(part[index] for part in parts.values()) for index in range(2))
         means = sums / np.maximum(totals, 1e-9)[:, None].astype(np.float32)
-        scatter /= np.float32(totals.sum())
+        weighted = [(1.0 if fold == RENDERED else REAL_WEIGHT, own) for fold, own in parts.items()]
+        scatter = sum(weight * part[2] for weight, part in weighted)
+        scatter /= np.float32(sum(weight * part[0].sum() for weight, part in weighted))
         within, with_size = scatter[:-1, :-1], scatter[:-1, -1:]
         within[np.diag_indices_from(within)] += SHRINKAGE * np.trace(within) / len(within)
         centre = (totals @ means[:, :-1] / totals.sum()).astype(np.float32)

@@ -41,10 +41,11 @@ class RunTable(Columns):
     alone: Any
     page: Any
     fold: Any
-    boxes: Any  # these five are those of Seen
+    boxes: Any  # these six are those of Seen
     line: Any
     blur: Any
     strokes: Any
+    thickness: Any
     by_hand: Any
 
     @classmethod
@@ -68,7 +69,7 @@ class RunTable(Columns):
             np.array([truth[2] for truth in truths], bool),
             np.full(len(rows), page),
             np.full(len(rows), fold),
-            **vars(Seen.of(pixels, runs)),
+            **vars(Seen.of(pixels, runs, rows)),
         )
         return table[table.amount > LEAST_AMOUNT]
 

@@ -12,9 +12,9 @@ import fwpy
 def test_a_scanned_page_with_latin_words_and_a_bold_paragraph(fonts, data):
     lines = fonts.analyze(data / "pages/multipage_g4.tif").lines
     assert {line.candidates[0].label for line in lines} == {"Lotus"}
-    assert np.mean([line.family == "Lotus" for line in lines if not line.bold]) > 0.85
-    assert not any(line.bold for line in lines[-9:-6])
-    assert sum(line.bold for line in lines[-6:]) >= 5
+    assert np.mean([line.family == "Lotus" for line in lines]) > 0.85
+    assert [line.bold for line in lines[-9:]] == [False] * 3 + [True] * 6
+    assert [line.family for line in lines[-6:]] == ["Lotus"] * 6
 
 
 def test_heavy_old_type_is_not_bold(fonts, data):

@@ -7,17 +7,28 @@ import numpy as np
 from fwcore.outlines import Outlines
 from fwpy.arrays import Arrays, Descriptor, Rows
 from fwpy.encode.quantized import quantize, row_type
-from fwpy.encode.shapes import ShapeDescriptor, halves, stored_codebooks
+from fwpy.encode.shapes import DIRECTIONS, ShapeDescriptor, halves, stored_codebooks
 from fwpy.encode.standard import LineShape, standard_line
 from fwpy.method import Encoder
 from fwpy.segment.curves import select_curves
 from fwpy.segment.page import PreparedPage
+from fwpy.vectors import row_dots
 
 LEGS, RADII, HISTOGRAM_WEIGHT = (2, 4, 8, 16), (2, 4, 8), 2.0
 
 
 def font_descriptor(arrays: Arrays) -> ShapeDescriptor:
     return ShapeDescriptor(LEGS, RADII, stored_codebooks(arrays), HISTOGRAM_WEIGHT)
+
+
+def log_thickness(vectors: Rows, units: Rows) -> Rows:
+    """The log of the strokes' mean width in pixels, up to a constant.
+
+    The smallest rings have counted the ink, and the paper along its outline.
+    """
+    rings = vectors[:, len(LEGS) * DIRECTIONS**2 :][:, :512].astype(np.float32).reshape(-1, 2, 256)
+    paper, ink = row_dots(rings, rings).T + 1e-3
+    return np.asarray(np.log(units * ink / paper))
 
 
 class LineEncoder(Encoder):

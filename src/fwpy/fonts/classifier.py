@@ -70,7 +70,7 @@ class PrototypeClassifier:
             misfits,
             prototypes.styles[nearest],
             prototypes.size_offsets[nearest],
-            prototypes.nearest_strokes(in_family),
+            *prototypes.nearest_weights(in_family),
         )
 
     def unknown_odds(self, prototypes: Prototypes, lines: Embedded) -> Values:

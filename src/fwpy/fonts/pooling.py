@@ -38,13 +38,14 @@ class EncodedRuns:
     def of(cls, method: Method[FontClassifier], page: PreparedPage, runs: Runs) -> "EncodedRuns":
         encoder, head = shape_steps(method)
         rows = encoder.encode_shapes(runs.shapes)
+        seen = Seen.of(page.page.pixels, runs, rows)
         styles = None
         if head is not method.head:
             styles = head.space.embed(rows)
             rows = np.asarray(method.encoder.encode(page.with_lines(runs.lines)))
             if len(rows) != len(runs.line):
                 raise InputError(f"{method.encoder.version} must give one row for each line")
-        return cls(rows, styles, Seen.of(page.page.pixels, runs), runs.foreign, head.context)
+        return cls(rows, styles, seen, runs.foreign, head.context)
 
     def fonts(self, classifier: FontClassifier, among: Collection[Label]) -> RunFonts:
         scores = _scores(classifier, among, self.rows, self.styles)

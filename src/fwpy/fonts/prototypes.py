@@ -114,14 +114,15 @@ class Prototypes(Columns):
         """Each row with −2 in the columns that are not of the family given for it."""
         return np.where(self.family_of == families[:, None], cosines, np.float32(-2))
 
-    def nearest_strokes(self, in_family: Rows) -> Values:
-        """The ``strokes`` of each line's nearest regular and nearest bold prototype, or NaN."""
-        strokes = []
-        for weight in (0, BOLD):
-            fitting = (self.styles != NO_STYLE) & (self.styles & BOLD == weight)
-            own = np.where(fitting, in_family, np.float32(-2))
-            strokes.append(np.where(own.max(1) > -1, self.strokes[own.argmax(1)], np.nan))
-        return np.column_stack(strokes)
+    def nearest_weights(self, in_family: Rows) -> tuple[Rows, Values]:
+        """Of each line's nearest regular and nearest bold prototype: the cosines, and ``strokes``.
+
+        A weight that the family lacks has −2 and NaN.
+        """
+        fitting = (self.styles != NO_STYLE) & (self.styles & BOLD == [[0], [BOLD]])
+        own = np.where(fitting, in_family[:, None], np.float32(-2))
+        cosines = own.max(2)
+        return cosines, np.where(cosines > -1, self.strokes[own.argmax(2)], np.nan)
 
     @cached_property
     def _in_families(self) -> tuple[Indices, Indices]:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from fwpy.arrays import Descriptor, Indices, Values
+from fwpy.arrays import Descriptor, Indices, Rows, Values
 from fwpy.fonts.calibration import MISFITS
 from fwpy.fonts.prototypes import NO_STYLE
 from fwpy.fonts.space import Embedded
@@ -26,7 +26,8 @@ class LineScores:
     misfits: Values  # as from measure_misfits
     styles: Indices  # of the likeliest family's nearest prototype, like the next
     size_offsets: Values
-    strokes: Values  # as from Prototypes.nearest_strokes
+    weight_cosines: Rows  # as from Prototypes.nearest_weights, like the next
+    strokes: Values
     refuses: bool = True  # whether the odds mean anything
 
     @classmethod
@@ -35,8 +36,9 @@ class LineScores:
         count = len(lines)
         odds = np.full(count, CERTAINLY_KNOWN)
         misfits = np.zeros((count, len(MISFITS)))
-        blanks = np.full(count, NO_STYLE), np.full(count, np.nan), np.full((count, 2), np.nan)
-        return cls(families, lines, logs, odds, misfits, *blanks, refuses=False)
+        blanks = np.full(count, NO_STYLE), np.full(count, np.nan)
+        weights = np.full((count, 2), -2, np.float32), np.full((count, 2), np.nan)
+        return cls(families, lines, logs, odds, misfits, *blanks, *weights, refuses=False)
 
     def __getitem__(self, rows: Any) -> "LineScores":
         by_line = vars(self).keys() - {"families", "refuses"}

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from fwcore.runs import Grey
-from fwpy.arrays import Flags, Indices, Rows
+from fwpy.arrays import Descriptor, Flags, Indices, Rows
+from fwpy.encode.lines import log_thickness
 from fwpy.encode.softness import softness
 from fwpy.encode.strokes import stroke_ink
 from fwpy.fonts.runs import Runs
@@ -20,13 +21,18 @@ class Seen(Columns):
     line: Indices
     blur: Rows  # as from softness
     strokes: Rows  # as from stroke_ink
+    thickness: (
+        Rows  # as from log_thickness: steadier than the strokes, but blur adds to it
+    )
     by_hand: Flags  # whether the segmenter takes it for handwriting
 
     @classmethod
-    def of(cls, pixels: Grey, runs: Runs) -> "Seen":
+    def of(cls, pixels: Grey, runs: Runs, rows: Descriptor) -> "Seen":
+        """``rows`` are the runs' own, from ``LineEncoder.encode_shapes``."""
         blur = softness(pixels, runs.lines)[runs.line]
         strokes = stroke_ink(pixels, runs.owners, runs.boxes)
-        return cls(runs.boxes, runs.line, blur, strokes, runs.by_hand)
+        thickness = log_thickness(rows["vector"], rows["unit"])
+        return cls(runs.boxes, runs.line, blur, strokes, thickness, runs.by_hand)
 
     @property
     def pristine(self) -> Flags:

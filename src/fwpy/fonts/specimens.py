@@ -73,13 +73,15 @@ def variants(faces: Sequence[Face]) -> list[Variant]:
     ]
 
 
-def draw_specimen(text: str, variant: Variant, rng: np.random.Generator) -> Specimen:
-    """A paragraph, with a line for each of the text's."""
+def draw_specimen(
+    text: str, variant: Variant, rng: np.random.Generator, smallest: float = 0
+) -> Specimen:
+    """A paragraph, with a line for each of the text's, at an em of ``smallest`` pixels or more."""
     face = variant.face
     bold = variant.bold
     italic = variant.italic
     device = list(DEVICES)[rng.choice(len(DEVICES), p=list(DEVICES.values()))]
-    size = float(np.exp(rng.uniform(np.log(SMALLEST[device]), np.log(LARGEST))))
+    size = float(np.exp(rng.uniform(np.log(max(SMALLEST[device], smallest)), np.log(LARGEST))))
     drawn = max(size, SMALLEST_DRAWN)
     weight = rng.normal(0, 0.005) + (rng.uniform(0.02, 0.036) if bold and not face.bold else 0)
     slant = rng.normal(0, 0.015) + (rng.uniform(0.17, 0.36) if italic and not face.italic else 0)
