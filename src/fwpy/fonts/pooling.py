@@ -13,7 +13,7 @@ from fwpy.fonts.default import shape_steps
 from fwpy.fonts.runs import Runs, WordRuns
 from fwpy.fonts.scores import CERTAINLY_KNOWN, FontClassifier, LineScores
 from fwpy.fonts.seen import Seen
-from fwpy.fonts.space import Embedded
+from fwpy.fonts.space import FULL_AMOUNT, Embedded
 from fwpy.labels import Label
 from fwpy.method import Method
 from fwpy.probabilities import expit, log_softmax, softmax
@@ -75,8 +75,11 @@ def image_font(
     """A model that learned from the user's whole lines is asked about whole lines."""
     lines = as_one_line(page).lines
     head = shape_steps(method)[1]
-    parted = contents.extends and head is method.head
-    runs = WordRuns.of(lines, head.words).runs if parted else Runs.whole(lines)
+    if contents.extends and head is method.head:
+        # Only one font is asked for, and the parts of a short line would each say too little.
+        runs = WordRuns.of(lines, head.words, shortest=FULL_AMOUNT).runs
+    else:
+        runs = Runs.whole(lines)
     return as_one(EncodedRuns.of(method, page, runs).fonts(classifier, among), runs.foreign)
 
 

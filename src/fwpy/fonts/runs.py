@@ -84,8 +84,13 @@ class WordRuns:
     runs: Runs
 
     @classmethod
-    def of(cls, lines: list[Line], model: WordModel, parted: bool = True) -> "WordRuns":
-        """Unless ``parted``, each line is one run, whatever its words."""
+    def of(
+        cls, lines: list[Line], model: WordModel, parted: bool = True, shortest: float = 0
+    ) -> "WordRuns":
+        """Unless ``parted``, each line is one run, whatever its words.
+
+        A line with a smaller amount than ``shortest`` is taken to be in one font.
+        """
         whole = Runs.whole(lines)
         words = find_words(lines, whole.shapes)
         scripts, places = model.read(words)
@@ -97,6 +102,7 @@ class WordRuns:
         inside, gains = odd_stretches(places[arabic], words.amount[arabic], words.line[arabic])
         odd = np.zeros(len(scripts), bool)
         odd[arabic] = inside & (gains > model.change)
+        odd &= np.bincount(words.line, words.amount)[words.line] >= shortest
         counts = 1 + (np.bincount(words.line[odd], minlength=len(lines)) > 0)
         firsts = counts.cumsum() - counts
         run_of_word = np.where(arabic | foreign[words.line], firsts[words.line] + odd, -1)
