@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from fwcore.outlines import trace_runs
 from fwcore.runs import mask_runs
+from fwpy.encode.lines import log_thickness
+from fwpy.encode.standard import LineShape
 from fwpy.encode.strokes import stroke_ink
+from fwpy.fonts.default import shipped_method
 from fwpy.segment.page import Line, box_of
 
 
@@ -30,6 +34,13 @@ def test_blur_keeps_a_strokes_ink(width, blur):
     pixels = bars([width] * 6, blur)
     line = line_of(pixels < 190)
     assert widths(pixels, line, line.box) == pytest.approx(width, rel=0.15)
+
+
+def test_thickness_follows_the_strokes_width():
+    outlines = [trace_runs(mask_runs(bars([width] * 6, 0) < 100))[0] for width in (2, 3, 4)]
+    rows = shipped_method().encoder.encode_shapes([LineShape(own, 1.0) for own in outlines])
+    found = np.exp(log_thickness(rows["vector"], rows["unit"]))
+    assert found / found[0] == pytest.approx([1, 1.5, 2], rel=0.1)
 
 
 def test_each_part_of_a_line_is_measured_by_itself():

@@ -42,6 +42,13 @@ def test_a_short_line_is_surer_among_its_like(fonts, sans):
     assert np.mean(list(map(chance, together))) > np.mean(list(map(chance, alone))) + 0.05
 
 
+def test_a_short_line_is_surer_when_only_its_one_font_is_asked_for(fonts, sans):
+    lines = [synth.render_line(synth.random_text(4, seed), sans, 44) for seed in range(60)]
+    whole = [fonts.identify(line).candidates[0].probability for line in lines]
+    parted = [fonts.analyze(line).lines[0].candidates[0].probability for line in lines]
+    assert np.sum(whole) > np.sum(parted) + 0.05
+
+
 def test_one_line_in_another_font_is_not_outvoted(fonts, sans, mono):
     lines = body(sans, 9)
     lines[4] = synth.random_text(5, 20), mono

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import accuracy_score, adjusted_rand_score
 
 import fwpy
 
@@ -29,6 +29,16 @@ def test_scanned_books_are_grouped_by_typeface(fonts, data):
     draws = [chosen[first::10] for first in range(6)]
     indices = [adjusted_rand_score([s.label for s in own], fonts.cluster(own)) for own in draws]
     assert np.mean(indices) > 0.9
+
+
+def test_enrolled_books_in_one_typeface_are_told_apart_by_whole_lines(data):
+    samples = fwpy.read_dataset(data / "printed/book_lines/manifest.csv")
+    model = fwpy.FontRecognizer.pretrained().enroll(samples[::50])
+    asked = samples[3::7]
+    whole = model.predict(asked)
+    parted = [model.analyze(sample).lines[0].candidates[0].label for sample in asked]
+    truth = [sample.label for sample in asked]
+    assert accuracy_score(truth, whole) > accuracy_score(truth, parted) + 0.02
 
 
 def test_a_folders_fonts_without_persian_are_passed_over(sans, tmp_path, caplog):

@@ -72,15 +72,21 @@ def image_font(
     classifier: FontClassifier,
     among: Collection[Label],
 ) -> RunFonts:
-    """A model that learned from the user's whole lines is asked about whole lines."""
+    """A font that was taught by whole lines of the user's scans is asked about whole lines."""
     lines = as_one_line(page).lines
     head = shape_steps(method)[1]
-    if contents.extends and head is method.head:
-        # Only one font is asked for, and the parts of a short line would each say too little.
-        runs = WordRuns.of(lines, head.words, shortest=FULL_AMOUNT).runs
-    else:
-        runs = Runs.whole(lines)
-    return as_one(EncodedRuns.of(method, page, runs).fonts(classifier, among), runs.foreign)
+
+    def read(runs: Runs) -> RunFonts:
+        return as_one(EncodedRuns.of(method, page, runs).fonts(classifier, among), runs.foreign)
+
+    if not (contents.extends and head is method.head):
+        return read(Runs.whole(lines))
+    if classifier.from_scans:
+        fonts = read(Runs.whole(lines))
+        if fonts.families[fonts.log_probabilities.argmax()] in classifier.from_scans:
+            return fonts
+    # Only one font is asked for, and the parts of a short line would each say too little.
+    return read(WordRuns.of(lines, head.words, shortest=FULL_AMOUNT).runs)
 
 
 def as_one(fonts: RunFonts, foreign: Flags) -> RunFonts:

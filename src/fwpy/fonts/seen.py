@@ -21,9 +21,7 @@ class Seen(Columns):
     line: Indices
     blur: Rows  # as from softness
     strokes: Rows  # as from stroke_ink
-    thickness: (
-        Rows  # as from log_thickness: steadier than the strokes, but blur adds to it
-    )
+    thickness: Rows  # as from log_thickness: steadier than the strokes, but blur adds to it
     by_hand: Flags  # whether the segmenter takes it for handwriting
 
     @classmethod

@@ -73,10 +73,13 @@ class Crop:
     def page_runs(self, runs: Runs) -> Runs:
         if self._is_page:
             return runs
-        left, top = self.corner
-        runs = _rescaled(runs, self.zoom) + np.array([top, left, left], np.int32)
-        np.minimum(runs[:, 2], self.page_shape[1], out=runs[:, 2])
-        return runs.compress(runs[:, 0] < self.page_shape[0], 0)
+        left, top = self.corner.tolist()
+        runs = _rescaled(runs, self.zoom)
+        # NumPy is slow to broadcast along an axis of three, so each column is moved by itself.
+        runs[:, 0] += top
+        runs[:, 1] += left
+        np.minimum(runs[:, 2] + left, self.page_shape[1], out=runs[:, 2])
+        return runs[: runs[:, 0].searchsorted(self.page_shape[0])]
 
 
 def tracing_zoom(height: float, by_hand: bool, area: int) -> float:
@@ -87,15 +90,18 @@ def tracing_zoom(height: float, by_hand: bool, area: int) -> float:
 
 
 def _rescaled(runs: Runs, zoom: float) -> Runs:
-    """Runs that were found at a ``zoom``, at the page's size."""
+    """A copy of runs that were found at a ``zoom``, at the page's size."""
     if zoom == 1:
-        return runs
+        return runs.copy()
     if zoom < 1:
         factor = round(1 / zoom)
         copies = np.tile(runs * factor, (factor, 1))
         copies[:, 0] += np.arange(factor, dtype=np.int32).repeat(len(runs))
         return copies.take(np.argsort(copies[:, 0], kind="stable"), 0)
     factor = round(zoom)
-    middles = runs.compress(runs[:, 0] % factor == 1, 0)
-    small = (middles + np.array([0, (factor - 1) // 2, factor // 2], np.int32)) // factor
+    rows = runs[:, 0]
+    small = runs.compress(rows // factor * factor + 1 == rows, 0)
+    small[:, 1] += (factor - 1) // 2
+    small[:, 2] += factor // 2
+    small //= factor
     return merged_runs(small.compress(small[:, 2] > small[:, 1], 0))

@@ -102,13 +102,14 @@ def _rules(lines: _Layout, left: float, right: float, top: float, bottom: float)
     grey = _sampled(lines, across, down)
     # A rule is darker than the paper on both sides of it, which the edge of a shadow is not.
     reach = 2 + int(lines.height.mean() / 8)
-    padded = np.pad(grey, reach, "edge")
-    inner = slice(reach, -reach)
+    taller = grey.take(np.arange(-reach, len(down) + reach), 0, mode="clip")
     lifted = grey * np.float32(1 / RULE)
-    flat = lifted < np.minimum(padded[: -2 * reach, inner], padded[2 * reach :, inner])
+    flat = lifted < np.minimum(taller[: -2 * reach], taller[2 * reach :])
     level = np.count_nonzero(flat[2:] | flat[1:-1] | flat[:-2], 1) > SPANNED * len(across)
     if not level.any():
         return np.empty(0)
+    padded = taller.take(np.arange(-reach, len(across) + reach), 1, mode="clip")
+    inner = slice(reach, -reach)
     steep = lifted < np.minimum(padded[inner, : -2 * reach], padded[inner, 2 * reach :])
     # In a noisy picture, some pixels are always darker than their neighbours.
     means = padded.mean(1)

@@ -28,13 +28,17 @@ def pooled_kinds(lines: Sequence[Line], seen: Values, lengths: Values) -> Flags:
 
     Small lines around handwriting, such as a library's credit, are judged apart from it.
     """
+
+    def kinds_of(part: Flags) -> Flags:
+        return _kinds(list(compress(lines, part)), seen[part], lengths[part])
+
     heights = np.array([line.height for line in lines])
     small = heights < SMALLER * weighted_quantile(heights, lengths * heights, 0.5)
     if small.any():
         kinds = np.empty(len(lines), bool)
-        for part in (small, ~small):
-            kinds[part] = _kinds(list(compress(lines, part)), seen[part], lengths[part])
+        kinds[~small] = kinds_of(~small)
         if np.average(kinds[~small], weights=lengths[~small]) > 0.5:
+            kinds[small] = kinds_of(small)
             return kinds
     return _kinds(lines, seen, lengths)
 
