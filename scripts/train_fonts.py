@@ -3,7 +3,7 @@
 python -m scripts.train_fonts DATA [CACHE]
 
 DATA holds fonts/, text/, printed/pdf_pages/ and handwriting/ahawp/. CACHE is a folder that keeps
-the descriptors (2 GB) for the next run. The patch codebook is kept from the shipped weights, since
+the descriptors (4 GB) for the next run. The patch codebook is kept from the shipped weights, since
 a new one would change every descriptor that users have stored. Delete fonts.npz to fit that too.
 """
 
