@@ -144,6 +144,13 @@ def test_a_page_number_that_touches_its_crops_edges_is_a_line(data, name):
     assert len(fwpy.prepare_page(data / f"printed/book_lines/{name}.png").lines) == 1
 
 
+def test_large_writing_in_a_thin_pen_keeps_its_ink(data):
+    page = fwpy.find_handwriting(data / "handwriting/pohdb/w007/s0.png")
+    pixels = page.page.pixels
+    kept = np.any([paint_runs(line.runs, pixels.shape) for line in page.lines], 0)
+    assert kept[pixels < 128].mean() > 0.85
+
+
 def test_pages_without_text_have_no_lines(rng):
     for pixels in (
         np.ones((400, 300)),

@@ -14,7 +14,7 @@ from fwpy.segment.page import merged_runs
 
 # Lines between these heights, in pixels, have edges that are neither blocky nor ragged.
 SMALLEST = 20.0, 28.0  # in print, and in handwriting, whose strokes are thinner
-LARGEST = 150.0
+LARGEST = 150.0, 300.0
 PHOTOGRAPH = 10_000_000  # pixels; a larger image shows mostly its noise, and is reduced sooner
 MARGIN = 4  # patches
 
@@ -86,7 +86,7 @@ def tracing_zoom(height: float, by_hand: bool, area: int) -> float:
     """The zoom for lines of this height on a page of ``area`` pixels."""
     if height < SMALLEST[by_hand] and area < PHOTOGRAPH:
         return 2.0 if 2 * height >= SMALLEST[0] else 3.0
-    return 1 / (1 + int(height / (LARGEST / 2 if area > PHOTOGRAPH else LARGEST)))
+    return 1 / (1 + int(height / (LARGEST[0] / 2 if area > PHOTOGRAPH else LARGEST[by_hand])))
 
 
 def _rescaled(runs: Runs, zoom: float) -> Runs:
