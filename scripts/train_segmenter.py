@@ -17,6 +17,7 @@ import numpy as np
 import torch
 
 from fwpy.synth.composites.scene import Composer, Stock
+from fwpy.weights import FOLDER
 from scripts.corpus import save_weights
 from scripts.segmenter.batches import Batches
 from scripts.segmenter.line_odds import fit_line_odds
@@ -97,7 +98,9 @@ def main() -> None:
     torch.set_num_threads(1)
     arrays = quantized(train(arguments.data, arguments.work, arguments.steps))
     composer = Composer(stock_of(arguments.data, arguments.work), SEED + arguments.steps)
-    save_weights("segmenter", arrays | {"line_odds": fit_line_odds(arrays, composer)})
+    # The judges of pages and crops stay until their own scripts, which need them, fit them anew.
+    earlier = dict(np.load(FOLDER / "segmenter.npz"))
+    save_weights("segmenter", earlier | arrays | {"line_odds": fit_line_odds(arrays, composer)})
 
 
 if __name__ == "__main__":

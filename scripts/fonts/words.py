@@ -26,7 +26,7 @@ from scripts.fonts.tables import RENDERED, TINY, UNLABELLED, WordTable
 
 MOST_ARABIC, MOST_OTHERS = 50_000, 45_000
 SCRIPT_WEIGHTS = {ARABIC: 2.5, LATIN: 2.6}  # a short word taken for a sign is the worse mistake
-DIMENSIONS, SHRINKAGE, MOST_PLACED = 160, 0.05, 150_000
+DIMENSIONS, SHRINKAGE, MOST_PLACED = 96, 0.05, 150_000
 STRESS = 0.25  # the power of its variance between fonts by which an axis is lengthened
 FALSE_ALARMS = 0.35  # of the lines in one font
 FALSE_EMPHASES = 0.002  # of their words

@@ -14,7 +14,7 @@ from fwpy.vectors import unit_rows
 SCRIPTS: tuple[Script, ...] = ("arabic", "latin", "other")
 ARABIC, LATIN, OTHER = range(3)
 FULL_WORD = 320  # outline points; a shorter word says less about its font
-TWO_CHANGES = 0.7  # discounts a stretch within a line, as there are many more to choose from
+TWO_CHANGES = 0.74  # discounts a stretch within a line, as there are many more to choose from
 MOST_WORDS = 300  # of a line, whose every stretch is tried
 MOST_STRETCHES = 100_000  # that are tried at once
 
