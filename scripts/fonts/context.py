@@ -18,6 +18,7 @@ from fwpy.fonts.seen import Seen
 from fwpy.fonts.space import FULL_AMOUNT, Embedded, FontSpace
 from fwpy.fonts.terms import (
     BLUR,
+    BODY,
     BULK,
     CONTRAST,
     DISCORD,
@@ -25,6 +26,7 @@ from fwpy.fonts.terms import (
     PLENTY,
     POORNESS,
     SMALL,
+    THICKER,
     WEIGHT,
     pair_terms,
 )
@@ -53,6 +55,7 @@ MISSED_STYLE = 2.0  # its cost, over that of a false one
 SWELLING = 0.45  # the most that a poor capture adds to the boldness of all its text
 FALSE_POOLING = 3.0  # the cost of pooling two fonts, over that of parting one
 STANDING_OUT, THROUGHOUT = 5.0, 0.2  # what such bold lines gain in weight, and keep of it
+PLAINLY_THICKER = 12.0  # what they gain again if their strokes stand out too
 OUTVOTING = 12  # how much more a pair counts if pooling it would outvote a line that is right
 PLAINLY_BOLD = 0.7
 STRAYED, STRAYING = 0.7, (0.1, 0.48)  # the share of the scans, and shares of their points' length
@@ -306,6 +309,10 @@ def _fit_styles(rows: Any, styles: Any, unknown: Any, weights: Any, rarities: An
         (rows[:, CONTRAST] > 0.5) & ~unknown, 1 + STANDING_OUT * rows[:, WEIGHT], 1
     )
     throughout = np.where((rows[:, CONTRAST] < 0.2) & (rows[:, BULK] > 0.85), THROUGHOUT, 1)
+    # Composed pages mix captures. On a sharp real one, what is thicker than a light body is bold.
+    thicker = (rows[:, CONTRAST] > 0.4) & (rows[:, THICKER] > 0.75)
+    thicker &= (rows[:, BODY] < 0.15) & (rows[:, POORNESS] < 0.5)
+    standing_out *= np.where(thicker, PLAINLY_THICKER, 1)
     weights *= np.where(targets[:, 0], standing_out * throughout ** (1 - rows[:, POORNESS]), 1)
     return _committee(rows, targets, weights, 12)
 

@@ -20,7 +20,8 @@ USUAL_THICKNESS = -4.0
 BLUR_AS_COARSE = 0.6
 PLENTY, SMALL = 5, 8  # columns of the doubt terms
 LIKENESS, DISCORD = 1, 2  # columns of the pair terms
-BLUR, BULK, POORNESS, WEIGHT, CONTRAST = 0, 1, 2, 4, 9  # columns of the style terms
+BLUR, BULK, POORNESS, WEIGHT = 0, 1, 2, 4  # columns of the style terms, like the next
+BODY, CONTRAST, THICKER = 8, 9, 19
 
 
 def pair_terms(scores: LineScores, seen: Seen) -> Rows:
