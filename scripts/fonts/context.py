@@ -30,7 +30,7 @@ from fwpy.fonts.terms import (
     WEIGHT,
     pair_terms,
 )
-from fwpy.learn.perceptron import Perceptron
+from fwpy.perceptron import Perceptron
 from fwpy.vectors import unit_rows
 from scripts.fonts.documents import FOLDS
 from scripts.fonts.rendered import BATCHES

@@ -19,7 +19,7 @@ from fwpy.fonts.words import (
     script_terms,
     word_places,
 )
-from fwpy.learn.perceptron import Perceptron
+from fwpy.perceptron import Perceptron
 from fwpy.vectors import group_means
 from scripts.fonts.space import is_held
 from scripts.fonts.tables import RENDERED, TINY, UNLABELLED, WordTable

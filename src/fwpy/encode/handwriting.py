@@ -15,9 +15,9 @@ from fwpy.arrays import Arrays, Descriptor, Indices, Rows
 from fwpy.encode.hand_ink import HandWords, StandardInk
 from fwpy.encode.quantized import store_vectors, vectors_of
 from fwpy.encode.shapes import stored_codebooks
-from fwpy.learn.perceptron import Perceptron
 from fwpy.learn.whitening import Whitener
 from fwpy.method import Encoder
+from fwpy.perceptron import Perceptron
 from fwpy.segment.page import PreparedPage
 from fwpy.vectors import row_dots, unit_rows
 

@@ -18,7 +18,7 @@ from fwpy.fonts.seen import Seen
 from fwpy.fonts.space import Columns
 from fwpy.fonts.terms import LEAST_LOG, doubt_terms, pair_terms, style_terms
 from fwpy.labels import Label
-from fwpy.learn.perceptron import Perceptron
+from fwpy.perceptron import Perceptron
 from fwpy.probabilities import expit, log_softmax
 
 AT_A_TIME = 200  # runs that are compared with one another

@@ -6,7 +6,7 @@ import numpy as np
 
 from fwpy.arrays import Arrays, Flags, Indices, Rows, Values
 from fwpy.encode.words import Words
-from fwpy.learn.perceptron import Perceptron
+from fwpy.perceptron import Perceptron
 from fwpy.probabilities import log_softmax
 from fwpy.results import Script
 from fwpy.vectors import unit_rows

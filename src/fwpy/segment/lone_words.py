@@ -10,7 +10,7 @@ import numpy as np
 
 from fwcore.runs import Grey
 from fwpy.arrays import Rows
-from fwpy.learn.perceptron import Perceptron
+from fwpy.perceptron import Perceptron
 from fwpy.segment.network import zoomed
 from fwpy.weights import load_weights
 

@@ -12,7 +12,7 @@ import numpy as np
 
 import fwcore
 from fwpy.arrays import Rows, Values
-from fwpy.learn.perceptron import Perceptron
+from fwpy.perceptron import Perceptron
 from fwpy.segment.frames import level_frame, level_matrix
 from fwpy.segment.page import Line
 from fwpy.segment.twins import handwriting_odds
